@@ -1,0 +1,72 @@
+"""An item bank in memory."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+class Model(IntEnum):
+    """An item's response model, with z_j = scale · a · (θ − b_j)."""
+
+    LOGISTIC = 0
+    """1PL to 4PL: P(correct) = c + (d − c) / (1 + exp(−z_1))."""
+    GRADED = 1
+    """Samejima's graded response: P(score ≥ j) = 1 / (1 + exp(−z_j))."""
+    PARTIAL_CREDIT = 2
+    """Muraki's generalized partial credit: P(score = j) ∝ exp(z_1 + … + z_j)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bank:
+    """Items in the user's order. Build one with `read_bank`, which checks every parameter."""
+
+    ids: tuple[str, ...]
+    models: NDArray[np.int8]
+    a: Floats
+    steps: Floats
+    """One row an item: its b, or its thresholds b_1 … b_m, padded with NaN."""
+    c: Floats
+    d: Floats
+    scale: float
+    labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The bank's other columns as text, by lower-case name."""
+    source: str = "the bank"
+    """What messages call this bank."""
+    has_ids: bool = True
+    """False if the ids are only row numbers."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def b(self) -> Floats:
+        """Each item's location: b, or the mean of its thresholds."""
+        return np.asarray(np.nanmean(self.steps, axis=1))
+
+    @property
+    def slope(self) -> Floats:
+        """Discrimination on the logistic metric."""
+        return self.scale * self.a
+
+    @property
+    def top_score(self) -> NDArray[np.int64]:
+        return np.asarray(np.isfinite(self.steps).sum(axis=1))
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        """The bank with only these rows."""
+        return replace(
+            self,
+            ids=tuple(self.ids[row] for row in rows),
+            models=self.models[rows],
+            a=self.a[rows],
+            steps=self.steps[rows],
+            c=self.c[rows],
+            d=self.d[rows],
+            labels={name: tuple(text[row] for row in rows) for name, text in self.labels.items()},
+        )
