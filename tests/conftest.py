@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def oracles():
+    """Other programs' outputs on a generated bank."""
+    return Path(__file__).parent / "oracles"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real banks and items that can't be redistributed here."""
+    folder = os.environ.get("ITEMCAST_SHARED")
+    if not folder:
+        pytest.skip("ITEMCAST_SHARED does not name a folder of real banks")
+    return Path(folder)
