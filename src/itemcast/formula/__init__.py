@@ -1,0 +1,1 @@
+"""Formulas that predict exposure parameters from a bank and a design."""

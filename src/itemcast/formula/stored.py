@@ -1,0 +1,78 @@
+"""A formula as it is stored: a small JSON file of data, which can't run code."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from itemcast.bank.model import Bank, Floats
+from itemcast.cat.design import Design
+from itemcast.errors import ItemcastError
+from itemcast.files import write_atomically
+from itemcast.formula.expression import Expression, evaluate, parse
+from itemcast.formula.methods import TERMINALS, Method
+from itemcast.formula.scope import Scope
+
+MAX_BYTES = 10_000_000
+
+
+class Formula(BaseModel):
+    """k̂ = the expression's value on an item's terminals, clamped to [cap, 1]."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format_version: Literal[1]
+    """Covers the layout and the terminals' definitions: a change in either needs a new one."""
+    method: Method
+    expression: str
+    trained_on: Scope
+
+    @cached_property
+    def tree(self) -> Expression:
+        return parse(self.expression, TERMINALS[self.method])
+
+    def predict(self, bank: Bank, design: Design) -> Floats:
+        """k̂ for each item, whether or not the design is in the training range."""
+        # Imported here so that reading and typesetting a formula never loads numba.
+        from itemcast.formula.terminals import compute_terminals
+
+        terminals = compute_terminals(self.method, bank, design)
+        return predict_k(self.tree, terminals, design.max_exposure)
+
+    def save(self, path: str | Path) -> None:
+        write_atomically(Path(path), self.model_dump_json(indent=2) + "\n")
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        try:
+            if Path(path).stat().st_size > MAX_BYTES:
+                raise ItemcastError("it is too large to be a formula")
+            formula = cls.model_validate_json(Path(path).read_text(encoding="utf-8-sig"))
+            _ = formula.tree
+        except OSError as error:
+            raise ItemcastError(f"{path}: {error.strerror}") from None
+        except UnicodeError:
+            raise ItemcastError(f"{path} is not a formula file: it is not UTF-8 text") from None
+        except ValidationError as error:
+            raise ItemcastError(f"{path} {_describe(error)}") from None
+        except ItemcastError as error:
+            raise ItemcastError(f"{path}: {error}") from None
+        return formula
+
+
+def predict_k(tree: Expression, terminals: Mapping[str, Floats], cap: float | Floats) -> Floats:
+    """The expression's value, clamped to the range that Sympson–Hetter parameters have."""
+    return np.clip(evaluate(tree, terminals), cap, 1)
+
+
+def _describe(error: ValidationError) -> str:
+    problems = error.errors()
+    for problem in problems:
+        if problem["loc"] == ("format_version",) and problem["type"] == "literal_error":
+            return f"has format version {problem['input']!r}, and this itemcast reads version 1"
+    where = ".".join(map(str, problems[0]["loc"]))
+    cause = f"{where}: {problems[0]['msg']}" if where else problems[0]["msg"]
+    return f"is not a formula file, such as results/formulas/relative/theta_0.json ({cause})"
