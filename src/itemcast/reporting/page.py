@@ -1,0 +1,56 @@
+"""Self-contained HTML pages. Templates extend `base.html` and import `parts.html`."""
+
+import math
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from itemcast.reporting.style import embed_figure
+
+TEMPLATES = Path(__file__).parent / "templates"
+MISSING = "–"
+
+
+def render_page(template: str | Path, **context: Any) -> str:
+    """Fill a template: the name of one in `templates/`, or a `Path` to any other.
+
+    Every value is escaped, so users' text stays text.
+    """
+    path = template if isinstance(template, Path) else TEMPLATES / template
+    environment = Environment(
+        loader=FileSystemLoader([path.parent, TEMPLATES]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        number=number, percent=percent, thousands=thousands, counted=counted, embed=embed_figure
+    )
+    environment.globals["itemcast_version"] = version("itemcast")
+    return environment.get_template(path.name).render(**context)
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """Fixed decimals with a true minus sign, and never −0.000."""
+    if value is None or math.isnan(value):
+        return MISSING
+    return f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def percent(share: float | None, digits: int = 0) -> str:
+    if share is None or math.isnan(share):
+        return MISSING
+    return number(100 * share, digits) + "%"
+
+
+def thousands(count: float) -> str:
+    return number(count, 0)
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 item`, `3,600 items`."""
+    return f"{thousands(count)} {noun}{'' if count == 1 else 's'}"
