@@ -1,0 +1,5 @@
+import sys
+
+from itemcast.cli import main
+
+sys.exit(main())

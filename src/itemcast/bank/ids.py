@@ -1,0 +1,86 @@
+"""Item ids: finding them in a table, and reading lists of them."""
+
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+
+from itemcast.errors import ItemcastError
+from itemcast.tables import find_column, list_some
+from itemcast.tables.header import find_readings, has_header
+from itemcast.tables.read import limited, table_from
+
+MAX_ITEMS = 50_000
+
+ID_NAMES = (
+    "id",
+    "item_id",
+    "item_code",
+    "item_name",
+    "item",
+    "item_label",
+    "item_number",
+    "item_num",
+    "item_no",
+    "identifier",
+)
+"""What a column of ids may be called, the likeliest first."""
+
+_ROW_NAMES = ("", "Unnamed: 0", "X", "rowname", "row names")
+_LOOSE_NAMES = ("name", "label", "code")
+
+
+def find_id_column(table: pd.DataFrame) -> str | None:
+    """A column named as ids, or else a first column of row names that aren't row numbers."""
+    named = find_column(table, ID_NAMES)
+    if named is not None:
+        return named
+    first = table.columns[0]
+    if first != find_column(table, _ROW_NAMES + _LOOSE_NAMES):
+        return None
+    cells = table[first].tolist()
+    counting = [str(number) for number in range(len(cells) + 1)]
+    return None if cells in (counting[1:], counting[:-1]) else first
+
+
+def read_ids(table: pd.DataFrame, column: str, source: str) -> tuple[str, ...]:
+    """A column's ids, each present and different."""
+    ids = tuple(table[column].tolist())
+    if "" in ids:
+        row = ids.index("")
+        place = f"the row after item {ids[row - 1]}" if row else "the first row"
+        raise ItemcastError(f"{source}: {place} has no id. Give it one, or remove the row.")
+    if len(set(ids)) < len(ids):
+        repeated = [name for name, count in Counter(ids).items() if count > 1]
+        raise ItemcastError(
+            f"{source}: the id {list_some(repeated)} is repeated. Give each item one row, "
+            "with an id of its own."
+        )
+    return ids
+
+
+def row_numbers(count: int) -> tuple[str, ...]:
+    """Stand-ins for the ids of a table that has none."""
+    return tuple(str(number) for number in range(1, count + 1))
+
+
+def read_id_list(path: str | Path) -> tuple[str, ...]:
+    """The ids in a table's id column, or in a file with one id a line."""
+    readings = find_readings(path, ID_NAMES)
+    if not has_header(readings):
+        rows = limited(readings[0].rows(), MAX_ITEMS, str(path))
+        return tuple(cell for _, cells in rows for cell in cells if cell)
+    table = table_from(readings, ID_NAMES, str(path), MAX_ITEMS)
+    return tuple(name for name in table[find_id_column(table)] if name)
+
+
+def zeros_hint(missing: list[str], others: tuple[str, ...]) -> str:
+    """A sentence for ids that would match but for leading zeros or letter case."""
+    loose = {name.lstrip("0").casefold(): name for name in others}
+    for name in missing:
+        if twin := loose.get(name.lstrip("0").casefold()):
+            return (
+                f" Ids must match as typed, and {twin} is not {name}: "
+                "a spreadsheet may have changed them."
+            )
+    return ""

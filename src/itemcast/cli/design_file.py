@@ -1,0 +1,51 @@
+"""Design files: a test's settings in YAML."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from itemcast.errors import ItemcastError
+from itemcast.files import decode, read_bytes
+
+_FILE_SETTINGS = ("attributes", "abilities", "exclude")
+_UNSET = ("", "~", "null")
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Keeps values as typed. YAML would read the id 0042 as 34, and the area No as false."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        keys = [key.value for key, _ in node.value]
+        if len(mapping) < len(keys):
+            repeated = next(key for key in mapping if keys.count(key) > 1)
+            raise yaml.MarkedYAMLError(problem=f"{repeated} is given twice")
+        return mapping
+
+
+def read_design_file(path: Path) -> dict[str, Any]:
+    """A file's settings, for `Design` to check. Paths in it are relative to the file."""
+    try:
+        stored = yaml.load(decode(read_bytes(path), path), _TextLoader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{path}, line {mark.line + 1}" if mark else path
+        problem = getattr(error, "problem", "it is not YAML")
+        raise ItemcastError(
+            f"{place}: {problem}. Write each setting once, as name: value."
+        ) from None
+    if not isinstance(stored, dict):
+        raise ItemcastError(f"{path} holds no settings. Write one on each line, like length: 20.")
+
+    settings = {}
+    for key, value in stored.items():
+        name = key.strip().lower().replace("-", "_")
+        if name in settings:
+            raise ItemcastError(f"{path}: {name} is given twice. Remove one.")
+        if value not in _UNSET:
+            is_path = name in _FILE_SETTINGS and isinstance(value, str)
+            settings[name] = path.parent / value if is_path else value
+    if not isinstance(settings.get("exclude", []), list):
+        settings["exclude"] = [settings["exclude"]]
+    return settings

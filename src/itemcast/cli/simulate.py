@@ -1,0 +1,61 @@
+"""`itemcast simulate`: audit a test, with or without exposure parameters."""
+
+import json
+import sys
+from argparse import Namespace, _SubParsersAction
+from pathlib import Path
+
+from itemcast.cli.design_flags import add_design_flags, build_design
+from itemcast.cli.results import add_report_flag, finish
+from itemcast.files import refuse_overwriting
+
+
+def add_parser(commands: _SubParsersAction) -> None:
+    parser = commands.add_parser(
+        "simulate",
+        help="measure a test's exposure and accuracy, with or without k",
+        usage="%(prog)s BANK [design] [--exposure K.csv] [--examinees N] [--report PAGE.html] "
+        "-o DIR",
+        description="Simulate a test, and write items.csv and summary.json.",
+        epilog="example: itemcast simulate bank.csv --scale 1.7 --exposure k.csv -o audit",
+    )
+    flag = parser.add_argument
+    flag("-o", "--output", type=Path, required=True, metavar="DIR", help="the results' folder")
+    flag("--exposure", type=Path, metavar="K.csv", help="the k to apply (default: no control)")
+    flag("--examinees", type=int, default=100_000, metavar="N", help="default: 100000")
+    flag(
+        "--traces",
+        type=int,
+        default=0,
+        metavar="N",
+        help="write this many examinees' tests, step by step, to traces.csv",
+    )
+    add_report_flag(parser)
+    add_design_flags(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: Namespace) -> None:
+    design, inputs = build_design(arguments)
+    items, summary, traces = (
+        arguments.output / name for name in ("items.csv", "summary.json", "traces.csv")
+    )
+    refuse_overwriting([*inputs, arguments.exposure], [items, summary, traces, arguments.report])
+
+    from itemcast import simulate
+
+    result = simulate(
+        arguments.bank,
+        design,
+        exposure=arguments.exposure,
+        examinees=arguments.examinees,
+        traces=arguments.traces,
+        progress=sys.stderr.isatty(),
+    )
+    outputs = {items: result.items, summary: json.dumps(result.summary, indent=2) + "\n"}
+    if arguments.traces:
+        outputs[traces] = result.traces
+    finish(result, outputs, arguments.report)
+    if not arguments.traces:
+        # An earlier run's traces would be taken for this one's.
+        traces.unlink(missing_ok=True)

@@ -1,0 +1,130 @@
+"""Reading files within a limit, and writing them so that a failure never costs an old one."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from itemcast.errors import ItemcastError
+
+PathLike = str | Path
+
+MAX_BYTES = 100_000_000
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            check_size(os.fstat(file.fileno()).st_size, path)
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise ItemcastError(f"can't read {path}: {error.strerror}. Check the path.") from None
+    check_size(len(data), path)
+    return data
+
+
+def check_size(size: int, path: Path) -> None:
+    if size > MAX_BYTES:
+        raise ItemcastError(
+            f"{path} holds more than {MAX_BYTES // 1_000_000} MB unpacked, which is the limit. "
+            "Remove the columns and sheets that aren't needed."
+        )
+
+
+def decode(data: bytes, path: Path) -> str:
+    """UTF-8 text, with or without a byte-order mark."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ItemcastError(
+            f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8 "
+            "(in Excel, as CSV UTF-8 or .xlsx)."
+        ) from None
+
+
+def write_atomically(path: PathLike, content: str | bytes) -> None:
+    """Write a whole file or leave the old one. Text is UTF-8, and missing folders are made."""
+    write_together({Path(path): content})
+
+
+def write_together(contents: Mapping[Path, str | bytes]) -> None:
+    """Write several files, replacing none until all of them are on disk."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, content in contents.items():
+            data = content.encode() if isinstance(content, str) else content
+            if _is_stream(path):
+                path.write_bytes(data)
+                continue
+            target = path.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            drafts[target] = target.with_name(f".itemcast-{os.urandom(6).hex()}.tmp")
+            _write_draft(drafts[target], data, target)
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise ItemcastError(
+            f"can't write {path}: {error.strerror}. Close it if it is open, or choose another path."
+        ) from None
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def refuse_overwriting(
+    inputs: Iterable[PathLike | None], outputs: Iterable[PathLike | None]
+) -> None:
+    """Check, before long work, that each output can be written and is no other file in use."""
+    sources = [Path(path) for path in inputs if path is not None]
+    earlier: list[Path] = []
+    for output in (Path(path) for path in outputs if path is not None):
+        for source in sources:
+            if _same_file(output, source):
+                raise ItemcastError(
+                    f"the output {output} is the input {source}. Choose another output path."
+                )
+        for other in earlier:
+            if _same_file(output, other) or _nested(output, other):
+                raise ItemcastError(
+                    f"the outputs {other} and {output} would replace each other. "
+                    "Give each its own path."
+                )
+        _check_writable(output)
+        earlier.append(output)
+
+
+def _write_draft(draft: Path, data: bytes, target: Path) -> None:
+    # Banks are secret, so a file that its owner has made private stays private.
+    draft.touch(exist_ok=False)
+    if target.exists():
+        draft.chmod(target.stat().st_mode)
+    draft.write_bytes(data)
+
+
+def _is_stream(path: Path) -> bool:
+    return path.is_char_device() or path.is_fifo()
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    return first.resolve() == second.resolve()
+
+
+def _nested(first: Path, second: Path) -> bool:
+    first, second = first.resolve(), second.resolve()
+    return first in second.parents or second in first.parents
+
+
+def _check_writable(path: Path) -> None:
+    if _is_stream(path):
+        return
+    if path.is_dir():
+        raise ItemcastError(f"the output {path} is a folder. Give the name of a file.")
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not folder.is_dir():
+        raise ItemcastError(f"can't write {path}: {folder} is a file. Choose another path.")
+    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise ItemcastError(f"can't write {path}: it is read-only. Choose another path.")

@@ -1,0 +1,85 @@
+"""Finding a table's columns, and reading numbers from them."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from itemcast.errors import ItemcastError
+
+_BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"})
+_NOT_IN_A_NAME = re.compile(r"[\s_.\-()]+")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def column_key(name: str) -> str:
+    """What two spellings of a column's name share: `Item_ID` and `item id` are `itemid`."""
+    return _NOT_IN_A_NAME.sub("", name).casefold()
+
+
+def find_column(table: pd.DataFrame, names: Iterable[str]) -> str | None:
+    """The table's own spelling of the first of these names that it has."""
+    spellings = {column_key(column): column for column in reversed(table.columns)}
+    return next((spellings[key] for key in map(column_key, names) if key in spellings), None)
+
+
+def list_some(names: Collection[str], most: int = 8) -> str:
+    """Names for a message: the first few, and a count of the rest."""
+    shown = ", ".join(shorten(name) for name in list(names)[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def shorten(text: str) -> str:
+    """A cell as it can stand in a one-line message."""
+    line = "".join(letter if letter.isprintable() else " " for letter in text[:61])
+    return line if len(line) <= 60 else f"{line[:57]}..."
+
+
+def parse_number(text: str) -> float | None:
+    """A cell's finite number, with a decimal point or comma; NaN if blank; None if neither."""
+    try:
+        number = float(text.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        number = math.nan
+    if math.isfinite(number) and "_" not in text:
+        return number
+    return math.nan if text.casefold() in _BLANKS else None
+
+
+def read_numbers(
+    table: pd.DataFrame,
+    column: str,
+    source: str,
+    ids: Sequence[str] | None = None,
+    *,
+    allow_blank: bool = False,
+) -> NDArray[np.float64]:
+    """A text column as finite floats. Blank and NA cells are NaN if allowed, or else an error."""
+    cells: list[str] = table[column].tolist()
+
+    def refuse(row: int, problem: str) -> ItemcastError:
+        place = f"data row {row + 1}" if ids is None else f"item {shorten(ids[row])}"
+        return ItemcastError(f"{source}, {place}: {column} is {problem}")
+
+    parsed = [parse_number(cell) for cell in cells]
+    if None in parsed:
+        row = parsed.index(None)
+        raise refuse(row, f"'{shorten(cells[row])}'. Put a finite number there.")
+    numbers = np.array(parsed, dtype=np.float64)
+    if not allow_blank and np.isnan(numbers).any():
+        row = int(np.isnan(numbers).argmax())
+        raise refuse(row, f"{cells[row] or 'blank'}. Put a number there, or remove the row.")
+
+    text = "".join(cells)
+    if "," in text and "." in text:
+        for row, cell in enumerate(cells):
+            if _MAYBE_THOUSANDS.fullmatch(cell):
+                raise refuse(
+                    row,
+                    f"{cell}, but other rows have a decimal point. "
+                    "Use one decimal mark, and no thousands separator.",
+                )
+    return numbers

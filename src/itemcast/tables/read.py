@@ -1,0 +1,126 @@
+"""From a file or a DataFrame to a table of text."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from itemcast.errors import ItemcastError
+from itemcast.tables.columns import column_key
+from itemcast.tables.grids import Row, clean
+from itemcast.tables.header import Reading, best_reading, find_readings, has_header
+
+Source = str | Path | pd.DataFrame
+
+MAX_ROWS = 1_000_000
+
+
+def source_name(source: Source, otherwise: str = "the table") -> str:
+    """What messages call a source."""
+    return otherwise if isinstance(source, pd.DataFrame) else str(source)
+
+
+def read_table(
+    source: Source, header_hints: Collection[str], *, max_rows: int = MAX_ROWS
+) -> pd.DataFrame:
+    """Read CSV, TSV, xlsx or a DataFrame as stripped text, with "" for a blank cell.
+
+    The header is the first row that holds the most `header_hints`, however they are spelled.
+    Names stay as typed. An unnamed first column, such as R's row names, is called "".
+    """
+    name = source_name(source)
+    if not isinstance(source, pd.DataFrame):
+        return table_from(find_readings(source, header_hints), header_hints, name, max_rows)
+    _check_row_count(len(source), max_rows, name)
+    return _table(*_frame_cells(source), header_hints, name)
+
+
+def table_from(
+    readings: list[Reading], header_hints: Collection[str], name: str, max_rows: int
+) -> pd.DataFrame:
+    """The rest of `read_table`, for callers that first look for a format with no header."""
+    if header_hints and not has_header(readings):
+        expected = ", ".join(islice(header_hints, 4))
+        raise ItemcastError(
+            f"{name} has no header that names a column such as {expected}. Add one above the data."
+        )
+    chosen = best_reading(readings, name)
+    rows = limited(chosen.rows(chosen.header_at + 1), max_rows, name)
+    return _table(*_square(chosen, rows, name), header_hints, name)
+
+
+def limited(rows: Iterable[Row], max_rows: int, name: str) -> list[Row]:
+    """All the rows, or a refusal as soon as there are too many."""
+    taken = list(islice(rows, max_rows + 1))
+    _check_row_count(len(taken), max_rows, name)
+    return taken
+
+
+def _check_row_count(rows: int, max_rows: int, name: str) -> None:
+    if rows > max_rows:
+        raise ItemcastError(
+            f"{name} has more than {max_rows:,} rows, which is the limit. Use a part of it."
+        )
+
+
+def _table(
+    header: list[str], records: list[list[str]], header_hints: Collection[str], name: str
+) -> pd.DataFrame:
+    if not records:
+        raise ItemcastError(f"{name} has a header but no rows. Add the data below it.")
+    table = pd.DataFrame(records, dtype=object)
+    used = [place for place, title in enumerate(header) if title or table[place].any()]
+    hints = set(map(column_key, header_hints))
+    names = _distinct_names([header[place] for place in used], hints, name)
+    return table[used].set_axis(names, axis="columns")
+
+
+def _square(chosen: Reading, rows: list[Row], name: str) -> tuple[list[str], list[list[str]]]:
+    """The header and the records, all of one width."""
+    header = chosen.header
+    rows = [row for row in rows if row[1] != header]
+    if chosen.grid.quoted and all(len(cells) == len(header) + 1 for _, cells in rows):
+        # R's write.table gives its row names no cell in the header.
+        header = ["", *header]
+    width = max((len(cells) for _, cells in rows), default=0)
+    if width > len(header) and chosen.grid.sheet is None:
+        line, cells = next(row for row in rows if len(row[1]) > len(header))
+        raise ItemcastError(
+            f"{name}, line {line}: {len(cells)} cells under a header of {len(header)}. "
+            "Name every column, and put quotes around cells that hold the separator."
+        )
+    width = max(width, len(header))
+    padded = [cells + [""] * (width - len(cells)) for _, cells in [(0, header), *rows]]
+    return padded[0], padded[1:]
+
+
+def _frame_cells(frame: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
+    index = frame.index
+    if index.names != [None] or not pd.api.types.is_integer_dtype(index):
+        unnamed = [name or "" for name in index.names]
+        if not set(unnamed) & set(frame.columns):
+            frame = frame.reset_index(names=unnamed, allow_duplicates=True)
+    cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
+    records = [[_value_text(value) for value in row] for row in cells]
+    return [clean(str(name)) for name in frame.columns], [row for row in records if any(row)]
+
+
+def _value_text(value: object) -> str:
+    # pandas turns a column of whole numbers into floats as soon as one row is blank.
+    return str(value).removesuffix(".0") if isinstance(value, float) else clean(str(value))
+
+
+def _distinct_names(header: list[str], hints: set[str], name: str) -> list[str]:
+    seen: Counter[str] = Counter()
+    names = []
+    for place, title in enumerate(header):
+        key = column_key(title)
+        seen[key] += 1
+        if seen[key] > 1 and key in hints:
+            raise ItemcastError(f"{name} has two columns called {title}. Rename or remove one.")
+        if not title and place > 0:
+            title = f"column {place + 1}"
+        names.append(title if seen[key] == 1 or not key else f"{title} ({seen[key]})")
+    return names

@@ -1,0 +1,38 @@
+"""Writing CSV in which users' text stays text."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from itemcast.files import write_atomically
+
+_FORMULA = re.compile(r"\s*[=+\-@]")
+_SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_GUARD = re.compile(r"^'+(?=[=+\-@])")
+
+
+def guard(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
+
+def unguard(text: str) -> str:
+    """Undo `guard`."""
+    return _GUARD.sub("", text) if text.startswith("'") else text
+
+
+def table_text(frame: pd.DataFrame) -> str:
+    """A table as CSV, with every digit that its numbers need to be read back exactly."""
+    safe = frame.copy()
+    for name in frame.select_dtypes(exclude=["number", "bool"]).columns:
+        safe[name] = frame[name].map(guard)
+    header = [str(guard(name)) for name in frame.columns]
+    return safe.to_csv(index=False, header=header, lineterminator="\n")
+
+
+def write_table(frame: pd.DataFrame, path: str | Path) -> None:
+    """Write a table as UTF-8 CSV, whole or not at all."""
+    write_atomically(path, table_text(frame))
