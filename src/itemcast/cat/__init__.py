@@ -1,0 +1,1 @@
+"""An adaptive test: its design and its simulator."""

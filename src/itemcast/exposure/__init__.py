@@ -1,0 +1,1 @@
+"""Calibrating exposure parameters and auditing a test."""

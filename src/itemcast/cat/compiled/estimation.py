@@ -1,0 +1,127 @@
+"""Ability estimates from a short vector of running totals, changed by one table row an answer.
+
+EAP keeps the posterior at the nodes. MAP, WLE and ML keep three sums at the nodes: the slope of
+the log likelihood (with the prior's, for MAP), the information, and Warm's term.
+"""
+
+from math import inf, sqrt
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemcast.cat.compiled.jit import inlined
+from itemcast.cat.compiled.vectors import reweigh
+
+Singles = NDArray[np.float32]
+
+POSTERIOR_MEAN, MODE, WEIGHTED_MODE = range(3)
+POSTERIOR_TOTAL = 2.0**100
+"""The posterior is rescaled to this sum, which leaves its tails most of float32's range."""
+MARGIN = 3
+"""Nodes outside each bound, for interpolation."""
+
+
+class Estimator(NamedTuple):
+    kind: int
+    nodes: Singles
+    lowest: float
+    highest: float
+    intervals: int
+    """Between `lowest` and `highest`."""
+    start: Singles
+    """The totals before any answer."""
+    rows: Singles
+    """An item's score has the row `first_row[item] + score`."""
+    first_row: NDArray[np.uint32]
+
+
+@inlined
+def update_mean(
+    estimator: Estimator, posterior: Singles, row: int, previous: float, factor: float
+) -> tuple[float, float, float]:
+    """The posterior's mean and variance, and the factor that rescales it at the next answer."""
+    centre = np.float32(previous)
+    total, first, second = reweigh(
+        posterior, estimator.rows[row], estimator.nodes, np.float32(factor), centre
+    )
+    share = 1.0 / total
+    shift = first * share
+    return centre + shift, second * share - shift * shift, POSTERIOR_TOTAL * share
+
+
+@inlined
+def _interpolate(values: Singles, node: int, t: float) -> tuple[float, float]:
+    """Value and slope, `t` intervals past `node`, of the quintic through the six nearest nodes."""
+    at = np.uintp(node - 2)
+    m2, m1, y0 = float(values[at]), float(values[at + 1]), float(values[at + 2])
+    p1, p2, p3 = float(values[at + 3]), float(values[at + 4]), float(values[at + 5])
+    c1 = (3 * m2 - 30 * m1 - 20 * y0 + 60 * p1 - 15 * p2 + 2 * p3) * (1 / 60)
+    c2 = (-m2 + 16 * m1 - 30 * y0 + 16 * p1 - p2) * (1 / 24)
+    c3 = (-m2 - m1 + 10 * y0 - 14 * p1 + 7 * p2 - p3) * (1 / 24)
+    c4 = (m2 - 4 * m1 + 6 * y0 - 4 * p1 + p2) * (1 / 24)
+    c5 = (-m2 + 5 * m1 - 10 * y0 + 10 * p1 - 5 * p2 + p3) * (1 / 120)
+    value = y0 + t * (c1 + t * (c2 + t * (c3 + t * (c4 + t * c5))))
+    return value, c1 + t * (2 * c2 + t * (3 * c3 + t * (4 * c4 + t * 5 * c5)))
+
+
+@inlined
+def _highest_peak(slopes: Singles, last: int) -> int:
+    """The node just before the highest of several peaks, found by integrating the slope.
+
+    The node before the first, or `last`, stands for a peak at that bound.
+    """
+    best, best_height = MARGIN - 1, (-inf if slopes[MARGIN] > 0 else 0.0)
+    height = 0.0
+    for node in range(MARGIN, last):
+        here, there = float(slopes[node]), float(slopes[node + 1])
+        if here > 0 >= there:
+            peak = height + 0.5 * here * here / (here - there)
+            if peak > best_height:
+                best, best_height = node, peak
+        height += (13 * (here + there) - slopes[node - 1] - slopes[node + 2]) * (1 / 24)
+    return last if slopes[last] > 0 and height >= best_height else best
+
+
+@inlined
+def update_mode(
+    estimator: Estimator, totals: Singles, row: int, scratch: Singles
+) -> tuple[float, float]:
+    """The highest point of the objective between the bounds, and 1 / information there."""
+    answer = estimator.rows[row]
+    for index in range(len(totals)):
+        totals[index] += answer[index]
+    count = len(estimator.nodes)
+    slopes, information = totals[:count], totals[count:]
+    if estimator.kind == WEIGHTED_MODE:
+        warm = totals[2 * count :]
+        for index in range(count):
+            scratch[index] = slopes[index] + warm[index] / (information[index] + information[index])
+        slopes = scratch
+
+    last = MARGIN + estimator.intervals
+    inside, following = slopes[MARGIN:last], slopes[MARGIN + 1 :]
+    rising = valleys = np.int32(0)
+    for index in range(len(inside)):
+        rising = np.int32(rising + (inside[index] > 0))
+        valleys = np.int32(valleys + ((inside[index] <= 0) & (following[index] > 0)))
+    node = MARGIN - 1 + int(rising) + int(slopes[last] > 0)
+    if valleys:
+        node = _highest_peak(slopes, last)
+
+    t = 0.0
+    if MARGIN <= node < last:
+        t = float(slopes[node]) / (float(slopes[node]) - float(slopes[node + 1]))
+        for _ in range(2):
+            value, gradient = _interpolate(slopes, node, t)
+            if gradient < 0:
+                t = min(max(t - value / gradient, 0.0), 1.0)
+    node = max(node, MARGIN)
+    share = (node - MARGIN + t) / estimator.intervals
+    precision = max(_interpolate(information, node, t)[0], 1e-30)
+    return estimator.lowest + share * (estimator.highest - estimator.lowest), 1.0 / precision
+
+
+@inlined
+def standard_error(variance: float) -> float:
+    return sqrt(max(variance, 1e-12))

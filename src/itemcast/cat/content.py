@@ -1,0 +1,87 @@
+"""Content balancing: which area supplies each position of a test."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemcast.bank.model import Bank
+from itemcast.cat.design import Design
+from itemcast.errors import ItemcastError
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """A rejected item is replaced from its own area, so every test visits areas in one order."""
+
+    names: tuple[str, ...]
+    """Empty without content balancing, when the whole bank is one area."""
+    targets: NDArray[np.float64]
+    of_item: NDArray[np.int64]
+    at_position: NDArray[np.int64]
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        return np.bincount(self.of_item, minlength=len(self.targets))
+
+    @property
+    def quotas(self) -> NDArray[np.int64]:
+        """The items that each area supplies to a test of full length."""
+        return np.bincount(self.at_position, minlength=len(self.targets))
+
+    def describe(self, area: int) -> str:
+        return f"content area {self.names[area]!r}" if self.names else "the bank"
+
+
+def build_blueprint(bank: Bank, design: Design) -> Blueprint:
+    if design.content is None or design.content_column is None:
+        names, shares, of_item = [], [Fraction(1)], np.zeros(len(bank), np.int64)
+    else:
+        names = list(design.content)
+        typed = [Fraction(str(share)) for share in design.content.values()]
+        shares = [share / sum(typed) for share in typed]
+        of_item = _areas_of_items(bank, design.content_column, names)
+    blueprint = Blueprint(
+        tuple(names), np.array(shares, float), of_item, _area_order(shares, design.length)
+    )
+    for area in np.flatnonzero(blueprint.sizes < blueprint.quotas):
+        raise ItemcastError(
+            f"{bank.source}: {blueprint.describe(area)} has {blueprint.sizes[area]} items, but a "
+            f"test of length {design.length} needs {blueprint.quotas[area]} from it. "
+            "Add items or shorten the test."
+        )
+    return blueprint
+
+
+def _area_order(shares: list[Fraction], length: int) -> NDArray[np.int64]:
+    """The area with the largest deficit (target less share so far) goes next, the first on ties."""
+    given = [0] * len(shares)
+    wanted = [area for area, share in enumerate(shares) if share > 0]
+    order = []
+    for position in range(length):
+        area = max(wanted, key=lambda a: shares[a] - Fraction(given[a], max(position, 1)))
+        given[area] += 1
+        order.append(area)
+    return np.array(order, np.int64)
+
+
+def _areas_of_items(bank: Bank, column: str, names: list[str]) -> NDArray[np.int64]:
+    labels = bank.labels.get(column.strip().lower())
+    if labels is None:
+        others = ", ".join(bank.labels) or "none"
+        raise ItemcastError(
+            f"{bank.source}: there is no column {column!r} to balance content by "
+            f"(other columns: {others}). Name one of those, or give an attributes file."
+        )
+    area_of = {name.strip().casefold(): area for area, name in enumerate(names)}
+    if len(area_of) < len(names):
+        raise ItemcastError("content names one area twice; letter case does not tell areas apart")
+    areas = np.array([area_of.get(label.casefold(), -1) for label in labels], np.int64)
+    for item in np.flatnonzero(areas < 0):
+        fix = "Give that area a share (0 leaves it out)." if labels[item] else "Fill it in."
+        raise ItemcastError(
+            f"{bank.source}: item {bank.ids[item]} has {column} {labels[item]!r}, which is not "
+            f"among the content areas ({', '.join(names)}). {fix}"
+        )
+    return areas

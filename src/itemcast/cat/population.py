@@ -1,0 +1,33 @@
+"""The examinees that a design names."""
+
+import numpy as np
+
+from itemcast.bank.model import Floats
+from itemcast.cat.design import Design
+
+
+class Population:
+    """One ability, a normal distribution, or a list that examinees are drawn from at random."""
+
+    def __init__(self, design: Design, shift: float = 0.0) -> None:
+        self._listed = None if design.abilities is None else np.array(design.abilities) + shift
+        fixed = design.theta
+        self._mean = shift + (design.population_mean if fixed is None else fixed)
+        self._sd = design.population_sd if fixed is None else 0.0
+
+    def draw(self, count: int, random: np.random.Generator) -> Floats:
+        if self._listed is not None:
+            return random.choice(self._listed, count)
+        if self._sd == 0:
+            return np.full(count, self._mean)
+        return random.normal(self._mean, self._sd, count)
+
+    def __str__(self) -> str:
+        if self._listed is not None:
+            return (
+                f"examinees drawn from {len(self._listed):,} listed abilities "
+                f"(mean {self._listed.mean():.2f}, SD {self._listed.std():.2f})"
+            )
+        if self._sd == 0:
+            return f"examinees at θ = {self._mean:g}"
+        return f"examinees from a normal population with mean {self._mean:g} and SD {self._sd:g}"

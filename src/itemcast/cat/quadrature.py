@@ -1,0 +1,133 @@
+"""The tables behind the ability estimators, with nodes fitted to the bank and the test length."""
+
+from collections.abc import Iterator
+from math import ceil, sqrt
+
+import numpy as np
+
+from itemcast.bank.model import Bank, Floats, Model
+from itemcast.cat.compiled.estimation import (
+    MARGIN,
+    MODE,
+    POSTERIOR_MEAN,
+    POSTERIOR_TOTAL,
+    WEIGHTED_MODE,
+    Estimator,
+    Singles,
+)
+from itemcast.cat.compiled.vectors import WIDTH
+from itemcast.cat.design import Design
+from itemcast.cat.items import Curves, curves, parameter_table, sharpness
+from itemcast.errors import ItemcastError
+
+MAX_TABLE_BYTES = 2_000_000_000
+_NEGLIGIBLE_LOG_DENSITY = 12.0
+_TINY = 1e-30
+_KINDS = {"eap": POSTERIOR_MEAN, "map": MODE, "ml": MODE, "wle": WEIGHTED_MODE}
+
+
+def build_estimator(bank: Bank, design: Design) -> Estimator:
+    kind = _KINDS[design.estimator]
+    if kind == POSTERIOR_MEAN:
+        lowest, highest = (_posterior_limit(bank, design, side) for side in (-1, 1))
+        count = _whole_vectors((highest - lowest) / _posterior_spacing(bank, design) + 1)
+        nodes, intervals = np.linspace(lowest, highest, count), count - 1
+    else:
+        lowest, highest = design.bounds
+        spacing = min(0.125, 0.5 / sharpness(bank).max())
+        count = _whole_vectors((highest - lowest) / spacing + 1 + 2 * MARGIN)
+        intervals = count - 1 - 2 * MARGIN
+        nodes = lowest + (np.arange(count) - MARGIN) * (highest - lowest) / intervals
+
+    start = _starting_totals(design, nodes)
+    scores = bank.top_score + 1
+    if scores.sum() * start.nbytes > MAX_TABLE_BYTES:
+        steepest = bank.ids[sharpness(bank).argmax()]
+        raise ItemcastError(
+            f"{bank.source}: item {steepest} is so steep that a bank this large would need over "
+            f"{MAX_TABLE_BYTES / 1e9:g} GB of tables. Check its a, or retire it with --exclude."
+        )
+    first_row = np.concatenate([[0], scores.cumsum()]).astype(np.uint32)
+    rows = np.empty((first_row[-1], len(start)), np.float32)
+    for items, part in _curves_in_parts(bank, nodes):
+        exists = np.arange(part.probability.shape[2]) < scores[items, None]
+        rows[first_row[items.start] : first_row[items.stop]] = _answer_rows(kind, part)[exists]
+    return Estimator(
+        kind, nodes.astype(np.float32), lowest, highest, intervals, start, rows, first_row
+    )
+
+
+def _whole_vectors(count: float) -> int:
+    return WIDTH * ceil(count / WIDTH)
+
+
+def _curves_in_parts(bank: Bank, thetas: Floats) -> Iterator[tuple[slice, Curves]]:
+    parameters = parameter_table(bank)
+    size = max(1, 200_000 // (len(thetas) * bank.steps.shape[1]))
+    for first in range(0, len(bank), size):
+        items = slice(first, min(first + size, len(bank)))
+        yield items, curves(parameters[items], thetas)
+
+
+def _starting_totals(design: Design, nodes: Floats) -> Singles:
+    z = (nodes - design.prior_mean) / design.prior_sd
+    if design.estimator == "eap":
+        prior = np.exp(-0.5 * z * z)
+        return np.asarray(prior / prior.sum() * POSTERIOR_TOTAL, np.float32)
+    totals = np.zeros((3 if design.estimator == "wle" else 2, len(nodes)), np.float32)
+    if design.estimator == "map":
+        totals[0], totals[1] = -z / design.prior_sd, design.prior_sd**-2
+    return totals.ravel()
+
+
+def _answer_rows(kind: int, part: Curves) -> Floats:
+    """Each answer's contribution, by item, score and node. Nothing may round to zero in float32."""
+    if kind == POSTERIOR_MEAN:
+        return np.maximum(part.probability, _TINY).swapaxes(1, 2)
+    slope = np.copysign(np.maximum(np.abs(part.log_slope), _TINY), part.log_slope).swapaxes(1, 2)
+    information = np.maximum(part.information, _TINY)
+    shared = [information]
+    if kind == WEIGHTED_MODE:
+        shared.append(part.warm / np.maximum(part.information, 1e-300) * information)
+    return np.concatenate([slope, *(np.broadcast_to(s[:, None], slope.shape) for s in shared)], 2)
+
+
+def _largest(values: Floats, count: int) -> Floats:
+    """The `count` largest values along the first axis."""
+    return values if len(values) <= count else np.partition(values, -count, axis=0)[-count:]
+
+
+def _posterior_spacing(bank: Bank, design: Design) -> float:
+    """A spacing at which the trapezoid rule is good to about 1e-5 for any answers.
+
+    The error falls as exp(−2π²s²/h²) for a posterior of SD s, and as exp(−2π²/(ah)) for an item
+    of slope a. An answer bends the log posterior by at most a²/4, or a²/2 if it is graded.
+    """
+    steep = sharpness(bank)
+    bend = steep**2 / np.where(bank.models == Model.GRADED, 2, 4)
+    narrowest = 1 / sqrt(_largest(bend, design.length).sum() + design.prior_sd**-2)
+    return min(1.3 * narrowest, 2 / float(steep.max()))
+
+
+def _posterior_limit(bank: Bank, design: Design, side: int) -> float:
+    """The θ above (side 1) or below (side −1) which no test leaves any posterior mass.
+
+    Over each step outwards, the log posterior gains at most the prior's change plus that of the
+    `length` extreme answers that gain most.
+    """
+    mean, sd = design.prior_mean, design.prior_sd
+    strongest_pull = sd**2 * _largest(bank.slope * bank.top_score, design.length).sum()
+    farthest_item = max(0.0, np.nanmax(side * (bank.steps - mean)))
+    distances = np.linspace(0, min(strongest_pull, farthest_item + 10 * sd) + 6 * sd, 81)
+    extreme = bank.top_score if side > 0 else np.zeros(len(bank), int)
+
+    gains = np.empty((0, len(distances) - 1))
+    for items, part in _curves_in_parts(bank, mean + side * distances):
+        answer = (np.arange(items.stop - items.start), slice(None), extreme[items])
+        across = np.diff(np.log(np.maximum(part.probability[answer], 1e-300)))
+        # Where the probability underflows, its slope still shows the gain.
+        at_end = np.abs(part.log_slope[answer][:, 1:]) * distances[1]
+        gains = _largest(np.vstack([gains, np.maximum(across, at_end)]), design.length)
+    height = np.concatenate([[0], gains.sum(axis=0).cumsum()]) - 0.5 * (distances / sd) ** 2
+    matters = np.flatnonzero(height > np.maximum.accumulate(height) - _NEGLIGIBLE_LOG_DENSITY)
+    return float(mean + side * distances[1] * (matters[-1] + 1))

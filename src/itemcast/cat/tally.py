@@ -1,0 +1,66 @@
+"""What happened in a set of simulated tests."""
+
+from dataclasses import dataclass, fields
+from math import nan, sqrt
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemcast.bank.model import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Sums over examinees, so that two tallies add up to that of all their examinees."""
+
+    examinees: int
+    selected: NDArray[np.int64]
+    given: NDArray[np.int64]
+    error_sum: float
+    squared_error_sum: float
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+
+    @property
+    def selection_rate(self) -> Floats:
+        """P(S): the share of examinees for whom each item was drawn."""
+        return self.selected / self.examinees
+
+    @property
+    def exposure_rate(self) -> Floats:
+        """P(A): the share of examinees to whom each item was given."""
+        return self.given / self.examinees
+
+    @property
+    def max_exposure(self) -> float:
+        return float(self.exposure_rate.max())
+
+    @property
+    def unused_items(self) -> int:
+        return int((self.given == 0).sum())
+
+    @property
+    def mean_length(self) -> float:
+        return float(self.given.sum() / self.examinees)
+
+    @property
+    def overlap_rate(self) -> float:
+        """The items that two examinees share, on average, over the mean length.
+
+        For N examinees and items given n times each: Σ n(n − 1) / ((N − 1) Σ n).
+        """
+        if self.examinees < 2:
+            return nan
+        given = self.given.astype(float)
+        return float((given * (given - 1)).sum() / ((self.examinees - 1) * given.sum()))
+
+    @property
+    def bias(self) -> float:
+        """The mean of estimate − θ."""
+        return self.error_sum / self.examinees
+
+    @property
+    def rmse(self) -> float:
+        return sqrt(self.squared_error_sum / self.examinees)

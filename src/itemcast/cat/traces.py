@@ -1,0 +1,32 @@
+"""Tests step by step, as a table to check a live engine against."""
+
+import numpy as np
+import pandas as pd
+
+from itemcast.bank.model import Bank, Floats
+from itemcast.cat.compiled.loop import Outcome
+
+
+def trace_table(bank: Bank, abilities: Floats, outcome: Outcome, first: int) -> pd.DataFrame:
+    """One row an item given. `rejected` lists, in bank order, those drawn there but not given."""
+    traced, length, _ = outcome.steps.shape
+    examinees, positions = np.nonzero(np.arange(length) < outcome.lengths[:traced, None])
+    items, scores, estimates, errors = outcome.steps[examinees, positions].T
+
+    rejected: dict[tuple[int, int], list[str]] = {}
+    for examinee, item in zip(*np.nonzero(outcome.rejected_at), strict=True):
+        position = int(outcome.rejected_at[examinee, item]) - 1
+        rejected.setdefault((examinee, position), []).append(bank.ids[item])
+    steps = zip(examinees, positions, strict=True)
+    return pd.DataFrame(
+        {
+            "examinee": first + examinees + 1,
+            "true_theta": abilities[examinees],
+            "position": positions + 1,
+            "id": [bank.ids[item] for item in items.astype(int)],
+            "response": scores.astype(int),
+            "estimate": estimates,
+            "se": errors,
+            "rejected": ["|".join(rejected.get(step, ())) for step in steps],
+        }
+    )
