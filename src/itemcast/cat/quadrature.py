@@ -97,16 +97,22 @@ def _largest(values: Floats, count: int) -> Floats:
     return values if len(values) <= count else np.partition(values, -count, axis=0)[-count:]
 
 
+def narrowest_posterior(bank: Bank, design: Design) -> float:
+    """A lower bound on the posterior's SD.
+
+    An answer bends the log posterior by at most a²/4, or a²/2 if it is graded.
+    """
+    bend = sharpness(bank) ** 2 / np.where(bank.models == Model.GRADED, 2, 4)
+    return 1 / sqrt(_largest(bend, design.length).sum() + design.prior_sd**-2)
+
+
 def _posterior_spacing(bank: Bank, design: Design) -> float:
     """A spacing at which the trapezoid rule is good to about 1e-5 for any answers.
 
-    The error falls as exp(−2π²s²/h²) for a posterior of SD s, and as exp(−2π²/(ah)) for an item
-    of slope a. An answer bends the log posterior by at most a²/4, or a²/2 if it is graded.
+    At spacing h the error falls as exp(−2π²s²/h²) for a posterior of SD s, and as exp(−2π²/(ah))
+    for an item of slope a.
     """
-    steep = sharpness(bank)
-    bend = steep**2 / np.where(bank.models == Model.GRADED, 2, 4)
-    narrowest = 1 / sqrt(_largest(bend, design.length).sum() + design.prior_sd**-2)
-    return min(1.3 * narrowest, 2 / float(steep.max()))
+    return min(1.3 * narrowest_posterior(bank, design), 2 / float(sharpness(bank).max()))
 
 
 def _posterior_limit(bank: Bank, design: Design, side: int) -> float:
