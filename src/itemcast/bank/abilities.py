@@ -13,7 +13,7 @@ from itemcast.tables.read import MAX_ROWS, limited, table_from
 
 MAX_ABILITY = 20
 
-_NAMES = ("theta", "ability", "θ", "true_theta", "thetas", "abilities", "F1", "x")
+_NAMES = ("theta", "ability", "θ", "true_theta", "thetas", "abilities", "F1")
 
 
 def read_abilities(path: str | Path) -> tuple[float, ...]:
@@ -35,7 +35,7 @@ def read_abilities(path: str | Path) -> tuple[float, ...]:
 
 
 def _bare_numbers(reading: Reading, name: str) -> pd.DataFrame:
-    rows = [cells for _, cells in limited(reading.rows(), MAX_ROWS, name)]
+    rows = [row.cells for row in limited(reading.rows(), MAX_ROWS, name)]
     if any(len(cells) > 1 for cells in rows) or parse_number(rows[0][0]) is None:
         raise ItemcastError(
             f"{name} has no column called theta or ability. "

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from itemcast.errors import ItemcastError
-from itemcast.tables import find_column, list_some
+from itemcast.tables import column_key, find_column, list_some
 from itemcast.tables.header import find_readings, has_header
 from itemcast.tables.read import limited, table_from
 
@@ -26,21 +26,22 @@ ID_NAMES = (
 )
 """What a column of ids may be called, the likeliest first."""
 
-_ROW_NAMES = ("", "Unnamed: 0", "X", "rowname", "row names")
-_LOOSE_NAMES = ("name", "label", "code")
+_ROW_NAMES = {"", "unnamed:0", "x", "rowname", "rownames", "name", "label", "code"}
 
 
 def find_id_column(table: pd.DataFrame) -> str | None:
-    """A column named as ids, or else a first column of row names that aren't row numbers."""
+    """A column named as ids, or else a column of row names that aren't row numbers."""
     named = find_column(table, ID_NAMES)
     if named is not None:
         return named
-    first = table.columns[0]
-    if first != find_column(table, _ROW_NAMES + _LOOSE_NAMES):
-        return None
-    cells = table[first].tolist()
-    counting = [str(number) for number in range(len(cells) + 1)]
-    return None if cells in (counting[1:], counting[:-1]) else first
+    counting = [str(number) for number in range(len(table) + 1)]
+    for column in filter(lambda name: column_key(name) in _ROW_NAMES, table.columns):
+        cells = table[column].tolist()
+        if cells in (counting[1:], counting[:-1]):
+            continue
+        if column == table.columns[0] or (all(cells) and len(set(cells)) == len(cells)):
+            return column
+    return None
 
 
 def read_ids(table: pd.DataFrame, column: str, source: str) -> tuple[str, ...]:
@@ -69,7 +70,7 @@ def read_id_list(path: str | Path) -> tuple[str, ...]:
     readings = find_readings(path, ID_NAMES)
     if not has_header(readings):
         rows = limited(readings[0].rows(), MAX_ITEMS, str(path))
-        return tuple(cell for _, cells in rows for cell in cells if cell)
+        return tuple(cell for row in rows for cell in row.cells if cell)
     table = table_from(readings, ID_NAMES, str(path), MAX_ITEMS)
     return tuple(name for name in table[find_id_column(table)] if name)
 

@@ -1,7 +1,9 @@
 """Reading an item bank, in any supported format, and checking it."""
 
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -125,7 +127,11 @@ def _scale(given: float | None, items: Parameters, name: str) -> float:
 
 
 def _labels(cells: pd.DataFrame) -> dict[str, tuple[str, ...]]:
-    return {name.lower(): tuple(cells[name].tolist()) for name in cells.columns if name}
+    # macOS may store an accent as a separate character, which would split a content area in two.
+    composed = partial(unicodedata.normalize, "NFC")
+    return {
+        name.lower(): tuple(map(composed, cells[name].tolist())) for name in cells.columns if name
+    }
 
 
 def _with_attributes(bank: Bank, source: Source) -> Bank:

@@ -5,10 +5,10 @@ import gc
 import sys
 from collections.abc import Sequence
 
-from itemcast.cli import calibrate, simulate
+from itemcast.cli import calibrate, simulate, study
 from itemcast.errors import ItemcastError
 
-COMMANDS = (calibrate, simulate)
+COMMANDS = (study, calibrate, simulate)
 
 _INTERRUPTED = 130
 

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from itemcast.errors import ItemcastError
 from itemcast.files import check_size, decode, read_bytes
@@ -22,8 +22,13 @@ _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _LEADING_ZEROS = re.compile(r"0{2,}")
 _INVISIBLE = " \t\r\n\xa0\u200b\u202f\u3000\ufeff"
 
-Row = tuple[int, list[str]]
-"""A row's number in its file, and its cells without the blank ones at the end."""
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    """Without the blank ones at the end."""
+    width: int
+    """With them."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,7 @@ def clean(cell: str) -> str:
 def _filled(rows: Iterable[tuple[int, Iterable[str]]], path: Path) -> Iterator[Row]:
     for number, row in rows:
         cells = [clean(cell) for cell in row]
+        width = len(cells)
         while cells and not cells[-1]:
             cells.pop()
         if len(cells) > MAX_COLUMNS:
@@ -65,7 +71,7 @@ def _filled(rows: Iterable[tuple[int, Iterable[str]]], path: Path) -> Iterator[R
                 "Give each item its own row."
             )
         if cells:
-            yield number, cells
+            yield Row(number, cells, width)
 
 
 def _text_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
@@ -74,7 +80,7 @@ def _text_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
     last_line = 0
     try:
         for row in _filled(((reader.line_num, cells) for cells in reader), path):
-            last_line = row[0]
+            last_line = row.line
             yield row
     except csv.Error as error:
         raise ItemcastError(

@@ -26,7 +26,11 @@ class Reading:
 
     @property
     def header(self) -> list[str]:
-        return self.top[self.header_at][1] if self.top else []
+        return self.top[self.header_at].cells if self.top else []
+
+    @property
+    def header_width(self) -> int:
+        return self.top[self.header_at].width
 
     def rows(self, start: int = 0) -> Iterator[Row]:
         if self.fault:
@@ -69,5 +73,5 @@ def _find_header(grid: Grid, hints: set[str]) -> Reading:
         top.extend(islice(grid.rows, HEADER_SEARCH_ROWS))
     except ItemcastError as error:
         fault = error
-    matches = [len(hints.intersection(map(column_key, cells))) for _, cells in top] or [0]
+    matches = [len(hints.intersection(map(column_key, row.cells))) for row in top] or [0]
     return Reading(grid, top, matches.index(max(matches)), max(matches), fault)

@@ -16,6 +16,8 @@ Source = str | Path | pd.DataFrame
 
 MAX_ROWS = 1_000_000
 
+_SUMMARY_LABELS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+
 
 def source_name(source: Source, otherwise: str = "the table") -> str:
     """What messages call a source."""
@@ -28,7 +30,7 @@ def read_table(
     """Read CSV, TSV, xlsx or a DataFrame as stripped text, with "" for a blank cell.
 
     The header is the first row that holds the most `header_hints`, however they are spelled.
-    Names stay as typed. An unnamed first column, such as R's row names, is called "".
+    Names stay as typed. The first unnamed column, such as R's row names, is called "".
     """
     name = source_name(source)
     if not isinstance(source, pd.DataFrame):
@@ -58,6 +60,12 @@ def limited(rows: Iterable[Row], max_rows: int, name: str) -> list[Row]:
     return taken
 
 
+def padded(records: list[list[str]]) -> list[list[str]]:
+    """Records with blank cells added, up to the width of the widest."""
+    width = max(map(len, records))
+    return [cells + [""] * (width - len(cells)) for cells in records]
+
+
 def _check_row_count(rows: int, max_rows: int, name: str) -> None:
     if rows > max_rows:
         raise ItemcastError(
@@ -80,20 +88,31 @@ def _table(
 def _square(chosen: Reading, rows: list[Row], name: str) -> tuple[list[str], list[list[str]]]:
     """The header and the records, all of one width."""
     header = chosen.header
-    rows = [row for row in rows if row[1] != header]
-    if chosen.grid.quoted and all(len(cells) == len(header) + 1 for _, cells in rows):
+    rows = [row for row in rows if row.cells != header]
+    for row in rows[-3:]:
+        _refuse_summary(row, name)
+    if chosen.grid.quoted and all(row.width == chosen.header_width + 1 for row in rows):
         # R's write.table gives its row names no cell in the header.
         header = ["", *header]
-    width = max((len(cells) for _, cells in rows), default=0)
-    if width > len(header) and chosen.grid.sheet is None:
-        line, cells = next(row for row in rows if len(row[1]) > len(header))
+    elif chosen.grid.sheet is None:
+        for row in rows:
+            if len(row.cells) > len(header) and row.width != chosen.header_width:
+                raise ItemcastError(
+                    f"{name}, line {row.line}: {len(row.cells)} cells under a header of "
+                    f"{len(header)}. Name every column, and put quotes around cells that hold "
+                    "the separator."
+                )
+    header, *records = padded([header, *(row.cells for row in rows)])
+    return header, records
+
+
+def _refuse_summary(row: Row, name: str) -> None:
+    label = next(cell for cell in row.cells if cell)
+    if column_key(label.rstrip(":")) in _SUMMARY_LABELS:
         raise ItemcastError(
-            f"{name}, line {line}: {len(cells)} cells under a header of {len(header)}. "
-            "Name every column, and put quotes around cells that hold the separator."
+            f"{name}, line {row.line}: the row called {label} looks like a summary of the "
+            "others. Remove it, or if it is data, give it another name."
         )
-    width = max(width, len(header))
-    padded = [cells + [""] * (width - len(cells)) for _, cells in [(0, header), *rows]]
-    return padded[0], padded[1:]
 
 
 def _frame_cells(frame: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
@@ -120,7 +139,7 @@ def _distinct_names(header: list[str], hints: set[str], name: str) -> list[str]:
         seen[key] += 1
         if seen[key] > 1 and key in hints:
             raise ItemcastError(f"{name} has two columns called {title}. Rename or remove one.")
-        if not title and place > 0:
+        if not title and "" in names:
             title = f"column {place + 1}"
         names.append(title if seen[key] == 1 or not key else f"{title} ({seen[key]})")
     return names

@@ -12,7 +12,7 @@ from itemcast.bank.ids import MAX_ITEMS
 from itemcast.bank.model import Model
 from itemcast.errors import ItemcastError
 from itemcast.tables.header import Reading
-from itemcast.tables.read import limited
+from itemcast.tables.read import limited, padded
 
 _FIELDS = ("id", "group", "factors", "model", "categories")
 _ITEM, _GROUP = "1", "0"
@@ -23,7 +23,7 @@ def find_records(readings: list[Reading], source: str) -> pd.DataFrame | None:
     """The item records of a file, if it is flexMIRT's."""
     _refuse_listing(readings, source)
     for reading in readings:
-        starts = [place for place, (_, cells) in enumerate(reading.top) if _is_item(cells)]
+        starts = [place for place, row in enumerate(reading.top) if _is_item(row.cells)]
         # Under a header, the rows of a plain table can look like records too.
         if starts and not (reading.matches > 1 and reading.header_at < starts[0]):
             return _records(reading, starts[0], source)
@@ -33,7 +33,7 @@ def find_records(readings: list[Reading], source: str) -> pd.DataFrame | None:
 def _refuse_listing(readings: list[Reading], source: str) -> None:
     """flexMIRT's printed output sits beside its parameter file, and is easily taken for it."""
     top = readings[0].top
-    if top and top[0][1][0].startswith("flexMIRT(R)"):
+    if top and top[0].cells[0].startswith("flexMIRT(R)"):
         raise ItemcastError(
             f"{source} is flexMIRT's printed output, with rounded parameters. Give the -prm.txt "
             "file of the same run, which flexMIRT writes with SavePRM = Yes."
@@ -83,16 +83,16 @@ def _is_item(cells: list[str]) -> bool:
 
 
 def _records(reading: Reading, start: int, source: str) -> pd.DataFrame:
-    rows = (row for row in reading.rows(start) if row[1][0] != _GROUP)
+    rows = (row for row in reading.rows(start) if row.cells[0] != _GROUP)
     records = []
-    for line, cells in limited(rows, MAX_ITEMS, source):
+    for line, cells, _ in limited(rows, MAX_ITEMS, source):
         if not _is_item(cells) or len(cells) > len(_FIELDS) + MAX_THRESHOLDS + 2:
             raise ItemcastError(
                 f"{source}, line {line}: this is not the record of a flexMIRT item with at most "
                 f"{MAX_THRESHOLDS} thresholds. Check that the row is whole, or remove it."
             )
         records.append(cells[1:])
-    table = pd.DataFrame(records, dtype=object).fillna("")
+    table = pd.DataFrame(padded(records), dtype=object)
     parameters = [f"parameter {j + 1}" for j in range(table.shape[1] - len(_FIELDS))]
     table = table.set_axis([*_FIELDS, *parameters], axis="columns")
     if table["group"].nunique() > 1:

@@ -1,5 +1,7 @@
 """The names that people give to item models."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,13 +26,14 @@ _SPELLINGS = {
 _KINDS = {column_key(name): kind for kind, names in _SPELLINGS.items() for name in names}
 
 
-def read_kinds(table: ItemTable) -> Kinds:
+def read_kinds(table: ItemTable, codes: Mapping[str, str] | None = None) -> Kinds:
     """Each item's model as 1PL to 4PL, graded, PC or GPC; "" where the table doesn't say."""
     column = table.find(MODEL_COLUMNS)
     if column is None:
         return np.full(len(table), "")
     names = table.cells[column].tolist()
-    kind_of = {name: _KINDS.get(column_key(name), "unknown") for name in set(names)}
+    known = {**_KINDS, **(codes or {})}
+    kind_of = {name: known.get(column_key(name), "unknown") for name in set(names)}
     kinds = np.array([kind_of[name] for name in names])
     table.refuse(
         kinds == "unknown",

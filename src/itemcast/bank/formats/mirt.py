@@ -24,6 +24,11 @@ def read(table: ItemTable) -> Parameters:
             f"{table.source} has both mirt's slope a1 and locations b. Keep one form: a1 with "
             "intercepts d, or a with b. mirt's rating scale models aren't supported."
         )
+    if len(table.numbered("(?:items)?c")) > 1:
+        raise ItemcastError(
+            f"{table.source} has the slopes and intercepts of nominal items, which aren't "
+            "supported. Refit them as gpcm or graded."
+        )
     slopes = table.matrix(table.numbered("(?:items)?a"))
     table.refuse(
         (np.nan_to_num(slopes[:, 1:]) != 0).any(axis=1),

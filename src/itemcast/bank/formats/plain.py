@@ -6,7 +6,7 @@ from itemcast.bank.formats.kinds import MODEL_COLUMNS, Kinds, models_of, read_ki
 from itemcast.bank.formats.table import Floats, ItemTable, Parameters
 from itemcast.bank.model import Model
 from itemcast.errors import ItemcastError
-from itemcast.tables import list_some
+from itemcast.tables import column_key, list_some
 
 _AFFIXED = ("{}", "{}_par", "{}_param", "{}_parameter", "par_{}", "param_{}", "irt_{}", "items.{}")
 
@@ -64,13 +64,18 @@ def asymptote(
 
 
 def _column(table: ItemTable, names: tuple[str, ...]) -> str | None:
-    """A parameter's column. Beside `b`, a column called `difficulty` is only a label."""
-    lettered = [name for name in names if len(name) == 1]
-    return table.find(lettered) or table.find(names)
+    """A parameter's column. Beside `b`, `difficulty` is only a label, as is a grade `g` beside `c`."""
+    letter, *other_letters = (name for name in names if len(name) == 1)
+    column = table.find([letter])
+    rival = table.find(other_letters)
+    if column and rival and table.holds_fractions(rival):
+        return table.find([column, rival])
+    return column or rival or table.find(names)
 
 
 def _has_mirt_asymptotes(table: ItemTable) -> bool:
-    return bool(table.find(["g", "items.g"]) and table.find(["u", "items.u"]))
+    keys = {column_key(_column(table, names) or "").removeprefix("items") for names in (C, D)}
+    return keys == {"g", "u"}
 
 
 def _kinds(table: ItemTable, thresholds: Floats) -> Kinds:

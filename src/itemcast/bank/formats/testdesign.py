@@ -8,6 +8,7 @@ from itemcast.bank.model import Model
 
 HINTS = ("par1", "par2", "par3")
 
+_MODEL_CODES = {"1": "1PL", "2": "2PL", "3": "3PL", "4": "PC", "5": "GPC", "6": "graded"}
 _PARAMETER_COUNTS = {"1PL": 1, "2PL": 2, "3PL": 3}
 
 
@@ -17,7 +18,7 @@ def recognises(table: ItemTable) -> bool:
 
 def read(table: ItemTable) -> Parameters:
     """1PL is b; 2PL is a, b; 3PL is a, b, c; PC is b1, b2, …; GPC and GR are a, b1, b2, …"""
-    kinds = read_kinds(table)
+    kinds = read_kinds(table, _MODEL_CODES)
     table.refuse(
         np.isin(kinds, ["", "4PL"]),
         "PAR columns need a MODEL of 1PL, 2PL, 3PL, PC, GPC or GR. Put one there.",
