@@ -1,0 +1,47 @@
+"""Calibrate, audit and predict item exposure in computerized adaptive tests."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from itemcast.bank.model import Bank as Bank
+    from itemcast.bank.read import read_bank as read_bank
+    from itemcast.cat.design import Design as Design
+    from itemcast.errors import ItemcastError as ItemcastError
+    from itemcast.exposure.calibration import calibrate as calibrate
+    from itemcast.exposure.feasibility import CapError as CapError
+    from itemcast.exposure.results import Calibration as Calibration
+    from itemcast.exposure.results import Simulation as Simulation
+    from itemcast.exposure.simulation import simulate as simulate
+    from itemcast.formula.predict import predict as predict
+    from itemcast.reporting.audit import audit_page as audit_page
+    from itemcast.tables import write_table as write_table
+
+# Imported on first use, so that `itemcast --help` and light workflow jobs never load numba.
+_HOMES = {
+    "Bank": "bank.model",
+    "Calibration": "exposure.results",
+    "CapError": "exposure.feasibility",
+    "Design": "cat.design",
+    "ItemcastError": "errors",
+    "Simulation": "exposure.results",
+    "audit_page": "reporting.audit",
+    "calibrate": "exposure.calibration",
+    "predict": "formula.predict",
+    "read_bank": "bank.read",
+    "simulate": "exposure.simulation",
+    "write_table": "tables",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

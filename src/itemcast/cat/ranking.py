@@ -111,7 +111,9 @@ class _Splitter:
             for first in range(0, len(parents), size)
         ]
         shape = (_PARTS * len(parents), max(piece.order.shape[1] for piece in pieces) + 1)
-        lists = _Lists(np.full(shape, no_item, np.uint16), np.full((*shape, 4), -np.inf, np.float32))
+        lists = _Lists(
+            np.full(shape, no_item, np.uint16), np.full((*shape, 4), -np.inf, np.float32)
+        )
         for index, piece in enumerate(pieces):
             cells, slots = piece.order.shape
             first = index * size * _PARTS
@@ -125,7 +127,9 @@ class _Splitter:
         tabulate_merit(self.parameters, self.nearest_b, parents, edges, self.scratch, merit)
         items = np.repeat(parents, _PARTS, axis=0)
         left, right = merit[:, :-1].reshape(items.shape), merit[:, 1:].reshape(items.shape)
-        slack = self._slack(items, edges[:, :-1].reshape(-1, 1), edges[0, 1] - edges[0, 0], left, right)
+        slack = self._slack(
+            items, edges[:, :-1].reshape(-1, 1), edges[0, 1] - edges[0, 0], left, right
+        )
         ceiling, least = np.maximum(left, right) + slack, np.minimum(left, right) - slack
 
         rank = min(depth, items.shape[1])

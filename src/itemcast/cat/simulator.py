@@ -33,6 +33,10 @@ Stream = int | tuple[int, ...]
 _UNSCRIPTED = np.empty((0, 0), np.int64)
 
 
+class RanOutError(ItemcastError):
+    """k rejected every item that an examinee had left."""
+
+
 class Sample(NamedTuple):
     """Examinees to simulate. Samples with different streams are independent."""
 
@@ -54,6 +58,7 @@ class Simulator:
     ) -> None:
         self.bank, self.design = bank, design
         self.on_progress = on_progress
+        self.examinees_tested = 0
         self.blueprint = build_blueprint(bank, design)
         self.threads = design.threads or _available_cores()
         self._parameters = parameter_table(bank)
@@ -120,6 +125,7 @@ class Simulator:
                 yield self._reported(pending.popleft().result())
 
     def _reported(self, tally: Tally) -> Tally:
+        self.examinees_tested += tally.examinees
         if self.on_progress:
             self.on_progress(tally.examinees)
         return tally
@@ -180,10 +186,10 @@ class Simulator:
             rejected_at=np.zeros((traced, len(self.bank)), np.uint16),
         )
 
-    def _ran_out(self, k: Floats, position: int) -> ItemcastError:
+    def _ran_out(self, k: Floats, position: int) -> RanOutError:
         area = self.blueprint.at_position[position]
         certain = int((k[self.blueprint.of_item == area] == 1).sum())
-        return ItemcastError(
+        return RanOutError(
             f"{self.bank.source}: an examinee ran out of items at position {position + 1}, because "
             f"k had rejected all that were left. In {self.blueprint.describe(area)}, {certain} of "
             f"{self.blueprint.sizes[area]} items have k = 1, and a test may need "

@@ -91,7 +91,9 @@ def fit_k(
         exposure = np.max([tally.exposure_rate for tally in tallies], axis=0)
 
         selection = pooled.max(axis=0)
-        updated = _keep_certain(target / np.maximum(selection, target), -selection, simulator.blueprint)
+        updated = _keep_certain(
+            target / np.maximum(selection, target), -selection, simulator.blueprint
+        )
         change, k = updated - k, updated
         log.append((len(log) + 1, int(sizes.sum()), exposure.max(), sqrt(np.mean(change**2))))
 

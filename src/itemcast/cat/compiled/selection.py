@@ -47,7 +47,12 @@ def _merit(item: Floats, nearest_b: bool, theta: float, scratch: Floats) -> floa
 
 @entry_point
 def tabulate_merit(
-    parameters: Floats, nearest_b: bool, items: Indices, thetas: Floats, scratch: Floats, out: Floats
+    parameters: Floats,
+    nearest_b: bool,
+    items: Indices,
+    thetas: Floats,
+    scratch: Floats,
+    out: Floats,
 ) -> None:
     """Set out[cell, j, slot] to the merit of items[cell, slot] at thetas[cell, j]."""
     for cell in range(out.shape[0]):

@@ -46,7 +46,9 @@ def reweigh(
     result = types.UniTuple(types.float32, 3)
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        arrays = [context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 1, 2)]
+        arrays = [
+            context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 1, 2)
+        ]
         starts = [builder.bitcast(array.data, _VECTOR.as_pointer()) for array in arrays]
         factors, centres = _repeat(builder, values[3]), _repeat(builder, values[4])
         floors = _VECTOR([WEIGHT_FLOOR] * WIDTH)

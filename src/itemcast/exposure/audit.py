@@ -1,0 +1,117 @@
+"""Further questions about a result: other examinees, each ability, content, and other caps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from itemcast.cat.population import Population
+from itemcast.cat.simulator import RanOutError, Sample, Simulator
+from itemcast.cat.tally import Tally
+from itemcast.exposure.feasibility import tightest_cap
+from itemcast.exposure.precision import Purpose
+from itemcast.exposure.promise import rough_fit
+from itemcast.exposure.results import Result
+from itemcast.exposure.scope import ABILITY_LIMIT, Scope
+
+SHIFTS = (-0.5, -0.25, 0.25, 0.5)
+LOWEST_CAP_SEARCHED = 0.01
+"""The cost of the cap is not followed below this, where every fit is slow."""
+
+_SHIFTED, _BY_ABILITY, _COST = range(3)
+
+
+@dataclass(frozen=True)
+class Stress:
+    """The highest exposure, as k · P(S), among examinees other than the design's.
+
+    It is NaN where k leaves such an examinee without items.
+    """
+
+    shifted: dict[float, float]
+    """By how far the population's mean moves."""
+    worst_ability: float
+    at_worst_ability: float
+
+    def if_mean_moves(self, distance: float) -> float:
+        """The worse of the two directions."""
+        return float(np.max([self.shifted[-distance], self.shifted[distance]]))
+
+
+def stress(result: Result) -> Stress:
+    populations = [Population(result.design, shift) for shift in SHIFTS]
+    shifted = _profile(result, populations, 15_000, _SHIFTED)["max_exposure"]
+    # The highest of many noisy rates runs high, so the worst ability is measured afresh.
+    scan = by_ability(result, examinees=1_000)
+    worst = float(scan["theta"][scan["max_exposure"].fillna(np.inf).idxmax()])
+    again = _profile(result, [Population(result.design.at(worst))], 15_000, _SHIFTED)
+    return Stress(dict(zip(SHIFTS, shifted, strict=True)), worst, again["max_exposure"][0])
+
+
+def by_ability(result: Result, examinees: int = 20_000) -> pd.DataFrame:
+    """theta, max_exposure, overlap_rate, bias, rmse and mean_length, from −3 to 3 by 0.25."""
+    thetas = np.linspace(-ABILITY_LIMIT, ABILITY_LIMIT, 25)
+    populations = [Population(result.design.at(theta)) for theta in thetas]
+    table = _profile(result, populations, examinees, _BY_ABILITY)
+    table.insert(0, "theta", thetas)
+    return table
+
+
+def content_shares(result: Result) -> pd.DataFrame:
+    """area, items, target, share and max_exposure; no rows without content balancing."""
+    blueprint = result.simulator.blueprint
+    exposure = pd.Series(result.tally.exposure_rate).groupby(blueprint.of_item)
+    table = pd.DataFrame(index=range(len(blueprint.targets))).assign(
+        area=pd.Series(blueprint.names),
+        items=blueprint.sizes,
+        target=blueprint.targets,
+        share=exposure.sum() / result.tally.mean_length,
+        max_exposure=exposure.max(),
+    )
+    return table.head(len(blueprint.names)).fillna(0)
+
+
+def cost_of_cap(result: Result) -> pd.DataFrame:
+    """cap, rmse, mean_length, overlap_rate and unused_items, each cap from a short calibration.
+
+    The caps run from 1, which is no control, down to the tightest that a short calibration holds,
+    or to LOWEST_CAP_SEARCHED. They include the design's own cap if it is in that range.
+    """
+    simulator: Simulator = result.simulator
+    scope, cap = Scope.of(simulator, result.conditional), result.design.max_exposure
+    known_to_hold = cap if result.verdict.holds and (result.k < 1).any() else 1
+    floor = LOWEST_CAP_SEARCHED * 0.999
+    tightest = tightest_cap(simulator, scope, above=floor, at_most=known_to_hold)
+    spaced = {float(f"{each:.2g}") for each in np.geomspace(tightest, 1, 7)[1:]}
+    rows = []
+    for each in sorted((c for c in {tightest, cap, *spaced} if c >= tightest), reverse=True):
+        k = None if each == 1 else rough_fit(simulator, scope, each).k
+        tally = simulator.run(k, 50_000, stream=(Purpose.AUDIT, _COST))
+        rows.append((each, tally.rmse, tally.mean_length, tally.overlap_rate, tally.unused_items))
+    return pd.DataFrame(
+        rows, columns=["cap", "rmse", "mean_length", "overlap_rate", "unused_items"]
+    )
+
+
+def _profile(
+    result: Result, populations: list[Population], examinees: int, question: int
+) -> pd.DataFrame:
+    samples = [
+        Sample(population, examinees, (Purpose.AUDIT, question, len(populations), index))
+        for index, population in enumerate(populations)
+    ]
+    measures = ["overlap_rate", "bias", "rmse", "mean_length"]
+
+    def describe(tally: Tally) -> list[float]:
+        highest = float((result.k * tally.selection_rate).max())
+        return [highest, *(getattr(tally, measure) for measure in measures)]
+
+    def run(batch: list[Sample]) -> list[list[float]]:
+        try:
+            return [describe(tally) for tally in result.simulator.run_samples(result.k, batch)]
+        except RanOutError:
+            if len(batch) == 1:
+                return [[np.nan] * (1 + len(measures))]
+            return [row for sample in batch for row in run([sample])]
+
+    return pd.DataFrame(run(samples), columns=["max_exposure", *measures])

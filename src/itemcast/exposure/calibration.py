@@ -1,0 +1,88 @@
+"""Exposure parameters for a user's bank."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from itemcast.bank.model import Bank
+from itemcast.cat.design import Design
+from itemcast.cat.simulator import Simulator
+from itemcast.exposure.feasibility import cap_error, mean_exposure_by_area
+from itemcast.exposure.inputs import resolve
+from itemcast.exposure.k_file import parameter_columns
+from itemcast.exposure.precision import Purpose
+from itemcast.exposure.progress import examinee_counter
+from itemcast.exposure.promise import BETWEEN_GRID_POINTS, hold_cap
+from itemcast.exposure.results import DEFAULT_EXAMINEES, Calibration
+from itemcast.exposure.scope import Scope
+from itemcast.tables import Source
+
+
+def calibrate(
+    bank: Source | Bank,
+    design: Design | None = None,
+    *,
+    conditional: bool = False,
+    start: ArrayLike | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> Calibration:
+    """Find Sympson–Hetter k that keep every item's true exposure within the cap.
+
+    The cap is shown to hold, with 95% confidence over all items at once, on examinees who played
+    no part in fitting k. Items with k < 0.9 average at least 97% of it.
+
+    Args:
+        bank: A file, a DataFrame or a `Bank`.
+        design: The test. Any of its fields may also be given, or overridden, as a keyword.
+        conditional: Hold the cap at every ability from −3 to 3, not only over the population.
+        start: A first guess at k.
+        progress: Count examinees on the terminal.
+
+    Raises:
+        CapError: The bank can't hold the cap. The error names one that it can.
+        ItemcastError: The bank or a setting is not valid.
+    """
+    bank, design = resolve(bank, design, settings)
+    cap = design.max_exposure
+    with examinee_counter("Calibrating", progress) as counter:
+        simulator = Simulator(bank, design, counter)
+        scope = Scope.of(simulator, conditional)
+        if cap < 1 and mean_exposure_by_area(simulator).max() >= cap:
+            raise cap_error(simulator, scope, None)
+        attempt = hold_cap(simulator, scope, cap, start)
+        if attempt.verdict is None:
+            raise cap_error(simulator, scope, attempt.fit)
+        tally = attempt.tallies[0]
+        if conditional:
+            tally = simulator.run(attempt.k, DEFAULT_EXAMINEES, stream=Purpose.SIMULATE)
+    simulator.on_progress = None
+
+    selection = np.array([each.selection_rate for each in attempt.tallies])
+    exposure = np.array([each.exposure_rate for each in attempt.tallies])
+    worst = (selection.argmax(axis=0), np.arange(len(bank)))
+    rates = {"selection_rate": selection[worst], "exposure_rate": exposure[worst]}
+    notes = []
+    if conditional:
+        rates["worst_theta"] = np.where(
+            selection[worst] > 0, attempt.scope.abilities[worst[0]], np.nan
+        )
+        rates["population_exposure_rate"] = tally.exposure_rate
+        notes.append(
+            f"Midway between those abilities, no exposure is above {cap + BETWEEN_GRID_POINTS:g}."
+        )
+    items = pd.DataFrame({"id": bank.ids, "k": attempt.k, **rates}).round(6)
+    return Calibration(
+        bank=bank,
+        design=design,
+        k=attempt.k,
+        items=pd.concat([items, parameter_columns(bank)], axis=1),
+        tally=tally,
+        verdict=attempt.verdict,
+        notes=notes,
+        simulator=simulator,
+        conditional=conditional,
+        examinees=simulator.examinees_tested,
+    )

@@ -1,0 +1,69 @@
+"""Caps that a bank can't hold, and the search for one that it can."""
+
+from bisect import bisect_left
+
+import numpy as np
+
+from itemcast.cat.simulator import Simulator
+from itemcast.errors import ItemcastError
+from itemcast.exposure.fit import Fit
+from itemcast.exposure.promise import hold_cap, overrun, rough_fit, target_under
+from itemcast.exposure.scope import Scope
+
+CAPS = (
+    [n / 1000 for n in range(5, 30)]
+    + [n / 200 for n in range(6, 20)]
+    + [n / 100 for n in range(10, 101)]
+)
+
+
+class CapError(ItemcastError):
+    """The cap can't be held. `workable_cap` can, with the same bank, settings and seed."""
+
+    workable_cap: float
+
+
+def mean_exposure_by_area(simulator: Simulator) -> np.ndarray:
+    """The least that each area's items average, whatever k is: a lower bound on any cap."""
+    design, blueprint = simulator.design, simulator.blueprint
+    shortest = design.length if design.stop_se is None else design.min_length
+    supplied = np.bincount(blueprint.at_position[:shortest], minlength=len(blueprint.sizes))
+    return supplied / np.maximum(blueprint.sizes, 1)
+
+
+def tightest_cap(simulator: Simulator, scope: Scope, above: float, at_most: float = 1) -> float:
+    """The lowest round cap in the range at which a rough fit keeps every item to its target."""
+    bound = max(above, mean_exposure_by_area(simulator).max())
+    caps = [cap for cap in CAPS if bound < cap < at_most]
+
+    def within_reach(cap: float) -> bool:
+        return not overrun(rough_fit(simulator, scope, cap), target_under(cap) * (1 + 1e-9))
+
+    return [*caps, at_most][bisect_left(caps, True, key=within_reach)]
+
+
+def cap_error(simulator: Simulator, scope: Scope, failed: Fit | None) -> CapError:
+    """Explain a failed fit, or a cap so far out of reach that none was tried."""
+    bank, blueprint, cap = simulator.bank, simulator.blueprint, simulator.design.max_exposure
+    if failed is None:
+        means = mean_exposure_by_area(simulator)
+        area = int(means.argmax())
+        cause = f"so its items' exposure averages at least {means[area]:.3f}"
+    else:
+        exposure = failed.k * failed.selection_rate
+        area = int(blueprint.of_item[exposure.argmax()])
+        cause = (
+            "and with that many kept at k = 1 so that no examinee runs out, "
+            f"item {bank.ids[exposure.argmax()]} reaches {exposure.max():.3f}"
+        )
+    workable = tightest_cap(simulator, scope, above=cap)
+    while hold_cap(simulator, scope, workable, start=None).verdict is None:
+        workable = tightest_cap(simulator, scope, above=workable)
+    error = CapError(
+        f"{bank.source}: a cap of {cap:g} can't be held with {len(bank):,} items, for {scope}. "
+        f"A test takes up to {blueprint.quotas[area]} of the {blueprint.sizes[area]:,} items in "
+        f"{blueprint.describe(area)}, {cause}. A cap of {workable:g} holds: rerun with "
+        f"--max-exposure {workable:g}, or add items, or shorten the test."
+    )
+    error.workable_cap = workable
+    return error

@@ -1,0 +1,78 @@
+"""Whether a cap holds, judged on examinees who played no part in fitting k."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from itemcast.bank.model import Bank, Floats
+from itemcast.cat.tally import Tally
+from itemcast.exposure.precision import RISK, critical_value, exposure_bound
+
+CONTROLLED_BELOW = 0.9
+"""Slack is measured on the items whose k is less than this."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    cap: float
+    population: str
+    examinees: int
+    worst_item: str
+    highest: float
+    """The highest true exposure, estimated as k · P(S)."""
+    lower: float
+    upper: float
+    """Bounds on the highest true exposure, each with 95% confidence over all items at once."""
+    items_over: int
+    """Items shown to be over the cap."""
+    cap_used: float | None
+    """The mean exposure of the items with k < 0.9, as a share of the cap; None if there are none."""
+
+    @property
+    def holds(self) -> bool | None:
+        """None if the examinees were too few to tell."""
+        if self.upper <= self.cap:
+            return True
+        return False if self.lower > self.cap else None
+
+    def __str__(self) -> str:
+        highest = f"highest exposure is {self.highest:.4f} (item {self.worst_item})"
+        if self.holds:
+            return (
+                f"The cap of {self.cap:g} holds for {self.population}: the {highest}, and with "
+                f"95% confidence no item's is above {self.upper:.4f}."
+            )
+        if self.holds is None:
+            return (
+                f"The cap of {self.cap:g} is neither shown to hold nor to fail for "
+                f"{self.population}: the {highest}, between {self.lower:.4f} and "
+                f"{self.upper:.4f}. More than {self.examinees:,} examinees would narrow that."
+            )
+        over = "1 item is" if self.items_over == 1 else f"{self.items_over:,} items are"
+        return (
+            f"The cap of {self.cap:g} does not hold for {self.population}: the {highest}, and "
+            f"with 95% confidence {over} over the cap."
+        )
+
+
+def judge(
+    bank: Bank, k: Floats, tallies: list[Tally], cap: float, population: str, risk: float = RISK
+) -> Verdict:
+    """Judge every item in every tally at once, with chance `risk` of any bound being wrong."""
+    selection = np.array([tally.selection_rate for tally in tallies])
+    examinees = np.array([[tally.examinees] for tally in tallies], float)
+    z = critical_value(risk, selection.size)
+    exposure = k * selection.max(axis=0)
+    lower = exposure_bound(k, selection, examinees, -z).max(axis=0)
+    controlled = exposure[k < CONTROLLED_BELOW]
+    return Verdict(
+        cap=cap,
+        population=population,
+        examinees=int(examinees.sum()),
+        worst_item=bank.ids[exposure.argmax()],
+        highest=float(exposure.max()),
+        lower=float(lower.max()),
+        upper=float(exposure_bound(k, selection, examinees, z).max()),
+        items_over=int((lower > cap).sum()),
+        cap_used=float(controlled.mean() / cap) if len(controlled) else None,
+    )
