@@ -80,19 +80,28 @@ def refuse_overwriting(
     sources = [Path(path) for path in inputs if path is not None]
     earlier: list[Path] = []
     for output in (Path(path) for path in outputs if path is not None):
-        for source in sources:
-            if _same_file(output, source):
-                raise ItemcastError(
-                    f"the output {output} is the input {source}. Choose another output path."
-                )
-        for other in earlier:
-            if _same_file(output, other) or _nested(output, other):
-                raise ItemcastError(
-                    f"the outputs {other} and {output} would replace each other. "
-                    "Give each its own path."
-                )
-        _check_writable(output)
+        try:
+            _check_distinct(output, sources, earlier)
+            _check_writable(output)
+        except OSError as error:
+            raise ItemcastError(
+                f"can't write {output}: {error.strerror}. Choose another path."
+            ) from None
         earlier.append(output)
+
+
+def _check_distinct(output: Path, sources: list[Path], earlier: list[Path]) -> None:
+    for source in sources:
+        if _same_file(output, source):
+            raise ItemcastError(
+                f"the output {output} is the input {source}. Choose another output path."
+            )
+    for other in earlier:
+        if _same_file(output, other) or _nested(output, other):
+            raise ItemcastError(
+                f"the outputs {other} and {output} would replace each other. "
+                "Give each its own path."
+            )
 
 
 def _write_draft(draft: Path, data: bytes, target: Path) -> None:
@@ -123,6 +132,10 @@ def _check_writable(path: Path) -> None:
         return
     if path.is_dir():
         raise ItemcastError(f"the output {path} is a folder. Give the name of a file.")
+    if path.suffix.lower() in (".xlsx", ".xls"):
+        raise ItemcastError(
+            f"can't write {path}: tables are written as CSV, which Excel opens. End it in .csv."
+        )
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not folder.is_dir():
         raise ItemcastError(f"can't write {path}: {folder} is a file. Choose another path.")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from itemcast.errors import ItemcastError
-from itemcast.tables import find_column, read_numbers
+from itemcast.tables import column_key, find_column, read_numbers
 from itemcast.tables.columns import parse_number
 from itemcast.tables.header import Reading, find_readings, has_header
 from itemcast.tables.read import MAX_ROWS, limited, table_from
@@ -14,17 +14,22 @@ from itemcast.tables.read import MAX_ROWS, limited, table_from
 MAX_ABILITY = 20
 
 _NAMES = ("theta", "ability", "θ", "true_theta", "thetas", "abilities", "F1")
+# R writes a vector as a last column called x, but calls row numbers X too.
+_HINTS = (*_NAMES, "x")
 
 
 def read_abilities(path: str | Path) -> tuple[float, ...]:
     """The column called theta or ability, or the numbers of a file with one on each line."""
     name = str(path)
-    readings = find_readings(path, _NAMES)
+    readings = find_readings(path, _HINTS)
     if has_header(readings):
-        table = table_from(readings, _NAMES, name, MAX_ROWS)
+        table = table_from(readings, _HINTS, name, MAX_ROWS)
     else:
         table = _bare_numbers(readings[0], name)
-    abilities = read_numbers(table, str(find_column(table, _NAMES)), name)
+    column = find_column(table, _NAMES) or table.columns[-1]
+    if column_key(column) not in map(column_key, _HINTS):
+        raise _no_column(name)
+    abilities = read_numbers(table, column, name)
     beyond = np.flatnonzero(np.abs(abilities) > MAX_ABILITY)
     if beyond.size:
         raise ItemcastError(
@@ -35,10 +40,16 @@ def read_abilities(path: str | Path) -> tuple[float, ...]:
 
 
 def _bare_numbers(reading: Reading, name: str) -> pd.DataFrame:
+    if reading.top[0].fault:
+        raise _no_column(name)
     rows = [row.cells for row in limited(reading.rows(), MAX_ROWS, name)]
     if any(len(cells) > 1 for cells in rows) or parse_number(rows[0][0]) is None:
-        raise ItemcastError(
-            f"{name} has no column called theta or ability. "
-            "Name the column, or give only one number on each line."
-        )
+        raise _no_column(name)
     return pd.DataFrame(rows, columns=["theta"], dtype=object)
+
+
+def _no_column(name: str) -> ItemcastError:
+    return ItemcastError(
+        f"{name} has no column called theta or ability. "
+        "Name the column, or give only one number on each line."
+    )

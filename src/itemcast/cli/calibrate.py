@@ -1,6 +1,5 @@
 """`itemcast calibrate`: find exposure parameters that hold a cap."""
 
-import sys
 from argparse import Namespace, _SubParsersAction
 from pathlib import Path
 
@@ -34,7 +33,5 @@ def run(arguments: Namespace) -> None:
 
     from itemcast import calibrate
 
-    result = calibrate(
-        arguments.bank, design, conditional=arguments.conditional, progress=sys.stderr.isatty()
-    )
+    result = calibrate(arguments.bank, design, conditional=arguments.conditional, progress=True)
     finish(result, {arguments.output: result.items}, arguments.report)

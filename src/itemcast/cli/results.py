@@ -3,12 +3,14 @@
 from argparse import ArgumentParser
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from itemcast.files import write_together
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from itemcast.exposure.results import Result
 
 
 def add_report_flag(parser: ArgumentParser) -> None:
@@ -18,18 +20,24 @@ def add_report_flag(parser: ArgumentParser) -> None:
 
 
 def finish(
-    result: Any, outputs: Mapping[Path, "pd.DataFrame | str"], report: Path | None = None
+    result: "Result", outputs: Mapping[Path, "pd.DataFrame | str"], report: Path | None = None
 ) -> None:
     """Work out everything that is left, and only then replace any file."""
+    from itemcast.cli.summary import describe
+    from itemcast.exposure.audit import stress
+    from itemcast.exposure.progress import examinee_counter
     from itemcast.tables import table_text
 
     contents = {
         path: content if isinstance(content, str) else table_text(content)
         for path, content in outputs.items()
     }
-    if report is not None:
-        from itemcast.reporting.audit import audit_page
+    with examinee_counter("Auditing", True) as counter:
+        result.simulator.on_progress = counter
+        other_examinees = stress(result)
+        if report is not None:
+            from itemcast.reporting.audit import audit_page
 
-        contents[report] = audit_page(result)
+            contents[report] = audit_page(result)
     write_together(contents)
-    print(result.verdict)
+    print(describe(result, other_examinees, contents))

@@ -1,13 +1,19 @@
 """`itemcast simulate`: audit a test, with or without exposure parameters."""
 
 import json
-import sys
 from argparse import Namespace, _SubParsersAction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from itemcast.cli.design_flags import add_design_flags, build_design
 from itemcast.cli.results import add_report_flag, finish
 from itemcast.files import refuse_overwriting
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EXAMINEES = 500_000
+"""The API's default, which is too slow to import for --help."""
 
 
 def add_parser(commands: _SubParsersAction) -> None:
@@ -22,7 +28,7 @@ def add_parser(commands: _SubParsersAction) -> None:
     flag = parser.add_argument
     flag("-o", "--output", type=Path, required=True, metavar="DIR", help="the results' folder")
     flag("--exposure", type=Path, metavar="K.csv", help="the k to apply (default: no control)")
-    flag("--examinees", type=int, default=100_000, metavar="N", help="default: 100000")
+    flag("--examinees", type=int, default=EXAMINEES, metavar="N", help=f"default: {EXAMINEES}")
     flag(
         "--traces",
         type=int,
@@ -50,9 +56,10 @@ def run(arguments: Namespace) -> None:
         exposure=arguments.exposure,
         examinees=arguments.examinees,
         traces=arguments.traces,
-        progress=sys.stderr.isatty(),
+        progress=True,
     )
-    outputs = {items: result.items, summary: json.dumps(result.summary, indent=2) + "\n"}
+    figures = json.dumps({**result.summary, "notes": result.notes}, indent=2)
+    outputs: dict[Path, pd.DataFrame | str] = {items: result.items, summary: f"{figures}\n"}
     if arguments.traces:
         outputs[traces] = result.traces
     finish(result, outputs, arguments.report)

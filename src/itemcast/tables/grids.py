@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from itemcast.errors import ItemcastError
 from itemcast.files import check_size, decode, read_bytes
-from itemcast.tables.write import unguard
+from itemcast.tables.write import unguard, unix_lines
 
 MAX_COLUMNS = 2_000
 
@@ -29,6 +29,8 @@ class Row(NamedTuple):
     """Without the blank ones at the end."""
     width: int
     """With them."""
+    fault: str = ""
+    """Why it can't be read. That doesn't matter in a title, or under a wrong separator."""
 
 
 @dataclass(frozen=True)
@@ -50,43 +52,37 @@ def read_grids(path: Path) -> list[Grid]:
         raise ItemcastError(
             f"{path} is an old or password-protected Excel file. Save it as plain .xlsx or CSV."
         )
-    text = decode(data, path)
+    text = unix_lines(decode(data, path))
     quoted = text.startswith('"')
-    return [Grid(_text_rows(text, separator, path), quoted=quoted) for separator in _SEPARATORS]
+    return [Grid(_text_rows(text, separator), quoted=quoted) for separator in _SEPARATORS]
 
 
 def clean(cell: str) -> str:
     return unguard(cell.strip(_INVISIBLE))
 
 
-def _filled(rows: Iterable[tuple[int, Iterable[str]]], path: Path) -> Iterator[Row]:
-    for number, row in rows:
-        cells = [clean(cell) for cell in row]
-        width = len(cells)
-        while cells and not cells[-1]:
-            cells.pop()
-        if len(cells) > MAX_COLUMNS:
-            raise ItemcastError(
-                f"{path}, line {number}: more than {MAX_COLUMNS:,} columns, which is the limit. "
-                "Give each item its own row."
-            )
-        if cells:
-            yield Row(number, cells, width)
+def _unless_blank(line: int, texts: Iterable[str]) -> list[Row]:
+    cells = [clean(text) for text in texts]
+    width = len(cells)
+    while cells and not cells[-1]:
+        cells.pop()
+    if len(cells) > MAX_COLUMNS:
+        fault = f"more than {MAX_COLUMNS:,} columns, which is the limit. Give each item one row."
+        return [Row(line, [""], width, fault)]
+    return [Row(line, cells, width)] if cells else []
 
 
-def _text_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
-    lines = (line.group() for line in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n|$)", text))
+def _text_rows(text: str, separator: str) -> Iterator[Row]:
+    lines = (line.group() for line in re.finditer(r".*\n|.+", text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    last_line = 0
-    try:
-        for row in _filled(((reader.line_num, cells) for cells in reader), path):
-            last_line = row.line
-            yield row
-    except csv.Error as error:
-        raise ItemcastError(
-            f"{path}, line {last_line + 1}: can't split it into cells ({error}). "
-            "Look for a stray quotation mark."
-        ) from None
+    while True:
+        line = reader.line_num + 1
+        try:
+            yield from _unless_blank(line, next(reader))
+        except StopIteration:
+            return
+        except csv.Error:
+            yield Row(line, [""], 0, "can't split it into cells. Look for a stray quotation mark.")
 
 
 def _sheets(data: bytes, path: Path) -> list[Grid]:
@@ -102,18 +98,18 @@ def _sheets(data: bytes, path: Path) -> list[Grid]:
     except Exception:
         raise _damaged(path) from None
     return [
-        Grid(_filled(enumerate(_sheet_rows(sheet, path), start=1), path), sheet=sheet.title)
+        Grid(_sheet_rows(sheet, path), sheet=sheet.title)
         for sheet in book.worksheets
         if sheet.sheet_state == "visible"
     ]
 
 
-def _sheet_rows(sheet: Any, path: Path) -> Iterator[list[str]]:
+def _sheet_rows(sheet: Any, path: Path) -> Iterator[Row]:
     # Some programs record a sheet's size wrongly, and openpyxl would stop there.
     sheet.reset_dimensions()
     try:
-        for row in sheet.iter_rows():
-            yield [_cell_text(cell) for cell in row]
+        for line, cells in enumerate(sheet.iter_rows(), start=1):
+            yield from _unless_blank(line, map(_cell_text, cells))
     except Exception:
         raise _damaged(path) from None
 

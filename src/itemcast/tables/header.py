@@ -21,28 +21,28 @@ class Reading:
     header_at: int
     matches: int
     """How many of the expected columns that row names."""
-    fault: ItemcastError | None
-    """What stopped the top rows from being read. A wrong separator often does."""
+    source: str
 
     @property
     def header(self) -> list[str]:
-        return self.top[self.header_at].cells if self.top else []
+        return self.top[self.header_at].cells
 
     @property
     def header_width(self) -> int:
         return self.top[self.header_at].width
 
     def rows(self, start: int = 0) -> Iterator[Row]:
-        if self.fault:
-            raise self.fault
-        return chain(self.top[start:], self.grid.rows)
+        for row in chain(self.top[start:], self.grid.rows):
+            if row.fault:
+                raise ItemcastError(f"{self.source}, line {row.line}: {row.fault}")
+            yield row
 
 
 def find_readings(path: str | Path, header_hints: Collection[str]) -> list[Reading]:
     """Each sheet of a workbook, or each separator of a text file, the tab first."""
     hints = set(map(column_key, header_hints))
-    readings = [_find_header(grid, hints) for grid in read_grids(Path(path))]
-    readings = [reading for reading in readings if reading.top or reading.fault]
+    readings = [_find_header(grid, hints, str(path)) for grid in read_grids(Path(path))]
+    readings = [reading for reading in readings if reading.top]
     if not readings:
         raise ItemcastError(f"{path} is empty. Check that it is the right file.")
     return readings
@@ -63,15 +63,10 @@ def best_reading(readings: list[Reading], name: str) -> Reading:
             "Hide the others, or save the one you mean as its own file."
         )
     # A lone column ties under every separator, and the tab leaves its decimal commas whole.
-    return max(tied, key=lambda reading: (reading.fault is None, len(reading.header)))
+    return max(tied, key=lambda reading: len(reading.header) > 1)
 
 
-def _find_header(grid: Grid, hints: set[str]) -> Reading:
-    top: list[Row] = []
-    fault = None
-    try:
-        top.extend(islice(grid.rows, HEADER_SEARCH_ROWS))
-    except ItemcastError as error:
-        fault = error
+def _find_header(grid: Grid, hints: set[str], source: str) -> Reading:
+    top = list(islice(grid.rows, HEADER_SEARCH_ROWS))
     matches = [len(hints.intersection(map(column_key, row.cells))) for row in top] or [0]
-    return Reading(grid, top, matches.index(max(matches)), max(matches), fault)
+    return Reading(grid, top, matches.index(max(matches)), max(matches), source)

@@ -14,9 +14,15 @@ _GUARD = re.compile(r"^'+(?=[=+\-@])")
 
 def guard(cell: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
-        return f"'{cell}"
-    return cell
+    if not isinstance(cell, str):
+        return cell
+    # The csv module leaves a lone carriage return unquoted, where it would start a new row.
+    text = unix_lines(cell)
+    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def unguard(text: str) -> str:

@@ -26,7 +26,8 @@ def find_records(readings: list[Reading], source: str) -> pd.DataFrame | None:
         starts = [place for place, row in enumerate(reading.top) if _is_item(row.cells)]
         # Under a header, the rows of a plain table can look like records too.
         if starts and not (reading.matches > 1 and reading.header_at < starts[0]):
-            return _records(reading, starts[0], source)
+            first = next(n for n, row in enumerate(reading.top) if row.cells[0] == _ITEM)
+            return _records(reading, first, source)
     return None
 
 
@@ -85,10 +86,11 @@ def _is_item(cells: list[str]) -> bool:
 def _records(reading: Reading, start: int, source: str) -> pd.DataFrame:
     rows = (row for row in reading.rows(start) if row.cells[0] != _GROUP)
     records = []
-    for line, cells, _ in limited(rows, MAX_ITEMS, source):
+    for row in limited(rows, MAX_ITEMS, source):
+        cells = row.cells
         if not _is_item(cells) or len(cells) > len(_FIELDS) + MAX_THRESHOLDS + 2:
             raise ItemcastError(
-                f"{source}, line {line}: this is not the record of a flexMIRT item with at most "
+                f"{source}, line {row.line}: this is not the record of a flexMIRT item with at most "
                 f"{MAX_THRESHOLDS} thresholds. Check that the row is whole, or remove it."
             )
         records.append(cells[1:])

@@ -22,7 +22,7 @@ D = _spellings("du", "upper_asymptote", "inattention")
 HINTS = (*A, *B, *C, *D, *MODEL_COLUMNS, "b1", "b2", "betaj1", "deltaj1", "lambdaj", "alpha1")
 
 _THRESHOLDS = "(?:items)?b|betaj|deltaj"
-_OTHER_STEPS = "c|d|tau|delta|step|threshold"
+_OTHER_STEPS = ("c", "d", "tau", "delta", "step", "threshold")
 
 
 def read(table: ItemTable) -> Parameters:
@@ -31,13 +31,13 @@ def read(table: ItemTable) -> Parameters:
     step_columns = table.numbered(_THRESHOLDS)
     if b_column is None and not step_columns:
         raise _no_locations(table)
-    thresholds = table.matrix(step_columns)
+    b, thresholds = table.numbers(b_column), table.matrix(step_columns)
     kinds = _kinds(table, thresholds)
     models = models_of(kinds)
     return Parameters(
         models=models,
         a=_slopes(table, kinds),
-        steps=_steps(table, table.numbers(b_column), thresholds, models),
+        steps=_steps(table, b, thresholds, models),
         c=asymptote(table, _column(table, C), kinds, 0.0, free_in=("3PL", "4PL")),
         d=asymptote(table, _column(table, D), kinds, 1.0, free_in=("4PL",)),
         logistic_format="R mirt" if _has_mirt_asymptotes(table) else None,
@@ -64,7 +64,7 @@ def asymptote(
 
 
 def _column(table: ItemTable, names: tuple[str, ...]) -> str | None:
-    """A parameter's column. Beside `b`, `difficulty` is only a label, as is a grade `g` beside `c`."""
+    """A parameter's column. `difficulty` beside `b`, or a grade `g` beside `c`, is a label."""
     letter, *other_letters = (name for name in names if len(name) == 1)
     column = table.find([letter])
     rival = table.find(other_letters)
@@ -133,9 +133,9 @@ def _steps(table: ItemTable, b: Floats, thresholds: Floats, models: np.ndarray) 
 
 def _refuse_other_steps(table: ItemTable) -> None:
     """Programs differ in the sign and origin of these, so reading them would be a guess."""
-    for stem in _OTHER_STEPS.split("|"):
+    for stem in _OTHER_STEPS:
         columns = table.numbered(stem)
-        if {1, 2} <= columns.keys() and table.holds_fractions(columns[1]):
+        if {1, 2} <= columns.keys() and any(map(table.holds_fractions, columns.values())):
             raise ItemcastError(
                 f"{table.source}: the columns {columns[1]}, {columns[2]} look like category "
                 "parameters in a form that isn't supported. Give each graded or GPC item its "

@@ -1,0 +1,60 @@
+"""The few lines that a command prints about its result."""
+
+import math
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+from itemcast.exposure.audit import Stress
+from itemcast.exposure.results import Result
+from itemcast.exposure.verdict import CONTROLLED_BELOW
+
+_WIDTH = 88
+
+
+def describe(result: Result, stress: Stress, written: Iterable[Path]) -> str:
+    """The verdict, how far it depends on the population, the main figures, and any notes."""
+    blocks = [
+        _wrapped(str(result.verdict)),
+        "Highest exposure with other examinees\n" + _aligned(_stress_rows(stress)),
+        f"In {result.tally.examinees:,} simulated tests\n" + _aligned(_test_rows(result)),
+        "\n".join(_wrapped(f"Note: {note}") for note in result.notes),
+        f"Wrote {', '.join(map(str, written))}",
+    ]
+    return "\n\n".join(block for block in blocks if block)
+
+
+def _stress_rows(stress: Stress) -> dict[str, str]:
+    return {
+        "mean moves by 0.25": _rate(stress.if_mean_moves(0.25)),
+        "mean moves by 0.5": _rate(stress.if_mean_moves(0.5)),
+        "at any one ability": f"{_rate(stress.at_worst_ability)} (theta {stress.worst_ability:g})",
+    }
+
+
+def _test_rows(result: Result) -> dict[str, str]:
+    tally, cap_used = result.tally, result.verdict.cap_used
+    rows = {"theta RMSE": f"{tally.rmse:.3f} (bias {tally.bias:+z.3f})"}
+    if result.design.stop_se is not None:
+        rows["mean length"] = f"{tally.mean_length:.1f} items"
+    if math.isfinite(tally.overlap_rate):
+        rows["overlap rate"] = f"{tally.overlap_rate:.3f}"
+    rows["unused items"] = f"{tally.unused_items:,} of {len(result.bank):,}"
+    if cap_used is not None:
+        controlled = int((result.k < CONTROLLED_BELOW).sum())
+        rows[f"items with k < {CONTROLLED_BELOW}"] = (
+            f"{controlled:,}, on average at {cap_used:.1%} of the cap"
+        )
+    return rows
+
+
+def _rate(exposure: float) -> str:
+    return f"{exposure:.2f}" if math.isfinite(exposure) else "some run out of items"
+
+
+def _aligned(rows: dict[str, str]) -> str:
+    return "\n".join(f"  {label:<21}{value}" for label, value in rows.items())
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)

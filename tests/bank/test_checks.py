@@ -1,0 +1,54 @@
+import pytest
+from bank_text import assert_refused, bank_from
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (",0,0,1", "a is blank"),
+        ("1,NA,0,1", "b is blank"),
+        ("1,0,,1", "c is blank"),
+        ("1,0,0,", "d is blank"),
+        ("1,inf,0,1", "b is 'inf'"),
+        ("0,0,0,1", "a is 0, but must be above 0"),
+        ("-0.5,0,0,1", "a is -0.5"),
+        ("101,0,0,1", "limit of 100"),
+        ("1,-999,0,1", "b is -999, beyond the limit"),
+        ("1,0,-1.4,1", "-1.4, which looks like a logit"),
+        ("1,0,1,1", "must be below the upper one"),
+        ("1,0,0.5,0.5", "must be below the upper one"),
+        ("1,0,0,1.7", "neither an intercept nor the scale"),
+        ("1,0,0,-2.2", "neither an intercept nor the scale"),
+    ],
+)
+def test_a_bad_parameter_is_refused_by_file_and_item(row, message):
+    assert_refused(f"id,a,b,c,d / good,1,0,0,1 / bad,{row}", f"item bad: .*{message}")
+
+
+def test_the_message_counts_further_items_with_the_fault():
+    assert_refused("id,a,b / x,0,0 / y,0,0 / z,0,0", r"item x \(2 more like it\)")
+
+
+def test_extreme_but_real_items_open():
+    bank = bank_from("a,b / 50,0 / 0.01,29.27")
+    assert (bank.a.tolist(), bank.b.tolist()) == ([50, 0.01], [0, 29.27])
+
+
+@pytest.mark.parametrize("thresholds", ["1,0", "1,1"])
+def test_only_graded_thresholds_must_rise(thresholds):
+    assert_refused(f"model,a,b1,b2 / graded,1,{thresholds}", "out of order")
+    assert bank_from(f"model,a,b1,b2 / GPC,1,{thresholds}").top_score == [2]
+
+
+def test_a_gap_among_thresholds_is_refused():
+    assert_refused("model,a,b1,b2,b3 / GPC,1,0,,1", "without gaps")
+    assert_refused("model,a,b1,b3 / GPC,1,0,1", "without gaps")
+
+
+def test_the_limit_is_twenty_thresholds():
+    def item(count):
+        numbers = range(1, count + 1)
+        return "model,a" + "".join(f",b{j}" for j in numbers) + " / GPC,1" + ",0" * count
+
+    assert bank_from(item(20)).top_score == [20]
+    assert_refused(item(21), "more than 20 thresholds")

@@ -1,0 +1,32 @@
+import pytest
+from bank_text import assert_refused, bank_from
+
+from itemcast.bank.ids import read_id_list
+
+
+def test_ids_stay_as_typed():
+    ids = ("0042", "42", "NA", "1e3", "-5", "=1+1", "été")
+    assert bank_from("id,a,b" + "".join(f" / {name},1,0" for name in ids)).ids == ids
+
+
+@pytest.mark.parametrize("name", ["ID", "Item ID", "item", "", "Unnamed: 0", "Name"])
+def test_the_id_column_has_many_names(name):
+    for text in (f"{name},a,b / Q1,1,0", f"a,b,{name} / 1,0,Q1"):
+        assert bank_from(text).ids == ("Q1",)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_row_numbers_from_r_or_pandas_are_not_ids(first):
+    assert not bank_from(f",a,b / {first},1,0 / {first + 1},1,0").has_ids
+    assert bank_from(f"id,a,b / {first},1,0 / {first + 1},1,0").has_ids
+
+
+def test_a_repeated_or_blank_id_is_refused():
+    assert_refused("id,a,b / x,1,0 / y,1,0 / x,1,1", "the id x is repeated")
+    assert_refused("id,a,b / x,1,0 / ,1,0", "the row after item x has no id")
+
+
+@pytest.mark.parametrize("text", ["007\nQ 2\n", "id\n007\n\nQ 2", "reason;ID\nleak;007\nold;Q 2\n"])
+def test_a_list_of_ids_may_have_a_header(tmp_path, text):
+    (tmp_path / "retired.txt").write_text(text)
+    assert read_id_list(tmp_path / "retired.txt") == ("007", "Q 2")

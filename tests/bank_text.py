@@ -1,0 +1,33 @@
+"""Banks written inline, for the readers' tests."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pytest
+
+from itemcast.bank.read import read_bank
+from itemcast.errors import ItemcastError
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def bank_from(text, scale=1, **options):
+    """Read a bank from text whose rows are separated by " / "."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "bank.csv"
+        path.write_text(text.replace(" / ", "\n"), encoding="utf-8")
+        return read_bank(path, scale, **options)
+
+
+def assert_refused(text, message, **options):
+    with pytest.raises(ItemcastError, match=rf"bank\.csv.*{message}") as caught:
+        bank_from(text, **options)
+    assert "\n" not in str(caught.value)
+
+
+def assert_same_items(bank, other, tolerance=1e-6):
+    width = min(bank.steps.shape[1], other.steps.shape[1])
+    for name in ("models", "top_score", "slope", "c", "d"):
+        np.testing.assert_allclose(getattr(bank, name), getattr(other, name), atol=tolerance)
+    np.testing.assert_allclose(bank.steps[:, :width], other.steps[:, :width], atol=tolerance)
