@@ -1,0 +1,68 @@
+# A study of formulas for item exposure parameters. The defaults follow Chen & Doong (2003).
+# A key that you leave out keeps its default. Paths are relative to this directory.
+
+seed: 2003 # every pool, simulation and search derives its own seed from this one
+methods: [paper, relative] # [paper] runs the paper's study alone
+abilities: [-3, -2, -1, 0, 1, 2, 3]
+
+design: # also takes estimator, selection and the other settings of a test
+  scale: 1.7
+  length: 20
+  max_exposure: 0.2
+  first_estimate: 0
+  prior_mean: 0
+  prior_sd: 1
+
+# The paper doesn't describe its pools. These are the moments of NAEP grade-8 mathematics.
+generator:
+  items: 360
+  log_a_mean: -0.045
+  log_a_sd: 0.374
+  b_mean: 0.15
+  b_sd: 1.0
+  correlation: 0.31 # between log a and b
+  c_mean: 0.18
+  c_sd: 0.09
+
+pools: # null generates the pool; {file: bank.csv, scale: 1.7} reads yours
+  training: null
+  test1: null
+  test2: null
+
+pool_counts: # further generated pools
+  learn: 24 # `relative` is fitted on these,
+  validation: 8 # chosen on these,
+  fresh: 20 # and the spread of each method's error is measured on these
+
+learning_range: # every second learn and validation pool varies within this; null for none
+  items: [240, 720]
+  length: [12, 36]
+  max_exposure: [0.125, 0.33]
+
+calibration:
+  examinees: 1000 # a round, by the paper's protocol
+  patience: 3 # stop after this many rounds in a row whose update is within sampling noise
+  max_rounds: 100
+  precise_examinees: 100000 # further examinees behind a precise k
+
+search: # PySR. In `loss`, {cap} stands for design.max_exposure.
+  paper:
+    searches: 1 # for each ability, each with its own seed
+    iterations: 40
+    max_size: 30
+    binary_operators: ["+", "-", "*", "/"]
+    unary_operators: [exp, log, sqrt]
+    loss: null
+    options: {} # PySR's other tuning keywords, such as populations
+  relative:
+    searches: 1
+    iterations: 30
+    max_size: 30
+    binary_operators: ["+", "-", "*", "/", min, max]
+    unary_operators: [exp, log, sqrt]
+    loss: null
+    options: {}
+
+report: {} # its comparisons: see docs/configuration.md
+
+text: null # {items: questions.csv} also predicts difficulty from the text of items

@@ -1,0 +1,6 @@
+# The study on three parallel pools of your own: snakemake --configfile configs/real-pools.yaml
+# Any bank that itemcast reads will do, if its items are 1PL, 2PL or 3PL.
+pools:
+  training: {file: banks/naep_pool_training.csv, scale: 1.7}
+  test1: {file: banks/naep_pool_test1.csv, scale: 1.7}
+  test2: {file: banks/naep_pool_test2.csv, scale: 1.7}

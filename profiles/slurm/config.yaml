@@ -1,0 +1,17 @@
+# snakemake --profile profiles/slurm
+# Fill in the account and the partition. Without them, Slurm's defaults for you apply.
+default-resources:
+  # slurm_account: my-account
+  # slurm_partition: my-partition
+  mem_mb: 2000
+  runtime: 30
+
+executor: slurm
+jobs: 100
+local-cores: 2 # for the rules that take a second or less
+retries: 2 # each retry asks for more time
+latency-wait: 60
+keep-going: true
+group-components: # short jobs that share one submission, side by side
+  calibrate: 7
+  calibrate_precisely: 8

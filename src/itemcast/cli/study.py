@@ -1,0 +1,74 @@
+"""`itemcast study`: run the workflow that the package carries."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from itemcast.errors import ItemcastError
+from itemcast.files import write_together
+
+# In an editable install this is a link, which leads to the workflow in the checkout.
+WORKFLOW = (Path(__file__).parents[1] / "study" / "Snakefile").resolve().parent
+STARTER_FILES = (
+    "config.yaml",
+    "configs/large.yaml",
+    "profiles/slurm/config.yaml",
+    "profiles/generic/config.yaml",
+)
+
+
+def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = commands.add_parser(
+        "study",
+        help="run the study of formulas for k, and write its report",
+        usage="itemcast study [--directory DIR] [Snakemake's options and targets]",
+        description="Run the study of formulas for k, and write DIR/results/report.html. "
+        "The first run on a machine also sets up PySR, which takes a few minutes.",
+        epilog="Everything else goes to Snakemake: --cores 2 limits the cores, --dry-run shows "
+        "the plan, --profile DIR/profiles/slurm uses a cluster, and a target such as "
+        "results/table1.csv builds only that file.",
+        allow_abbrev=False,
+    )
+    parser.add_argument(
+        "-d",
+        "--directory",
+        type=Path,
+        default=Path(),
+        metavar="DIR",
+        help="holds config.yaml, which is written if missing, and the results (default: here)",
+    )
+    parser.set_defaults(run=run, passed_on=[])
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if sys.platform == "win32":
+        raise ItemcastError("the study needs Linux or macOS. On Windows, run it inside WSL.")
+    from snakemake.cli import get_argument_parser, main
+
+    directory = arguments.directory.expanduser().absolute()
+    words = [
+        *("--snakefile", str(WORKFLOW / "Snakefile")),
+        *("--workflow-profile", str(WORKFLOW / "profiles" / "default")),
+        *("--directory", str(directory)),
+        *arguments.passed_on,
+    ]
+    options = get_argument_parser().parse_args(words)
+    write_starter_files(directory)
+    try:
+        main(words)
+    except SystemExit as end:
+        if end.code:
+            raise
+    report = directory / "results" / "report.html"
+    if report.exists() and not (options.targets or options.dryrun):
+        print(f"Report: {report}")
+
+
+def write_starter_files(directory: Path) -> None:
+    """Give a directory without a config.yaml the files that users edit, replacing none."""
+    if os.path.lexists(directory / "config.yaml"):
+        return
+    missing = [name for name in STARTER_FILES if not os.path.lexists(directory / name)]
+    write_together({directory / name: (WORKFLOW / name).read_bytes() for name in missing})
+    print(f"Wrote {directory / 'config.yaml'}: edit it to change the study.", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""What the Snakemake workflow needs besides the science: its config, seeds and tools."""

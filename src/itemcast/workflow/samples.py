@@ -1,0 +1,27 @@
+"""Calibrated pools, read back from a study's results."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from itemcast.formula.examples import Sample
+from itemcast.workflow.jobs import design_at, read_pool, read_result
+
+
+def read_samples(
+    designs: Mapping[str, Mapping[str, Any]],
+    pool_files: Sequence[str],
+    k_files: Sequence[str],
+    theta: str,
+) -> list[Sample]:
+    """One sample a pool. `designs` maps each pool's name to its settings, in the files' order."""
+    return [
+        Sample(
+            name,
+            read_pool(pool_file, settings),
+            design_at(settings, theta),
+            read_result(k_file, theta)["k"].to_numpy(),
+        )
+        for (name, settings), pool_file, k_file in zip(
+            designs.items(), pool_files, k_files, strict=True
+        )
+    ]

@@ -1,0 +1,30 @@
+import subprocess
+import sys
+from pathlib import Path
+
+from itemcast.cli.study import write_starter_files
+
+SHIPPED = Path(__file__).parents[2] / "config.yaml"
+
+
+def test_a_new_directory_gets_the_files_that_users_edit(tmp_path):
+    write_starter_files(tmp_path / "new")
+    assert (tmp_path / "new/config.yaml").read_text() == SHIPPED.read_text()
+    assert "executor: slurm" in (tmp_path / "new/profiles/slurm/config.yaml").read_text()
+
+
+def test_no_file_is_replaced(tmp_path):
+    for name in ("profiles/slurm/config.yaml", "config.yaml"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("mine")
+        write_starter_files(tmp_path)
+        assert (tmp_path / name).read_text() == "mine"
+
+
+def test_options_and_targets_reach_snakemake_with_the_environment_off_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    command = [Path(sys.executable).with_name("itemcast"), "study", "results/pools/test1.csv"]
+    options = ["--directory", "my study", "--cores", "1", "--config", "generator={items: 123}"]
+    subprocess.run([*command, *options], cwd=tmp_path, check=True)
+    pool = (tmp_path / "my study/results/pools/test1.csv").read_text().splitlines()
+    assert (pool[0], len(pool)) == ("id,a,b,c", 124)

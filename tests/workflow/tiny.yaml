@@ -1,0 +1,11 @@
+# The smallest study that still runs every rule.
+abilities: [-1]
+design: {length: 5}
+generator: {items: 80}
+pool_counts: {learn: 2, validation: 1, fresh: 2}
+learning_range: {items: [60, 100], length: [4, 6], max_exposure: [0.18, 0.25]}
+calibration: {examinees: 300, precise_examinees: 2000}
+search:
+  paper: {iterations: 1}
+  relative: {iterations: 1}
+report: {examinees: 500, other_items: [120], other_lengths: [8], other_caps: [0.3]}

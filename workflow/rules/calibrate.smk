@@ -1,0 +1,54 @@
+rule calibrate:
+    """Find k for one pool and ability by the paper's protocol."""
+    input:
+        pool="results/pools/{pool}.csv",
+    output:
+        k="results/calibration/{pool}/theta_{theta}.csv",
+        rounds="results/rounds/{pool}/theta_{theta}.csv",
+    log:
+        "logs/calibrate/{pool}/theta_{theta}.log",
+    benchmark:
+        "results/benchmarks/calibrate/{pool}/theta_{theta}.tsv"
+    group:
+        "calibrate"
+    conda:
+        itemcast_environment
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=lambda wildcards, attempt: 10 * attempt,
+    params:
+        design=pool_design,
+        protocol=study.calibration.model_dump(exclude={"precise_examinees"}),
+        seed=lambda wildcards: seed_for("calibrate", wildcards.pool, wildcards.theta),
+        code=code("calibrate.py"),
+    script:
+        "../scripts/calibrate.py"
+
+
+rule calibrate_precisely:
+    """Find one pool's k for every ability, and for N(0,1), with little sampling noise."""
+    input:
+        pool="results/pools/{pool}.csv",
+    output:
+        k="results/precise/{pool}.csv",
+    log:
+        "logs/calibrate_precisely/{pool}.log",
+    benchmark:
+        "results/benchmarks/calibrate_precisely/{pool}.tsv"
+    group:
+        "calibrate_precisely"
+    conda:
+        itemcast_environment
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=precise_minutes,
+    params:
+        design=pool_design,
+        thetas=study.populations("relative"),
+        examinees=study.calibration.precise_examinees,
+        seed=lambda wildcards: seed_for("precise", wildcards.pool),
+        code=code("calibrate_precisely.py"),
+    script:
+        "../scripts/calibrate_precisely.py"

@@ -1,0 +1,133 @@
+import json
+import sys
+from contextlib import ExitStack, contextmanager
+from functools import cache
+
+from snakemake.settings.types import DeploymentMethod
+
+from itemcast.errors import ItemcastError
+from itemcast.workflow import conda as private_conda
+from itemcast.workflow.fingerprint import fingerprint, locate
+from itemcast.workflow.lock import claim_directory
+from itemcast.workflow.plan import NAMED_POOLS, NORMAL, Study
+
+SCRIPTS = Path(workflow.basedir, "workflow", "scripts")
+
+
+@contextmanager
+def plain_errors(prefix=""):
+    try:
+        yield
+    except ItemcastError as error:
+        sys.exit(f"Error: {prefix}{error}")
+
+
+with plain_errors("in the config, "):
+    study = Study.check(config)
+    if workflow.is_main_process:
+        study.check_pool_files()
+
+seed_for = study.seed_for
+setting_up = ExitStack()
+deployment = workflow.deployment_settings
+
+if DeploymentMethod.CONDA in deployment.deployment_method:
+    with plain_errors():
+        private_conda.provide_conda()
+        if deployment.conda_prefix is None:
+            deployment.conda_prefix = private_conda.cache_folder() / "envs"
+            setting_up = private_conda.wait_for_other_set_ups(deployment.conda_prefix)
+
+
+onstart:
+    setting_up.close()
+    with plain_errors():
+        claim_directory(Path.cwd())
+
+
+wildcard_constraints:
+    method="paper|relative",
+    pool=r"training|test[12]|(?:learn|validation|fresh)\d+",
+    theta=r"-?[\d.]+|normal",
+    search=r"\d+",
+
+
+def final_outputs():
+    return ["results/table1.csv", "results/report.html", *text_outputs()]
+
+
+def itemcast_environment(wildcards):
+    """No conda environment of its own: the rule runs where itemcast and Snakemake are installed.
+
+    constraints.txt pins that environment. Only PySR needs another.
+    """
+    return None
+
+
+@cache
+def code(*names):
+    """A param that changes with these scripts, modules or subpackages, or with what they import."""
+    return fingerprint(
+        SCRIPTS / name if name.endswith(".py") else locate(name) for name in names
+    )
+
+
+def pool_file(wildcards):
+    source = study.pools.get(wildcards.pool)
+    return source.file if source else []
+
+
+def pool_origin(wildcards):
+    if source := study.pools.get(wildcards.pool):
+        return source.model_dump(mode="json")
+    return {
+        "recipe": study.pool_recipe(wildcards.pool),
+        "seed": seed_for("pool", wildcards.pool),
+    }
+
+
+def pool_design(wildcards):
+    return study.pool_design(wildcards.pool)
+
+
+def role_pools(method, role):
+    """The pools on which a method learns, or on which its formula is chosen ("validation")."""
+    return ["training"] if method == "paper" else study.family(role)
+
+
+def role_banks(role):
+    return lambda wildcards: expand(
+        "results/pools/{pool}.csv", pool=role_pools(wildcards.method, role)
+    )
+
+
+def role_designs(role):
+    return lambda wildcards: {
+        pool: study.pool_design(pool) for pool in role_pools(wildcards.method, role)
+    }
+
+
+def role_k(role):
+    def files(wildcards):
+        if wildcards.method == "paper":
+            return [f"results/calibration/training/theta_{wildcards.theta}.csv"]
+        return expand("results/precise/{pool}.csv", pool=study.family(role))
+
+    return files
+
+
+def search_results(wildcards):
+    return expand(
+        "results/searches/{{method}}/theta_{{theta}}/search_{search}.csv",
+        search=range(1, study.search[wildcards.method].searches + 1),
+    )
+
+
+def search_minutes(wildcards, attempt):
+    """Several times what a search takes at the default settings, and more on each retry."""
+    return attempt * (10 + study.search[wildcards.method].iterations // 5)
+
+
+def precise_minutes(wildcards, attempt):
+    examinees = study.calibration.precise_examinees * len(study.populations("relative"))
+    return attempt * (10 + examinees // 1_000_000)

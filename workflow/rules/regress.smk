@@ -1,0 +1,73 @@
+rule examples:
+    """Tabulate the terminals and k that one formula is fitted to."""
+    input:
+        pools=role_banks("learn"),
+        k=role_k("learn"),
+    output:
+        "results/examples/{method}/theta_{theta}.csv",
+    log:
+        "logs/examples/{method}/theta_{theta}.log",
+    benchmark:
+        "results/benchmarks/examples/{method}/theta_{theta}.tsv"
+    localrule: True
+    conda:
+        itemcast_environment
+    params:
+        designs=role_designs("learn"),
+        code=code("examples.py"),
+    script:
+        "../scripts/examples.py"
+
+
+rule search:
+    """Search for formulas with PySR."""
+    input:
+        examples="results/examples/{method}/theta_{theta}.csv",
+        script=SCRIPTS / "search.py",
+    output:
+        "results/searches/{method}/theta_{theta}/search_{search}.csv",
+    log:
+        "logs/search/{method}/theta_{theta}/search_{search}.log",
+    benchmark:
+        "results/benchmarks/search/{method}/theta_{theta}/search_{search}.tsv"
+    priority: 1
+    conda:
+        "../../envs/pysr.yaml"
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards, attempt: 2500 * attempt,
+        runtime=search_minutes,
+    params:
+        settings=lambda wildcards: json.dumps(study.search_settings(wildcards.method)),
+        seed=lambda wildcards: seed_for(
+            "search", wildcards.method, wildcards.theta, wildcards.search
+        ),
+    shell:
+        "python-pysr {input.script:q} {input.examples:q} {output:q}"
+        " --settings {params.settings:q} --seed {params.seed} > {log:q} 2>&1"
+
+
+rule choose:
+    """Score every candidate, and store the best as a formula."""
+    input:
+        searches=search_results,
+        learn_pools=role_banks("learn"),
+        learn_k=role_k("learn"),
+        validation_pools=role_banks("validation"),
+        validation_k=role_k("validation"),
+    output:
+        formula="results/formulas/{method}/theta_{theta}.json",
+        front="results/fronts/{method}/theta_{theta}.csv",
+    log:
+        "logs/choose/{method}/theta_{theta}.log",
+    benchmark:
+        "results/benchmarks/choose/{method}/theta_{theta}.tsv"
+    localrule: True
+    conda:
+        itemcast_environment
+    params:
+        learn_designs=role_designs("learn"),
+        validation_designs=role_designs("validation"),
+        code=code("choose.py"),
+    script:
+        "../scripts/choose.py"

@@ -1,0 +1,65 @@
+rule predict:
+    """Set a formula's k beside the calibrated k."""
+    input:
+        formula="results/formulas/{method}/theta_{theta}.json",
+        pool="results/pools/{pool}.csv",
+        k="results/calibration/{pool}/theta_{theta}.csv",
+    output:
+        "results/predictions/{method}/{pool}/theta_{theta}.csv",
+    log:
+        "logs/predict/{method}/{pool}/theta_{theta}.log",
+    benchmark:
+        "results/benchmarks/predict/{method}/{pool}/theta_{theta}.tsv"
+    localrule: True
+    conda:
+        itemcast_environment
+    params:
+        design=pool_design,
+        code=code("predict.py"),
+    script:
+        "../scripts/predict.py"
+
+
+rule cell:
+    """Score one cell of Table 1."""
+    input:
+        "results/predictions/{method}/{pool}/theta_{theta}.csv",
+    output:
+        "results/cells/{method}/{pool}/theta_{theta}.csv",
+    log:
+        "logs/cell/{method}/{pool}/theta_{theta}.log",
+    benchmark:
+        "results/benchmarks/cell/{method}/{pool}/theta_{theta}.tsv"
+    localrule: True
+    conda:
+        itemcast_environment
+    params:
+        code=code("cell.py"),
+    script:
+        "../scripts/cell.py"
+
+
+rule table1:
+    input:
+        expand(
+            "results/cells/{method}/{pool}/theta_{theta}.csv",
+            method=study.methods,
+            pool=NAMED_POOLS,
+            theta=study.thetas,
+        ),
+    output:
+        report(
+            "results/table1.csv",
+            caption="../../report/captions/table1.rst",
+            category="Tables",
+            labels={"table": "Table 1"},
+        ),
+    log:
+        "logs/table1.log",
+    localrule: True
+    conda:
+        itemcast_environment
+    params:
+        code=code("table1.py"),
+    script:
+        "../scripts/table1.py"
