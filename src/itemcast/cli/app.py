@@ -54,7 +54,7 @@ def build_parser() -> argparse.ArgumentParser:
 class _PrintVersion(argparse.Action):
     """argparse's own action would need the version, a slow look-up, on every run."""
 
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version
 
         print(f"itemcast {version('itemcast')}")

@@ -63,6 +63,13 @@ def run(arguments: Namespace) -> None:
     if arguments.traces:
         outputs[traces] = result.traces
     finish(result, outputs, arguments.report)
-    if not arguments.traces:
+    if not arguments.traces and _holds_our_traces(traces):
         # An earlier run's traces would be taken for this one's.
-        traces.unlink(missing_ok=True)
+        traces.unlink()
+
+
+def _holds_our_traces(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.readline(100).startswith(b"examinee,true_theta,position,id,")

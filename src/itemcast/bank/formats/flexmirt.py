@@ -90,7 +90,7 @@ def _records(reading: Reading, start: int, source: str) -> pd.DataFrame:
         cells = row.cells
         if not _is_item(cells) or len(cells) > len(_FIELDS) + MAX_THRESHOLDS + 2:
             raise ItemcastError(
-                f"{source}, line {row.line}: this is not the record of a flexMIRT item with at most "
+                f"{source}, line {row.line}: this is not a flexMIRT item record with at most "
                 f"{MAX_THRESHOLDS} thresholds. Check that the row is whole, or remove it."
             )
         records.append(cells[1:])

@@ -82,7 +82,9 @@ class ItemTable:
         numbers = [parse_number(cell) for cell in self.cells[column].tolist()]
         return None not in numbers and bool(np.any(np.array(numbers) % 1 > 0))
 
-    def refuse(self, faulty: Mask, problem: str, values: Floats | list[str] | None = None) -> None:
+    def refuse(
+        self, faulty: Mask | np.bool_, problem: str, values: Floats | list[str] | None = None
+    ) -> None:
         """Raise for the first faulty item, if any, with its value for `{}` in the problem."""
         if not faulty.any():
             return

@@ -1,0 +1,75 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from itemcast.cli import main
+from itemcast.cli.simulate import EXAMINEES
+from itemcast.exposure.results import DEFAULT_EXAMINEES
+
+
+@pytest.fixture(autouse=True)
+def _beside_a_small_bank(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("bank.csv").write_text("id,a,b\n0042,1,0\n=1+1,2,0\nNA,0.5,0\n")
+
+
+def simulate(flags=""):
+    return main(f"simulate bank.csv --scale 1 --length 1 --examinees 4000 -o out {flags}".split())
+
+
+def test_without_k_everyone_gets_the_best_item():
+    assert simulate() == 0
+    assert Path("out/items.csv").read_text().splitlines() == [
+        "id,selection_rate,exposure_rate,k",
+        "0042,0.0,0.0,1.0",
+        "'=1+1,1.0,1.0,1.0",
+        "NA,0.0,0.0,1.0",
+    ]
+    summary = json.loads(Path("out/summary.json").read_text())
+    expected = {"examinees": 4000, "max_exposure": 1, "overlap_rate": 1, "unused_items": 2}
+    assert expected.items() <= summary.items()
+    assert {"bias", "rmse"} <= summary.keys()
+
+
+def test_old_k_is_applied_to_a_bank_with_a_retired_item(capsys):
+    Path("k.csv").write_text("id,k\nNA,1\n0042,1\n=1+1,0.25\n")
+    assert simulate("--exposure k.csv --exclude 0042") == 0
+    rates = pd.read_csv("out/items.csv")["exposure_rate"]
+    assert rates.tolist() == pytest.approx([0.25, 0.75], abs=0.03)
+    assert "left the bank: 0042" in capsys.readouterr().out
+
+
+def test_traces_are_written_on_request_and_never_left_stale():
+    assert simulate("--traces 3") == 0
+    assert pd.read_csv("out/traces.csv")["examinee"].tolist() == [1, 2, 3]
+    assert simulate("--exposure missing.csv") == 1
+    assert Path("out/traces.csv").exists()
+    assert simulate() == 0
+    assert sorted(path.name for path in Path("out").iterdir()) == ["items.csv", "summary.json"]
+
+
+def test_a_traces_file_from_elsewhere_is_not_removed():
+    Path("out").mkdir()
+    Path("out/traces.csv").write_text("the live engine's log")
+    assert simulate() == 0
+    assert Path("out/traces.csv").read_text() == "the live engine's log"
+
+
+@pytest.mark.parametrize("name", ["items.csv", "traces.csv"])
+def test_an_input_in_the_output_folder_is_safe(name, capsys):
+    Path("bank.csv").rename(name)
+    assert main(["simulate", name, "--scale", "1", "-o", "."]) == 1
+    assert "is the input" in capsys.readouterr().err
+    assert Path(name).read_text().startswith("id,a,b")
+
+
+def test_an_examinee_who_runs_out_is_an_error_and_nothing_is_written():
+    Path("k.csv").write_text("id,k\nNA,0.01\n0042,0.01\n=1+1,0.01\n")
+    assert simulate("--exposure k.csv") == 1
+    assert not Path("out").exists()
+
+
+def test_the_default_number_of_examinees_is_the_api_s():
+    assert EXAMINEES == DEFAULT_EXAMINEES
