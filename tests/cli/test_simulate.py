@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -69,6 +70,14 @@ def test_an_examinee_who_runs_out_is_an_error_and_nothing_is_written():
     Path("k.csv").write_text("id,k\nNA,0.01\n0042,0.01\n=1+1,0.01\n")
     assert simulate("--exposure k.csv") == 1
     assert not Path("out").exists()
+
+
+def test_a_closed_pipe_is_no_failure(monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe:
+        monkeypatch.setattr("sys.stdout", pipe)
+        assert simulate() == 0
 
 
 def test_the_default_number_of_examinees_is_the_api_s():

@@ -1,5 +1,7 @@
 """The end of a command: its files, written together, and its summary."""
 
+import os
+import sys
 from argparse import ArgumentParser
 from collections.abc import Mapping
 from pathlib import Path
@@ -40,4 +42,13 @@ def finish(
 
             contents[report] = audit_page(result)
     write_together(contents)
-    print(describe(result, other_examinees, contents))
+    _print(describe(result, other_examinees, contents))
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        # The files are written, so a reader such as `head` may stop early. Python would try
+        # the closed pipe again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
