@@ -13,7 +13,11 @@ TERMINALS: dict[Method, dict[str, str]] = {
         "info": "Fisher information at θ",
     },
     "relative": {
-        "rank": "rank by information at θ, over length / cap",
-        "start_rank": "rank by information at the first estimate, over length / cap",
+        "demand": "examinees who reach the item in the flow, for each seat that the cap allows",
+        "early": "the part of that demand from the first quarter of the test",
+        "late": "the part of that demand from the last 15% of the test",
+        "filled": "the share of the item's seats that the flow fills",
+        "queue": "the queue's rough forecast of demand",
+        "rank": "rank by information at the examinees' mean ability, over length / cap",
     },
 }

@@ -5,9 +5,14 @@ import numpy as np
 from itemcast.bank.model import Bank, Floats
 from itemcast.cat.design import Design
 from itemcast.cat.items import information, probabilities
+from itemcast.formula.flow import run_flow
+from itemcast.formula.grid import Grid, order_by_information, population_moments
 from itemcast.formula.methods import Method
+from itemcast.formula.queue import forecast
 
 PAPER_SCALE = 1.7
+EARLY, LATE = 0.25, 0.85
+"""The shares of a test at which its early part ends and its late part starts."""
 
 
 def compute_terminals(method: Method, bank: Bank, design: Design) -> dict[str, Floats]:
@@ -16,7 +21,7 @@ def compute_terminals(method: Method, bank: Bank, design: Design) -> dict[str, F
 
 
 def _paper(bank: Bank, design: Design) -> dict[str, Floats]:
-    theta = design.population_mean if design.theta is None else design.theta
+    theta, _ = population_moments(design)
     return {
         "a": bank.slope / PAPER_SCALE,
         "b": bank.b,
@@ -27,8 +32,28 @@ def _paper(bank: Bank, design: Design) -> dict[str, Floats]:
 
 
 def _relative(bank: Bank, design: Design) -> dict[str, Floats]:
-    def rank(theta: float) -> Floats:
-        order = np.argsort(-information(bank, theta), kind="stable")
-        return (1 + np.argsort(order)) * design.max_exposure / design.length
+    cap, length = design.max_exposure, design.length
+    grid = Grid.of(bank, design)
+    queue = forecast(bank, design, grid)
+    flow = run_flow(grid, design, queue.later)
 
-    return {"rank": rank(design.theta or 0.0), "start_rank": rank(design.first_estimate)}
+    # Seats kept for examinees who never come push the flow too deep. So count only as far as the
+    # point where the items reached, each up to its cap, would fill the test.
+    positions = np.arange(length + 1)
+    fillable = np.minimum(flow.reached.cumsum(axis=0), cap).sum(axis=1)
+    end = np.interp(length, [0, *fillable], positions)
+
+    def demand_by(point: float) -> Floats:
+        counted = np.clip(point - positions[:-1], 0, 1)
+        return np.asarray((counted[:, np.newaxis] * flow.reached).sum(axis=0) / cap)
+
+    demand = demand_by(end)
+    (order,) = order_by_information(bank, np.array([population_moments(design)[0]]))
+    return {
+        "demand": demand,
+        "early": demand_by(EARLY * end),
+        "late": demand - demand_by(LATE * end),
+        "filled": flow.seated / cap,
+        "queue": queue.ever / cap,
+        "rank": (1 + np.argsort(order)) * cap / length,
+    }
