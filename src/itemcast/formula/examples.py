@@ -11,6 +11,11 @@ from itemcast.cat.design import Design
 from itemcast.formula.methods import Method
 from itemcast.formula.terminals import compute_terminals
 
+UNWANTED_BELOW, UNWANTED_STRIDE = 0.55, 30
+"""Items with k = 1 and a demand below this."""
+CROWDED_BELOW, CROWDED_STRIDE = 1.5, 8
+"""Items with k below this many times the cap."""
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -23,7 +28,10 @@ class Sample:
 
 
 def example_table(method: Method, samples: Sequence[Sample], thin: bool = True) -> pd.DataFrame:
-    """One row an item: pool, id, cap, the method's terminals, k and weight."""
+    """One row an item: pool, id, cap, the method's terminals, k and weight.
+
+    `thin` leaves out most of the rows that teach a `relative` formula little.
+    """
     pools = [
         pd.DataFrame(
             {
@@ -37,4 +45,14 @@ def example_table(method: Method, samples: Sequence[Sample], thin: bool = True) 
         )
         for sample in samples
     ]
-    return pd.concat(pools, ignore_index=True)
+    table = pd.concat(pools, ignore_index=True)
+    return _thinned(table) if thin and method == "relative" else table
+
+
+def _thinned(table: pd.DataFrame) -> pd.DataFrame:
+    """Keep every item whose k is in doubt, and every n-th of the others at n times the weight."""
+    unwanted = (table["k"] == 1) & (table["demand"] < UNWANTED_BELOW)
+    crowded = table["k"] < CROWDED_BELOW * table["cap"]
+    stride = pd.Series(np.select([unwanted, crowded], [UNWANTED_STRIDE, CROWDED_STRIDE], 1))
+    kept = stride.groupby(stride).cumcount() % stride == 0
+    return table.assign(weight=stride.astype(float))[kept].reset_index(drop=True)

@@ -9,7 +9,6 @@ from itemcast.bank.model import Bank, Model
 from itemcast.cat.design import Design
 
 RULE_SETTINGS = {
-    "theta",
     "population_mean",
     "population_sd",
     "stop_se",
@@ -22,7 +21,7 @@ RULE_SETTINGS = {
     "content",
     "abilities",
 }
-"""The settings that change k, and that training holds at one value."""
+"""Further settings that change k, and that training holds at one value."""
 
 
 class Scope(BaseModel):
@@ -34,7 +33,11 @@ class Scope(BaseModel):
     items: tuple[int, int]
     length: tuple[int, int]
     max_exposure: tuple[float, float]
+    least_room: float
+    """The least of items × max_exposure / length, which is 1 if tests use the pool up."""
     models: tuple[str, ...]
+    theta: float | None
+    """Every examinee's ability, or None for a population."""
     settings: dict[str, JsonValue]
 
     @classmethod
@@ -46,6 +49,8 @@ class Scope(BaseModel):
             items=_ends([len(bank) for bank in banks]),
             length=_ends([design.length for design in designs]),
             max_exposure=_ends([design.max_exposure for design in designs]),
+            least_room=min(_room(bank, design) for bank, design in pools),
+            theta=designs[0].theta,
             models=tuple(sorted(set().union(*map(_model_names, banks)))),
             settings=_rule_settings(designs[0]),
         )
@@ -62,13 +67,23 @@ class Scope(BaseModel):
             for name, (value, (low, high)) in ranges.items()
             if not low <= value <= high
         ]
-        for name, value in _rule_settings(design).items():
-            trained = self.settings.get(name)
+        if not found and _room(bank, design) < self.least_room:
+            found.append(
+                f"the number of items × max_exposure / length is {_room(bank, design):g} "
+                f"(trained on at least {self.least_room:g})"
+            )
+        trained_settings = {"theta": self.theta, **self.settings}
+        for name, value in {"theta": design.theta, **_rule_settings(design)}.items():
+            trained = trained_settings.get(name)
             if value != trained:
                 found.append(f"{name} is {_show(value)} (in training it was {_show(trained)})")
         for model in sorted(_model_names(bank) - set(self.models)):
             found.append(f"the bank has {model} items (trained on {', '.join(self.models)} items)")
         return found
+
+
+def _room(bank: Bank, design: Design) -> float:
+    return round(len(bank) * design.max_exposure / design.length, 2)
 
 
 def _rule_settings(design: Design) -> dict[str, Any]:

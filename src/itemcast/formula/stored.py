@@ -11,12 +11,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from itemcast.bank.model import Bank, Floats
 from itemcast.cat.design import Design
 from itemcast.errors import ItemcastError
-from itemcast.files import write_atomically
+from itemcast.files import decode, read_bytes, write_atomically
 from itemcast.formula.expression import Expression, evaluate, parse
 from itemcast.formula.methods import TERMINALS, Method
 from itemcast.formula.scope import Scope
-
-MAX_BYTES = 10_000_000
 
 
 class Formula(BaseModel):
@@ -47,15 +45,10 @@ class Formula(BaseModel):
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
+        text = decode(read_bytes(Path(path)), Path(path))
         try:
-            if Path(path).stat().st_size > MAX_BYTES:
-                raise ItemcastError("it is too large to be a formula")
-            formula = cls.model_validate_json(Path(path).read_text(encoding="utf-8-sig"))
+            formula = cls.model_validate_json(text)
             _ = formula.tree
-        except OSError as error:
-            raise ItemcastError(f"{path}: {error.strerror}") from None
-        except UnicodeError:
-            raise ItemcastError(f"{path} is not a formula file: it is not UTF-8 text") from None
         except ValidationError as error:
             raise ItemcastError(f"{path} {_describe(error)}") from None
         except ItemcastError as error:

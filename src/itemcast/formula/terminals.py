@@ -13,6 +13,8 @@ from itemcast.formula.queue import forecast
 PAPER_SCALE = 1.7
 EARLY, LATE = 0.25, 0.85
 """The shares of a test at which its early part ends and its late part starts."""
+LEAST_DEMAND = 0.001
+"""Above zero, so that a formula may divide by it."""
 
 
 def compute_terminals(method: Method, bank: Bank, design: Design) -> dict[str, Floats]:
@@ -50,7 +52,7 @@ def _relative(bank: Bank, design: Design) -> dict[str, Floats]:
     demand = demand_by(end)
     (order,) = order_by_information(bank, np.array([population_moments(design)[0]]))
     return {
-        "demand": demand,
+        "demand": np.maximum(demand, LEAST_DEMAND),
         "early": demand_by(EARLY * end),
         "late": demand - demand_by(LATE * end),
         "filled": flow.seated / cap,

@@ -1,0 +1,112 @@
+"""Exposure parameters from a formula: as they come, or as the start of a calibration."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, overload
+
+import pandas as pd
+
+from itemcast.bank.model import Bank, Floats
+from itemcast.cat.design import Design
+from itemcast.errors import ItemcastError
+from itemcast.exposure.calibration import calibrate
+from itemcast.exposure.inputs import resolve
+from itemcast.exposure.results import Calibration
+from itemcast.formula.shipped import shipped_formula
+from itemcast.formula.stored import Formula
+from itemcast.tables import Source
+
+DECIMALS = 6
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Prediction:
+    """A formula's k, which no simulation has checked and which may break the cap."""
+
+    bank: Bank = field(repr=False)
+    design: Design = field(repr=False)
+    formula: Formula
+    k_formula: Floats = field(repr=False)
+    items: pd.DataFrame = field(repr=False)
+    """`id` and `k_formula`, in the bank's order."""
+
+
+FormulaSource = Formula | str | Path | None
+
+
+@overload
+def predict(
+    bank: Source | Bank,
+    design: Design | None = None,
+    *,
+    formula: FormulaSource = None,
+    formula_only: Literal[False] = False,
+    progress: bool = False,
+    **settings: Any,
+) -> Calibration: ...
+
+
+@overload
+def predict(
+    bank: Source | Bank,
+    design: Design | None = None,
+    *,
+    formula: FormulaSource = None,
+    formula_only: Literal[True],
+    progress: bool = False,
+    **settings: Any,
+) -> Prediction: ...
+
+
+def predict(
+    bank: Source | Bank,
+    design: Design | None = None,
+    *,
+    formula: FormulaSource = None,
+    formula_only: bool = False,
+    progress: bool = False,
+    **settings: Any,
+) -> Calibration | Prediction:
+    """Predict k with a formula, and calibrate from there so that the cap holds.
+
+    The result is that of `calibrate`, with its promise. Its `items` also hold the formula's own
+    values, as `k_formula`.
+
+    Args:
+        bank: A file, a DataFrame or a `Bank`.
+        design: The test. Any of its fields may also be given, or overridden, as a keyword.
+        formula: A formula file from a study. By default, the one shipped for these examinees.
+        formula_only: Simulate nothing, and return a `Prediction`, which has `k_formula` and no `k`.
+        progress: Count examinees on the terminal.
+
+    Raises:
+        CapError: The bank can't hold the cap. The error names one that it can.
+        ItemcastError: The bank, the formula or a setting is not valid, or `formula_only` is asked
+            for outside the formula's training range.
+    """
+    bank, design = resolve(bank, design, settings)
+    if formula is None:
+        formula = shipped_formula(design)
+    elif not isinstance(formula, Formula):
+        formula = Formula.load(formula)
+
+    departures = "; ".join(formula.trained_on.departures(bank, design))
+    if formula_only and departures:
+        raise ItemcastError(
+            f"the formula was not trained for this design: {departures}. Predict without "
+            "--formula-only, which calibrates k for any design, or give a formula from a study "
+            "of your own."
+        )
+    k_formula = formula.predict(bank, design).round(DECIMALS)
+    if formula_only:
+        items = pd.DataFrame({"id": bank.ids, "k_formula": k_formula})
+        return Prediction(
+            bank=bank, design=design, formula=formula, k_formula=k_formula, items=items
+        )
+
+    result = calibrate(bank, design, start=k_formula, progress=progress)
+    result.items.insert(2, "k_formula", k_formula)
+    if not departures:
+        return result
+    note = f"k_formula is outside its training range, which doesn't affect k: {departures}."
+    return replace(result, notes=[*result.notes, note])
