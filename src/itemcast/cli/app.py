@@ -6,10 +6,10 @@ import io
 import sys
 from collections.abc import Sequence
 
-from itemcast.cli import calibrate, predict, simulate, study
+from itemcast.cli import calibrate, predict, simulate, study, text
 from itemcast.errors import ItemcastError
 
-COMMANDS = (study, calibrate, simulate, predict)
+COMMANDS = (study, calibrate, simulate, predict, text)
 
 _INTERRUPTED = 130
 
