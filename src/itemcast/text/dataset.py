@@ -1,0 +1,157 @@
+"""The items to learn from and to test on, with their targets and folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemcast.errors import ItemcastError
+from itemcast.tables import Source, column_key, find_column, read_numbers
+from itemcast.text.folds import INNER_FOLDS, Rows, Split, group_rows, make_folds, wording
+from itemcast.text.items import LAYOUT, Item, ItemFile, read_items
+from itemcast.text.settings import TextSettings
+
+USUAL_TARGETS = ("Difficulty", "Response_Time", "b")
+MIN_ITEMS, MAX_ITEMS = 20, 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows are the training items, and then the test items."""
+
+    training: ItemFile
+    test: ItemFile | None
+    targets: tuple[str, ...]
+    observed: NDArray[np.float64]
+    """A column a target, with NaN for a blank."""
+    groups: Rows
+    splits: list[Split]
+    """The folds, and last the split of all training items from the test items."""
+    notes: tuple[str, ...]
+
+    @property
+    def files(self) -> list[ItemFile]:
+        return [self.training, self.test] if self.test else [self.training]
+
+    @property
+    def items(self) -> list[Item]:
+        return [item for file in self.files for item in file.items]
+
+    def known(self, rows: Rows, target: int) -> Rows:
+        """Those of the rows that have this target."""
+        return rows[~np.isnan(self.observed[rows, target])]
+
+
+def read_dataset(items: Source, test: Source | None, settings: TextSettings) -> Dataset:
+    named = [*(settings.targets or USUAL_TARGETS), *filter(None, [settings.group])]
+    training = read_items(items, named)
+    if len(training.items) > MAX_ITEMS:
+        raise ItemcastError(
+            f"{training.source} has more than {MAX_ITEMS:,} items, which is the limit for "
+            "fitting. Use a part of it."
+        )
+    testing = None if test is None else read_items(test, named)
+    values, notes = _training_targets(training, settings)
+    observed = np.column_stack(list(values.values()))
+
+    groups = _groups(training, settings.group)
+    folds = _folds(training, groups, settings)
+    test_rows = np.arange(len(testing.items) if testing else 0) + len(groups)
+    splits = [*folds, Split(np.arange(len(groups)), test_rows)]
+    if testing:
+        tested = np.column_stack([_target(testing, target) for target in values])
+        observed = np.vstack([observed, tested])
+        groups = np.concatenate([groups, len(groups) + _groups(testing, None)])
+        notes += _overlap_notes(training, testing)
+
+    dataset = Dataset(training, testing, tuple(values), observed, groups, splits, tuple(notes))
+    _check_every_fold_can_learn(dataset)
+    return dataset
+
+
+def _training_targets(
+    file: ItemFile, settings: TextSettings
+) -> tuple[dict[str, NDArray[np.float64]], list[str]]:
+    columns = [file.column(target, "a target") for target in settings.targets]
+    if not columns:
+        columns = list(filter(None, (find_column(file.table, [name]) for name in USUAL_TARGETS)))
+    if not columns:
+        raise ItemcastError(
+            f"{file.source} has none of the columns {', '.join(USUAL_TARGETS)}. "
+            "Name the column to predict with --target."
+        )
+
+    values, notes, problems = {}, [], []
+    for column in dict.fromkeys(columns):
+        if column == file.id_column or column_key(column) in map(column_key, LAYOUT):
+            raise ItemcastError(f"{column} is part of the item, so it can't be a target.")
+        numbers = _target(file, column)
+        if problem := _why_unusable(column, numbers):
+            problems.append(problem)
+            notes.append(f"{problem}, so it is not a target.")
+            continue
+        values[column] = numbers
+        if blanks := int(np.isnan(numbers).sum()):
+            notes.append(
+                f"{column} is blank in {blanks:,} of {len(numbers):,} rows, "
+                "which are left out for that target."
+            )
+    if problems and (settings.targets or not values):
+        raise ItemcastError(f"{file.source}: {problems[0]}.")
+    for column in values:
+        if clash := {f"{column}_low", f"{column}_high"} & values.keys():
+            raise ItemcastError(
+                f"the target {min(clash)} is named like an end of the interval for {column}. "
+                "Rename the column."
+            )
+    return values, notes
+
+
+def _why_unusable(column: str, numbers: NDArray[np.float64]) -> str | None:
+    known = numbers[~np.isnan(numbers)]
+    if len(known) < MIN_ITEMS:
+        return f"{column} is known for {len(known)} items, and fitting needs {MIN_ITEMS}"
+    if np.ptp(known) == 0:
+        return f"{column} is the same for every item"
+    return None
+
+
+def _target(file: ItemFile, name: str) -> NDArray[np.float64]:
+    column = find_column(file.table, [name])
+    if column is None:
+        return np.full(len(file.items), np.nan)
+    return read_numbers(file.table, column, file.source, file.ids, allow_blank=True)
+
+
+def _groups(file: ItemFile, column: str | None) -> Rows:
+    if column is None:
+        return group_rows(file.items, [""] * len(file.items))
+    return group_rows(file.items, file.table[file.column(column, "the groups")].tolist())
+
+
+def _folds(file: ItemFile, groups: Rows, settings: TextSettings) -> list[Split]:
+    count = len(set(groups))
+    if count < settings.folds:
+        raise ItemcastError(
+            f"{file.source} has {count} groups of items, too few for {settings.folds} folds. "
+            "Ask for fewer folds, or group by another column."
+        )
+    return make_folds(groups, settings.folds, settings.seed)
+
+
+def _check_every_fold_can_learn(dataset: Dataset) -> None:
+    for target, name in enumerate(dataset.targets):
+        for split in dataset.splits:
+            if len(set(dataset.groups[dataset.known(split.train, target)])) < INNER_FOLDS:
+                raise ItemcastError(
+                    f"{dataset.training.source}: a fold leaves fewer than {INNER_FOLDS} groups "
+                    f"to learn {name} from. Add items, or group by another column."
+                )
+
+
+def _overlap_notes(training: ItemFile, test: ItemFile) -> list[str]:
+    seen = set(map(wording, training.items))
+    repeated = sum(wording(item) in seen for item in test.items)
+    if not repeated:
+        return []
+    return [f"{repeated:,} of the test items are also training items, which flatters their score."]

@@ -1,0 +1,168 @@
+"""Multiple-choice items in the layout of the BEA 2024 shared task."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from itemcast.bank.ids import ID_NAMES, read_ids
+from itemcast.errors import ItemcastError
+from itemcast.tables import Source, find_column, list_some, read_table, source_name
+from itemcast.tables.columns import shorten
+
+LETTERS = "ABCDEFGHIJ"
+STEM, KEY, KEY_TEXT, ITEM_TYPE, EXAM = (
+    "ItemStem_Text",
+    "Answer_Key",
+    "Answer_Text",
+    "ItemType",
+    "EXAM",
+)
+OPTIONS = tuple(f"Answer__{letter}" for letter in LETTERS)
+ID_COLUMNS = ("ItemNum", *ID_NAMES)
+LAYOUT = (STEM, KEY, *OPTIONS, KEY_TEXT, ITEM_TYPE, EXAM, "ItemNum")
+
+MAX_ITEMS = 10_000
+MAX_CHARACTERS = 50_000
+
+# A full stop after an initial or a title doesn't end a sentence.
+_SENTENCE_BREAK = re.compile(
+    r"(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)(?<!\bMrs\.)"
+    r"(?:(?<=[.?!])|(?<=[.?!][\"'”’)\]]))\s+(?=[\"'“‘(\[]?[A-Z0-9])"
+)
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    stem: str
+    options: tuple[str, ...]
+    key_letter: str
+    key_place: int
+    """The key's index in `options`."""
+    item_type: str = ""
+    exam: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.options[self.key_place]
+
+    @property
+    def distractors(self) -> tuple[str, ...]:
+        return self.options[: self.key_place] + self.options[self.key_place + 1 :]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.stem, *self.options])
+
+    @cached_property
+    def scenario(self) -> str:
+        """The stem less its last sentence."""
+        return " ".join(sentences(self.stem)[:-1])
+
+    @cached_property
+    def question(self) -> str:
+        """The stem's last sentence."""
+        return sentences(self.stem)[-1]
+
+
+@dataclass(frozen=True, eq=False)
+class ItemFile:
+    """A file's items, with its cells for the columns that settings name."""
+
+    source: str
+    table: pd.DataFrame
+    id_column: str
+    items: tuple[Item, ...]
+
+    @property
+    def ids(self) -> list[str]:
+        return [item.id for item in self.items]
+
+    def column(self, name: str, purpose: str) -> str:
+        """The file's spelling of a column that must be there."""
+        return _required(self.table, name, self.source, purpose)
+
+
+def sentences(text: str) -> list[str]:
+    return _SENTENCE_BREAK.split(text)
+
+
+def label_key(label: str) -> str:
+    """What two spellings of an exam or an item type share: `STEP 1` and `step_1` are `step 1`."""
+    return " ".join(label.replace("_", " ").casefold().split())
+
+
+def read_items(source: Source, other_columns: Collection[str] = ()) -> ItemFile:
+    """Read CSV, TSV, xlsx or a DataFrame. `other_columns` may not be named twice either."""
+    name = source_name(source, "the items")
+    table = read_table(source, [*LAYOUT, *other_columns], max_rows=MAX_ITEMS)
+    id_column = find_column(table, ID_COLUMNS) or _required(table, "ItemNum", name, "the ids")
+    ids = read_ids(table, id_column, name)
+    _required(table, STEM, name, f"the stem of item {shorten(ids[0])}")
+    _required(table, KEY, name, f"the key of item {shorten(ids[0])}")
+    _required(table, OPTIONS[0], name, f"the first option of item {shorten(ids[0])}")
+
+    spellings = {column: find_column(table, [column]) for column in (*LAYOUT, "Answer__K")}
+    cells = pd.DataFrame(
+        {column: "" if found is None else table[found] for column, found in spellings.items()}
+    ).map(_tidy)
+    items = []
+    for item_id, row in zip(ids, cells.to_dict("records"), strict=True):
+        try:
+            items.append(_item(item_id, {str(column): cell for column, cell in row.items()}))
+        except ItemcastError as error:
+            raise ItemcastError(f"{name}, item {shorten(item_id)}: {error}") from None
+    return ItemFile(name, table, id_column, tuple(items))
+
+
+def _required(table: pd.DataFrame, column: str, source: str, purpose: str) -> str:
+    found = column if column in table else find_column(table, [column])
+    if found is None:
+        raise ItemcastError(
+            f"{source} has no column {column}, for {purpose}. "
+            f"Its columns are {list_some(list(table.columns), most=30)}."
+        )
+    return found
+
+
+def _tidy(cell: str) -> str:
+    """The same text however its accents, spaces and line ends were saved."""
+    return " ".join(unicodedata.normalize("NFC", cell.replace("_x000D_", " ")).split())
+
+
+def _item(item_id: str, row: dict[str, str]) -> Item:
+    options = {
+        letter: row[name] for letter, name in zip(LETTERS, OPTIONS, strict=True) if row[name]
+    }
+    if not row[STEM]:
+        raise ItemcastError(f"{STEM} is blank. Give it a stem, or remove the row.")
+    if len(options) < 2 or row["Answer__K"]:
+        raise ItemcastError(f"it needs 2 to 10 options, in {OPTIONS[0]} to {OPTIONS[-1]}.")
+
+    letter = row[KEY].strip("(). ").upper()
+    if letter not in options:
+        raise ItemcastError(
+            f"{KEY} is '{shorten(row[KEY])}', which names no option. "
+            f"Use one of {', '.join(options)}."
+        )
+    if row[KEY_TEXT] != options[letter] and row[KEY_TEXT] in options.values():
+        raise ItemcastError(
+            f"{KEY} is {letter}, but {KEY_TEXT} repeats another option. Correct one of them."
+        )
+
+    item = Item(
+        id=item_id,
+        stem=row[STEM],
+        options=tuple(options.values()),
+        key_letter=letter,
+        key_place=list(options).index(letter),
+        item_type=row[ITEM_TYPE],
+        exam=row[EXAM],
+    )
+    if len(item.text) > MAX_CHARACTERS:
+        raise ItemcastError(f"it has more than {MAX_CHARACTERS:,} characters, which is the limit.")
+    return item

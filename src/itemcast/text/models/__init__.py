@@ -1,0 +1,1 @@
+"""From features to predictions. Every fitted model is plain arrays."""

@@ -1,0 +1,142 @@
+"""What can be set: one schema for the flags, the Python API and the config's `text:` section."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from itemcast.errors import ItemcastError
+
+ModelName = Literal[
+    "mean", "exam-mean", "stepwise", "lasso", "forest", "svr", "knn", "ridge", "ensemble"
+]
+Stacker = Literal["lasso", "forest", "extra-trees", "mlp", "boosting"]
+
+MODELS: tuple[ModelName, ...] = get_args(ModelName)
+BASELINE = "exam-mean"
+PROCEDURE = "whole procedure"
+"""Fitting every model, choosing one, and predicting with it, all inside a training fold."""
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ANSWERER = "google/flan-t5-base"
+SEED = 15012024
+
+Name = Annotated[str, Field(min_length=1)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+class FineTuning(_Section):
+    """One transformer, fine-tuned on all targets at once. The defaults are the paper's."""
+
+    name: str = Field(pattern=r"^[A-Za-z0-9][\w-]*$")
+    encoder: Name | None = None
+    """A hub name or a folder; if unset, the one that makes the embeddings."""
+    exam_task: bool = False
+    """Also learn to tell the item's EXAM."""
+    with_options: bool = True
+    """Read the options after the stem."""
+    scored_only: bool = False
+    """Leave it out of the ensemble and the choice, which halves its cost."""
+    epochs: int = Field(3, ge=1, le=100)
+    learning_rate: float = Field(5e-5, gt=0, lt=1)
+    batch_size: int = Field(8, ge=1, le=1024)
+    weight_decay: float = Field(0.01, ge=0, lt=1)
+
+
+PAPER_FINE_TUNING = (
+    FineTuning(name="fine-tuned"),
+    FineTuning(name="fine-tuned-exam", exam_task=True, epochs=10),
+)
+
+
+class TextSettings(_Section):
+    """How a model is fitted and scored."""
+
+    targets: tuple[Name, ...] = ()
+    """If empty, those of Difficulty, Response_Time and b that the file has."""
+    group: Name | None = None
+    """Rows with the same value in this column share a fold."""
+    extra: tuple[Name, ...] = ()
+    """Feature sets of the user's own, each a column, a pattern or a range `first:last`."""
+    encoder: Name = ENCODER
+    answerer: Name | None = None
+    """An instruction-tuned language model that tries each item."""
+    models: tuple[ModelName, ...] = MODELS
+    """The two means are fitted whether or not they are listed."""
+    stacker: Stacker = "lasso"
+    fine_tune: tuple[FineTuning, ...] = ()
+    folds: int = Field(10, ge=2, le=20)
+    seed: int = Field(SEED, ge=0, lt=2**32)
+
+    @classmethod
+    def check(cls, **settings: Any) -> Self:
+        """Validated settings, or an error that names the first wrong one."""
+        try:
+            return cls(**settings)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = ".".join(map(str, problem["loc"])) or "settings"
+            raise ItemcastError(f"{name}: {problem['msg'].removeprefix('Value error, ')}") from None
+
+    @field_validator("targets", "extra", "models", mode="before")
+    @classmethod
+    def _accept_one_name(cls, names: object) -> object:
+        return [names] if isinstance(names, str) else names
+
+    @field_validator("encoder", "answerer", mode="before")
+    @classmethod
+    def _accept_a_path(cls, name: object) -> object:
+        return str(name) if isinstance(name, Path) else name
+
+    @field_validator("fine_tune", mode="before")
+    @classmethod
+    def _accept_a_switch(cls, runs: object) -> object:
+        if isinstance(runs, bool):
+            return PAPER_FINE_TUNING if runs else ()
+        return runs
+
+    @model_validator(mode="after")
+    def _check_run_names(self) -> Self:
+        names = [
+            *MODELS,
+            "observed",
+            "fold",
+            "target",
+            "id",
+            "exam",
+            "chosen",
+            "half_width",
+            *(run.name for run in self.fine_tune),
+        ]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"the fine_tune name {name} is taken. Choose another.")
+        return self
+
+
+class TextStage(TextSettings):
+    """The config's `text:` section."""
+
+    items: Path
+    test: Path | None = None
+    """Further items, which are predicted, and scored if they have the targets."""
+    answerer: Name | None = ANSWERER
+    fine_tune: tuple[FineTuning, ...] = PAPER_FINE_TUNING
+
+    @property
+    def files(self) -> dict[str, str]:
+        paths = {"training": self.items, "test": self.test}
+        return {role: str(path) for role, path in paths.items() if path is not None}
+
+    def for_fit(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"items", "test"})
+
+    def for_run(self, run: FineTuning) -> dict[str, Any]:
+        """Only the settings that a fine-tuning run depends on, so that no other one reruns it."""
+        shared = self.model_dump(mode="json", include={"targets", "group", "folds", "seed"})
+        return {**shared, "encoder": run.encoder or self.encoder, "fine_tune": [run.model_dump()]}

@@ -1,0 +1,147 @@
+"""Cross-validating every model, and the choice among them, for one target."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from itemcast.text.features.table import TUNED, Features, Matrix
+from itemcast.text.folds import Rows, Split
+from itemcast.text.importance import REPEATS, importance_table, shuffle_units, shuffled_squares
+from itemcast.text.models.candidates import fit_candidates
+from itemcast.text.models.predictor import Predictor, Training
+from itemcast.text.settings import MODELS, PROCEDURE, TextSettings
+from itemcast.text.statistics import half_width, rmse
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """One target, over the rows of a dataset."""
+
+    features: Features
+    observed: Matrix
+    groups: Rows
+    splits: list[Split]
+    """The folds, and last the split from the test items. Training rows all have the target."""
+    tuned: Mapping[str, Sequence[Matrix]]
+    """Each fine-tuning run's predictions of every row, in each split."""
+    settings: TextSettings
+
+    def features_in(self, split: int, rows: Rows) -> Features:
+        """These rows' features, followed by the fine-tuned predictions that the split may use."""
+        parts = [self.features.with_values(self.features.values[rows])]
+        for run in self.settings.fine_tune:
+            if not run.scored_only:
+                parts.append(
+                    Features.of(TUNED, self.tuned[run.name][split][rows, None], [run.name])
+                )
+        return Features.join(parts)
+
+
+@dataclass(frozen=True, eq=False)
+class SplitFit:
+    predictors: dict[str, Predictor]
+    predictions: dict[str, Matrix]
+    """Of the held-out rows."""
+    chosen: str
+    half_width: float
+    """`chosen` and this come from the inner folds, so no held-out row had a say in them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    kept: str
+    predictor: Predictor
+    """The kept model, fitted on all training rows."""
+    held_out: pd.DataFrame
+    """By dataset row: fold, observed, chosen, half_width, each model, and the whole procedure."""
+    tested: pd.DataFrame
+    """By dataset row: observed, and each model."""
+    importance: pd.DataFrame
+
+
+def validate(problem: Problem, parallel: Parallel, on_split: Callable[[], object]) -> Validation:
+    """Keep the model with the least cross-validated RMSE.
+
+    That least RMSE is flattered by the choice. So each fold also makes the choice for itself, on
+    inner folds, and what those choices predict is the score of the whole procedure.
+    """
+    fits = []
+    for fit in parallel(delayed(fit_split)(problem, split) for split in range(len(problem.splits))):
+        fits.append(fit)
+        on_split()
+    *folds, final = fits
+
+    tables = [
+        _predictions(problem, split, fit).assign(
+            **{PROCEDURE: fit.predictions[fit.chosen]},
+            fold=split + 1,
+            chosen=fit.chosen,
+            half_width=fit.half_width,
+        )
+        for split, fit in enumerate(folds)
+        if len(problem.splits[split].held_out)
+    ]
+    held_out = pd.concat(tables).sort_index()
+    errors = {
+        name: rmse(np.array(held_out[name] - held_out["observed"])) for name in final.predictors
+    }
+    kept = min(errors, key=errors.__getitem__)
+
+    units, squares = _shuffle(problem, [fit.predictors[kept] for fit in folds], parallel)
+    importance = importance_table(units, np.sqrt(squares / len(held_out)) - errors[kept])
+    tested = _predictions(problem, len(folds), final)
+    return Validation(kept, final.predictors[kept], held_out, tested, importance)
+
+
+def fit_split(problem: Problem, split: int) -> SplitFit:
+    train, held_out = problem.splits[split]
+    target = problem.observed[train]
+    # One thread a split makes the result the same whatever the number of cores.
+    with threadpool_limits(1):
+        features = problem.features_in(split, train)
+        training = Training.of(features, target, problem.groups[train], problem.settings.seed)
+        candidates = fit_candidates(training, problem.settings)
+        predictors = {name: candidate.predictor for name, candidate in candidates.items()}
+        unseen = problem.features_in(split, held_out).values
+        predictions = {name: predictor(unseen) for name, predictor in predictors.items()}
+    chosen = min(candidates, key=lambda name: rmse(candidates[name].inner - target))
+    return SplitFit(predictors, predictions, chosen, half_width(candidates[chosen].inner - target))
+
+
+def _predictions(problem: Problem, split: int, fit: SplitFit) -> pd.DataFrame:
+    rows = problem.splits[split].held_out
+    columns = {"observed": problem.observed[rows]}
+    columns |= {name: fit.predictions[name] for name in MODELS if name in fit.predictions}
+    columns |= {name: splits[split][rows] for name, splits in problem.tuned.items()}
+    return pd.DataFrame(columns, index=rows)
+
+
+def _shuffle(
+    problem: Problem, predictors: list[Predictor], parallel: Parallel
+) -> tuple[list[tuple[str, str]], Matrix]:
+    """Shuffle each unit over all training rows, and predict every fold again."""
+    rows = problem.splits[-1].train
+    generator = np.random.default_rng(problem.settings.seed)
+    donors = np.zeros((REPEATS, len(problem.observed)), dtype=np.intp)
+    donors[:, rows] = [generator.permutation(rows) for _ in range(REPEATS)]
+    units = shuffle_units(problem.features_in(0, rows[:1]))
+    squares = parallel(
+        delayed(_shuffle_fold)(problem, split, predictor, donors, list(units.values()))
+        for split, predictor in enumerate(predictors)
+        if len(problem.splits[split].held_out)
+    )
+    return list(units), np.sum(list(squares), axis=0)
+
+
+def _shuffle_fold(
+    problem: Problem, split: int, predictor: Predictor, donors: Rows, units: list[Rows]
+) -> Matrix:
+    rows = problem.splits[split].held_out
+    values = problem.features_in(split, rows).values
+    donated = np.array([problem.features_in(split, order[rows]).values for order in donors])
+    with threadpool_limits(1):
+        return shuffled_squares(predictor, values, donated, problem.observed[rows], units)

@@ -1,0 +1,75 @@
+TEXT_RUNS = {run.name: run for run in study.text.fine_tune} if study.text else {}
+TEXT_SPLITS = range(study.text.folds + 1) if study.text else []
+TEXT_FILES = study.text.files if study.text else {}
+TEXT_TESTED = {"test": "results/text/test_predictions.csv"} if "test" in TEXT_FILES else {}
+
+
+rule text:
+    """Predict difficulty and response time from the text of the items that the config names."""
+    input:
+        text_outputs(),
+    localrule: True
+
+
+rule text_fine_tune:
+    """Fine-tune one transformer in one fold. The last split holds out the test items."""
+    input:
+        **TEXT_FILES,
+    output:
+        "results/text/fine_tuned/{run}/split_{split}.zip",
+    log:
+        "logs/text_fine_tune/{run}/split_{split}.log",
+    benchmark:
+        "results/benchmarks/text_fine_tune/{run}/split_{split}.tsv"
+    wildcard_constraints:
+        run=r"[\w-]+",
+        split=r"\d+",
+    conda:
+        itemcast_environment
+    threads: 1
+    resources:
+        mem_mb=8000,
+        runtime=lambda wildcards, attempt: attempt * 20 * TEXT_RUNS[wildcards.run].epochs,
+    params:
+        settings=lambda wildcards: study.text.for_run(TEXT_RUNS[wildcards.run]),
+        code=code("text_fine_tune.py"),
+    script:
+        "../scripts/text_fine_tune.py"
+
+
+rule text_fit:
+    """Compare the models on shared folds, and keep the best for each target."""
+    input:
+        **TEXT_FILES,
+        tuned=expand(
+            "results/text/fine_tuned/{run}/split_{split}.zip",
+            run=list(TEXT_RUNS),
+            split=TEXT_SPLITS,
+        ),
+    output:
+        **TEXT_TESTED,
+        model="results/text/model.itemcast",
+        scores="results/text/scores.csv",
+        held_out="results/text/held_out.csv",
+        importance="results/text/importance.csv",
+        page=report(
+            "results/text/report.html",
+            caption="../../report/captions/text.rst",
+            category="Text",
+            labels={"page": "Difficulty from text"},
+        ),
+    log:
+        "logs/text_fit.log",
+    benchmark:
+        "results/benchmarks/text_fit.tsv"
+    conda:
+        itemcast_environment
+    threads: 2
+    resources:
+        mem_mb=8000,
+        runtime=lambda wildcards, attempt: attempt * 60,
+    params:
+        settings=lambda wildcards: study.text.for_fit(),
+        code=code("text_fit.py", "text.report", "reporting.templates"),
+    script:
+        "../scripts/text_fit.py"
