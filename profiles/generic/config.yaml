@@ -4,6 +4,9 @@
 cluster-generic-submit-cmd: >-
   qsub -A my-account -q my-queue -V -j oe -o logs/
   -l select=1:ncpus={threads}:mem={resources.mem_mb}mb -l walltime=00:{resources.runtime}:00
+# A job that has left the queue counts as done. If its files are missing, it is then retried.
+cluster-generic-status-cmd: >-
+  sh -c 'qstat "$0" > /dev/null 2>&1 && echo running || echo success'
 cluster-generic-cancel-cmd: qdel
 
 executor: cluster-generic
@@ -18,3 +21,6 @@ keep-going: true
 group-components: # short jobs that share one submission, side by side
   calibrate: 7
   calibrate_precisely: 8
+  examples: 8
+  choose: 8
+  compare_limits: 8

@@ -15,3 +15,6 @@ keep-going: true
 group-components: # short jobs that share one submission, side by side
   calibrate: 7
   calibrate_precisely: 8
+  examples: 8
+  choose: 8
+  compare_limits: 8

@@ -55,19 +55,21 @@ def test_slurm_retries_a_cancelled_job_and_gives_the_local_bytes(finished, empty
     jobs = jobs_of(empty)
     attempts = [state for _, state, comment in jobs if comment == cancelled]
     assert sorted(attempts) == ["CANCELLED", "COMPLETED"]
-    assert len(jobs) == 5, "two groups of calibrations, two searches and one retry"
+    assert len(jobs) == 7, "four groups of short jobs, two searches and one retry"
     assert done == {file: file.stat().st_mtime_ns for file in done}
     tables = empty.tables()
     assert "formulas/relative/theta_-1.json" in tables
     assert tables.items() <= finished.tables().items()
 
 
-def test_the_generic_profile_needs_only_a_submit_command(finished, empty):
+def test_the_generic_profile_needs_only_a_schedulers_commands(finished, empty):
     table = "calibration/test1/theta_-1.csv"
     empty.run(
         *(f"results/{table}", "--profile", PROFILES / "generic"),
         "--cluster-generic-submit-cmd",
         "sbatch --parsable -c {threads} --mem {resources.mem_mb} -t {resources.runtime}",
+        "--cluster-generic-status-cmd",
+        """sh -c 'squeue -h -j "$0" | grep -q . && echo running || echo success'""",
         *("--cluster-generic-cancel-cmd", "scancel", "--seconds-between-status-checks", "1"),
     )
     assert len(jobs_of(empty)) == 1

@@ -65,6 +65,11 @@ def test_a_cell_comes_back_byte_for_byte_from_nothing(finished, empty):
     assert (empty.path / CELL).read_bytes() == (finished.path / CELL).read_bytes()
 
 
+def test_a_plain_run_restores_a_deleted_cell(copy):
+    (copy.path / CELL).unlink()
+    assert copy.plan() == {"cell": 1, "table1": 1, "report": 1, "all": 1}
+
+
 @pytest.mark.parametrize(
     ("change", "reruns"),
     [
@@ -104,12 +109,13 @@ def test_a_killed_run_resumes_and_a_second_run_is_refused_meanwhile(finished, co
     log.unlink()
     (copy.results / "calibration/test2/theta_-1.csv").unlink()
     (copy.path / CELL).unlink()
+    (copy.results / "predictions/paper/test2/theta_-1.csv").unlink()
     process = copy.start(CELL, "--cores", "1")
+    while not log.exists():
+        assert process.poll() is None, process.communicate()[0]
+        time.sleep(0.01)
+    os.killpg(process.pid, signal.SIGSTOP)
     try:
-        while not log.exists():
-            assert process.poll() is None, process.communicate()[0]
-            time.sleep(0.01)
-        os.killpg(process.pid, signal.SIGSTOP)
         assert "another run of the study" in copy.run(CELL, succeeds=False)
     finally:
         os.killpg(process.pid, signal.SIGKILL)

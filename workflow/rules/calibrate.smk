@@ -16,7 +16,7 @@ rule calibrate:
     threads: 1
     resources:
         mem_mb=1000,
-        runtime=lambda wildcards, attempt: 10 * attempt,
+        runtime=short_job_minutes,
     params:
         design=pool_design,
         protocol=study.calibration.model_dump(exclude={"precise_examinees"}),

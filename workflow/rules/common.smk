@@ -6,6 +6,7 @@ from functools import cache
 from snakemake.settings.types import DeploymentMethod
 
 from itemcast.errors import ItemcastError
+from itemcast.text.extra import require_extra
 from itemcast.workflow import conda as private_conda
 from itemcast.workflow.fingerprint import fingerprint, locate
 from itemcast.workflow.lock import claim_directory
@@ -53,7 +54,28 @@ wildcard_constraints:
 
 
 def final_outputs():
-    return ["results/table1.csv", "results/report.html", *text_outputs()]
+    """Table 1's sources are listed too, so that a plain run restores any that was deleted."""
+    cells = expand(
+        [
+            "results/pools/{pool}.csv",
+            "results/calibration/{pool}/theta_{theta}.csv",
+            "results/predictions/{method}/{pool}/theta_{theta}.csv",
+            "results/cells/{method}/{pool}/theta_{theta}.csv",
+        ],
+        method=study.methods,
+        pool=NAMED_POOLS,
+        theta=study.thetas,
+    )
+    return [*cells, *FORMULAS, "results/table1.csv", "results/report.html", *text_outputs()]
+
+
+def text_outputs():
+    """The text stage is off unless the config names an item file."""
+    if study.text is None:
+        return []
+    with plain_errors():
+        require_extra()
+    return ["results/text/report.html"]
 
 
 def itemcast_environment(wildcards):
@@ -121,6 +143,10 @@ def search_results(wildcards):
         "results/searches/{{method}}/theta_{{theta}}/search_{search}.csv",
         search=range(1, study.search[wildcards.method].searches + 1),
     )
+
+
+def short_job_minutes(wildcards, attempt):
+    return attempt * 10
 
 
 def search_minutes(wildcards, attempt):

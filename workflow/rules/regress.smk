@@ -9,9 +9,14 @@ rule examples:
         "logs/examples/{method}/theta_{theta}.log",
     benchmark:
         "results/benchmarks/examples/{method}/theta_{theta}.tsv"
-    localrule: True
+    group:
+        "examples"
     conda:
         itemcast_environment
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=short_job_minutes,
     params:
         designs=role_designs("learn"),
         code=code("examples.py"),
@@ -62,9 +67,14 @@ rule choose:
         "logs/choose/{method}/theta_{theta}.log",
     benchmark:
         "results/benchmarks/choose/{method}/theta_{theta}.tsv"
-    localrule: True
+    group:
+        "choose"
     conda:
         itemcast_environment
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=short_job_minutes,
     params:
         learn_designs=role_designs("learn"),
         validation_designs=role_designs("validation"),

@@ -62,8 +62,8 @@ def _wait_for_lock(name: str) -> IO[str]:
 
 def _cache_bytecode(prefix: Path) -> None:
     """Snakemake calls `conda info` on every run, which is much slower without bytecode."""
-    command = [prefix / "bin" / "python", "-E", "-m", "conda", "info", "--json"]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    python = prefix / "bin" / "python"
+    subprocess.run([python, "-E", "-m", "conda", "info"], check=True, stdout=subprocess.DEVNULL)
 
 
 async def _install(prefix: Path) -> None:

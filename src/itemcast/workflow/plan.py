@@ -52,16 +52,21 @@ class Study(StudyConfig):
         return {**search.model_dump(mode="json", exclude={"searches"}), "loss": loss}
 
     def check_pool_files(self) -> None:
-        for name, source in self.pools.items():
-            if source is None:
-                continue
-            from itemcast.workflow.pools import read_pool_file
+        """Read every bank that the config names, so that a bad one stops the study at once."""
+        sources = {f"pools.{name}": source for name, source in self.pools.items() if source}
+        for name, source in self.report.real_pools.items():
+            sources[f"report.real_pools.{name}"] = source
+        if not sources:
+            return
+        # This imports pandas, which most runs can plan without.
+        from itemcast.workflow.pools import read_pool_file
 
+        for key, source in sources.items():
             try:
                 bank = read_pool_file(source.file, source.scale)
             except ItemcastError as error:
-                raise ItemcastError(f"pools.{name}: {error}") from None
-            check_pool_size(len(bank), self.design, f"pools.{name}")
+                raise ItemcastError(f"{key}: {error}") from None
+            check_pool_size(len(bank), self.design, key)
 
     def _shape(self, pool: str) -> tuple[int, int, float]:
         """A pool's size, test length and cap.
