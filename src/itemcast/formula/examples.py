@@ -1,5 +1,6 @@
 """What a formula learns from: calibrated pools, and the table of their terminals."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ UNWANTED_BELOW, UNWANTED_STRIDE = 0.55, 30
 """Items with k = 1 and a demand below this."""
 CROWDED_BELOW, CROWDED_STRIDE = 1.5, 8
 """Items with k below this many times the cap."""
+MAX_ROWS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,4 +57,5 @@ def _thinned(table: pd.DataFrame) -> pd.DataFrame:
     crowded = table["k"] < CROWDED_BELOW * table["cap"]
     stride = pd.Series(np.select([unwanted, crowded], [UNWANTED_STRIDE, CROWDED_STRIDE], 1))
     kept = stride.groupby(stride).cumcount() % stride == 0
-    return table.assign(weight=stride.astype(float))[kept].reset_index(drop=True)
+    table = table.assign(weight=stride.astype(float))[kept]
+    return table.iloc[:: math.ceil(len(table) / MAX_ROWS)].reset_index(drop=True)

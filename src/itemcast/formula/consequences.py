@@ -1,0 +1,44 @@
+"""What a formula's k does to examinees, and what it saves as the start of a calibration."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import pandas as pd
+
+from itemcast.bank.model import Bank, Floats
+from itemcast.cat.design import Design
+from itemcast.cat.simulator import RanOutError, Simulator
+from itemcast.exposure.calibration import calibrate
+from itemcast.exposure.feasibility import CapError
+from itemcast.exposure.precision import Purpose
+
+COLUMNS = ["control", "max_exposure", "overlap_rate", "theta_rmse", "examinees_to_calibrate"]
+
+
+def compare_controls(
+    bank: Bank, design: Design, k_by_name: Mapping[str, Floats], start: Floats, examinees: int
+) -> pd.DataFrame:
+    """The same examinees' tests under each kind of exposure control, one row each.
+
+    Besides `k_by_name` these are "none", "mcbride_martin", and `calibrate` from its own start
+    ("calibrated") and from `start` ("calibrated_from_formula"). A control has no row if it
+    can't hold the cap or lets an examinee run out of items.
+    """
+    plain = Simulator(bank, design)
+    controls: dict[str, tuple[Simulator, Floats | None]] = {
+        "none": (plain, None),
+        "mcbride_martin": (Simulator(bank, design.replace(selection="mcbride-martin")), None),
+        **{name: (plain, k) for name, k in k_by_name.items()},
+    }
+    spent = {}
+    for name, first_k in {"calibrated": None, "calibrated_from_formula": start}.items():
+        with suppress(CapError):
+            calibration = calibrate(bank, design, start=first_k)
+            controls[name], spent[name] = (plain, calibration.k), calibration.examinees
+
+    rows = []
+    for name, (simulator, k) in controls.items():
+        with suppress(RanOutError):
+            tally = simulator.run(k, examinees, stream=Purpose.SIMULATE)
+            rows.append((name, tally.max_exposure, tally.overlap_rate, tally.rmse, spent.get(name)))
+    return pd.DataFrame(rows, columns=COLUMNS)
