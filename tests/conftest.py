@@ -1,8 +1,11 @@
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import settings
+
+from itemcast.bank.read import read_bank
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -21,3 +24,14 @@ def shared():
     if not folder:
         pytest.skip("ITEMCAST_SHARED does not name a folder of real banks")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def oracle_bank(oracles):
+    return read_bank(oracles / "bank.csv", 1.7)
+
+
+@pytest.fixture(scope="session")
+def oracle_k(oracles):
+    """The Sympson–Hetter fixed points `k_normal` and `k_theta3` of the oracle bank."""
+    return pd.read_csv(oracles / "bank.csv")

@@ -40,6 +40,8 @@ class Bank:
     """What messages call this bank."""
     has_ids: bool = True
     """False if the ids are only row numbers."""
+    retired: frozenset[str] = frozenset()
+    """Ids that the source holds, but that were excluded."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -44,12 +44,21 @@ def read_bank(
     cells, read_items = _open(source, name)
     id_column = find_id_column(cells)
     ids = row_numbers(len(cells)) if id_column is None else read_ids(cells, id_column, name)
-    table = _without(ItemTable(cells, ids, name), exclude)
+    kept = _kept_rows(ids, [exclude] if isinstance(exclude, str) else map(str, exclude), name)
+    table = ItemTable(cells.iloc[kept], tuple(ids[row] for row in kept), name)
     if id_column is not None:
         table.used.add(id_column)
     items = read_items(table)
     check_parameters(table, items)
     bank = build_bank(table, items, _scale(scale, items, name), has_ids=id_column is not None)
+    return amend(replace(bank, retired=frozenset(ids) - set(bank.ids)), attributes=attributes)
+
+
+def amend(bank: Bank, *, attributes: Source | None = None, exclude: Iterable[str] = ()) -> Bank:
+    """A bank that is already read, less further retired items and with further columns."""
+    if leaving := [item for item in exclude if item not in bank.retired]:
+        kept = np.array(_kept_rows(bank.ids, leaving, bank.source))
+        bank = replace(bank.take(kept), retired=bank.retired.union(leaving))
     return bank if attributes is None else _with_attributes(bank, attributes)
 
 
@@ -89,21 +98,17 @@ def _open(source: Source, name: str) -> tuple[pd.DataFrame, Callable[[ItemTable]
     return table_from(readings, HEADER_HINTS, name, MAX_ITEMS), read_parameters
 
 
-def _without(table: ItemTable, exclude: Iterable[str]) -> ItemTable:
-    retired = dict.fromkeys([exclude] if isinstance(exclude, str) else map(str, exclude))
-    if not retired:
-        return table
-    present = set(table.ids)
-    unknown = [name for name in retired if name not in present]
+def _kept_rows(ids: tuple[str, ...], exclude: Iterable[str], name: str) -> list[int]:
+    retired, present = dict.fromkeys(exclude), set(ids)
+    unknown = [item for item in retired if item not in present]
     if unknown:
         raise ItemcastError(
-            f"{table.source} has no item {list_some(unknown)} to exclude. Check the ids."
-            + zeros_hint(unknown, table.ids)
+            f"{name} has no item {list_some(unknown)} to exclude. Check the ids."
+            + zeros_hint(unknown, ids)
         )
-    if len(retired) == len(table):
-        raise ItemcastError(f"every item of {table.source} is excluded. Exclude fewer.")
-    kept = [row for row, name in enumerate(table.ids) if name not in retired]
-    return ItemTable(table.cells.iloc[kept], tuple(table.ids[row] for row in kept), table.source)
+    if retired and len(retired) == len(ids):
+        raise ItemcastError(f"every item of {name} is excluded. Exclude fewer.")
+    return [row for row, item in enumerate(ids) if item not in retired]
 
 
 def _scale(given: float | None, items: Parameters, name: str) -> float:

@@ -45,7 +45,7 @@ def build_blueprint(bank: Bank, design: Design) -> Blueprint:
     blueprint = Blueprint(
         tuple(names), np.array(shares, float), of_item, _area_order(shares, design.length)
     )
-    for area in np.flatnonzero(blueprint.sizes < blueprint.quotas):
+    for area in np.flatnonzero(blueprint.sizes < blueprint.quotas).tolist():
         raise ItemcastError(
             f"{bank.source}: {blueprint.describe(area)} has {blueprint.sizes[area]} items, but a "
             f"test of length {design.length} needs {blueprint.quotas[area]} from it. "

@@ -65,13 +65,13 @@ class Design(BaseModel):
     threads: int | None = Field(None, ge=1, le=1024)
     """Every available core if unset. Results never depend on it."""
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, /, **settings: Any) -> None:
         try:
             super().__init__(**settings)
         except ValidationError as error:
             raise ItemcastError(_describe(error.errors()[0])) from None
 
-    def replace(self, **settings: Any) -> Self:
+    def replace(self, /, **settings: Any) -> Self:
         """A validated copy with these settings changed."""
         return type(self)(**{**dict(self), **settings})
 
@@ -83,6 +83,11 @@ class Design(BaseModel):
     @classmethod
     def _ignore_case(cls, name: object) -> object:
         return name.lower() if isinstance(name, str) else name
+
+    @field_validator("exclude", mode="before")
+    @classmethod
+    def _accept_one_id(cls, ids: object) -> object:
+        return [ids] if isinstance(ids, str) else ids
 
     @field_validator("abilities", mode="before")
     @classmethod

@@ -22,7 +22,7 @@ class Curves(NamedTuple):
 
 def parameter_table(bank: Bank) -> Floats:
     """The bank as the compiled code reads it."""
-    columns = [bank.models, bank.top_score, bank.slope, bank.c, bank.d, bank.b]
+    columns: list[ArrayLike] = [bank.models, bank.top_score, bank.slope, bank.c, bank.d, bank.b]
     return np.ascontiguousarray(np.column_stack([*columns, np.nan_to_num(bank.steps)]))
 
 

@@ -17,7 +17,7 @@ def trace_table(bank: Bank, abilities: Floats, outcome: Outcome, first: int) -> 
     for examinee, item in zip(*np.nonzero(outcome.rejected_at), strict=True):
         position = int(outcome.rejected_at[examinee, item]) - 1
         rejected.setdefault((examinee, position), []).append(bank.ids[item])
-    steps = zip(examinees, positions, strict=True)
+    steps = zip(examinees.tolist(), positions.tolist(), strict=True)
     return pd.DataFrame(
         {
             "examinee": first + examinees + 1,

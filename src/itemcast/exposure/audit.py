@@ -43,9 +43,9 @@ def stress(result: Result) -> Stress:
     shifted = _profile(result, populations, 15_000, _SHIFTED)["max_exposure"]
     # The highest of many noisy rates runs high, so the worst ability is measured afresh.
     scan = by_ability(result, examinees=1_000)
-    worst = float(scan["theta"][scan["max_exposure"].fillna(np.inf).idxmax()])
+    worst = float(scan["theta"].iloc[int(scan["max_exposure"].fillna(np.inf).argmax())])
     again = _profile(result, [Population(result.design.at(worst))], 15_000, _SHIFTED)
-    return Stress(dict(zip(SHIFTS, shifted, strict=True)), worst, again["max_exposure"][0])
+    return Stress(dict(zip(SHIFTS, shifted, strict=True)), worst, float(again["max_exposure"][0]))
 
 
 def by_ability(result: Result, examinees: int = 20_000) -> pd.DataFrame:

@@ -74,7 +74,7 @@ def fit_k(
     target = target or simulator.design.max_exposure
     k = np.ones(len(simulator.bank))
     if start is not None:
-        k = _keep_certain(k * start, -simulator.bank.slope, simulator.blueprint)
+        k = _keep_certain(k * np.asarray(start, float), -simulator.bank.slope, simulator.blueprint)
 
     pooled = np.zeros((len(population), len(k)))
     weight = np.zeros((len(population), 1))

@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from itemcast.bank.model import Bank
-from itemcast.bank.read import read_bank
+from itemcast.bank.read import amend, read_bank
 from itemcast.cat.design import Design
 from itemcast.errors import ItemcastError
 from itemcast.tables import Source
@@ -23,6 +21,6 @@ def resolve(
         raise ItemcastError(
             f"{bank.source} was read with scale {bank.scale:g}, not {design.scale:g}"
         )
-    elif set(design.exclude) & set(bank.ids):
-        bank = bank.take(np.flatnonzero(~np.isin(bank.ids, design.exclude)))
+    else:
+        bank = amend(bank, attributes=design.attributes, exclude=design.exclude)
     return bank, design.replace(scale=bank.scale)

@@ -26,7 +26,7 @@ class Verdict:
     items_over: int
     """Items shown to be over the cap."""
     cap_used: float | None
-    """The mean exposure of the items with k < 0.9, as a share of the cap; None if there are none."""
+    """The mean exposure of the items with k < 0.9, if any, as a share of the cap."""
 
     @property
     def holds(self) -> bool | None:

@@ -11,7 +11,12 @@ from numba import njit
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Callers allocate everything, so reference counting (an atomic operation an array) can be off.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
 
 
 def _build_id() -> str:
@@ -26,8 +31,8 @@ _BUILD_ID = _build_id()
 
 def inlined(function: F) -> F:
     """Compile a function that only other compiled functions call."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, njit(**options, **_OPTIONS)(function))
+    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+    return cast(F, njit(**options)(function))
 
 
 def entry_point(function: F) -> F:
@@ -38,4 +43,4 @@ def entry_point(function: F) -> F:
     with different processors never write to one file.
     """
     function.__qualname__ += f"_{_BUILD_ID}"
-    return cast(F, njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(F, njit(cache=True, **_OPTIONS)(function))

@@ -30,12 +30,12 @@ class Ranking(NamedTuple):
     """By cell and slot. Each area's list ends with the bank's size, which is no item."""
     lines: NDArray[np.float32]
     """By cell and slot: CEILING, START, RISE and SLACK."""
+    past_twins: Indices
+    """By cell and slot: the step that skips the identical items which follow, in bank order."""
     first_slot: NDArray[np.int64]
     """Where each content area's list starts."""
     depth: NDArray[np.int64]
     """An area's list is complete while fewer than this many of its items are gone."""
-    twin: Indices
-    """The first item with the same merit at every θ."""
 
 
 @inlined
@@ -72,7 +72,7 @@ def best_available(
     theta: float,
     first_slot: int,
     gone: Indices,
-    stamp: int,
+    stamp: np.uint16,
     scratch: Floats,
 ) -> tuple[int, int]:
     """The best item whose entry in `gone` is not `stamp`, the first in the bank on a tie.
@@ -82,7 +82,7 @@ def best_available(
     place = (theta - ranking.lowest) * ranking.cells_per_unit
     cell = np.uintp(int(place))
     along = np.float32(place - int(place))
-    order, lines = ranking.order[cell], ranking.lines[cell]
+    order, lines, past_twins = ranking.order[cell], ranking.lines[cell], ranking.past_twins[cell]
 
     slot = np.uintp(first_slot)
     while gone[order[slot]] == stamp:
@@ -94,18 +94,19 @@ def best_available(
     merit = lines[slot, START] + along * lines[slot, RISE]
     low, high = merit - lines[slot, SLACK], merit + lines[slot, SLACK]
 
-    slot += np.uintp(1)
+    slot += past_twins[slot]
     while lines[slot, CEILING] >= low:
         rival = order[slot]
         merit = lines[slot, START] + along * lines[slot, RISE]
         slack = lines[slot, SLACK]
-        if (merit + slack >= low) & (gone[rival] != stamp):
+        available = gone[rival] != stamp
+        if available & (merit + slack >= low):
             wins = merit - slack > high
-            if not wins and ranking.twin[rival] != ranking.twin[best]:
+            if not wins:
                 theirs = _merit(parameters[rival], ranking.nearest_b, theta, scratch)
                 ours = _merit(parameters[best], ranking.nearest_b, theta, scratch)
                 wins = theirs > ours or (theirs == ours and rival < best)
             if wins:
                 best, low, high = rival, merit - slack, merit + slack
-        slot += np.uintp(1)
+        slot += past_twins[slot] if available else np.uint16(1)
     return int(best), int(resume)

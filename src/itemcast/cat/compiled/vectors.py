@@ -38,8 +38,7 @@ def _sum(builder: ir.IRBuilder, vector: ir.Value) -> ir.Value:
     return builder.extract_element(vector, ir.IntType(32)(0))
 
 
-@intrinsic
-def reweigh(
+def _reweigh(
     typing_context: Any, weights: Any, likelihood: Any, nodes: Any, factor: Any, centre: Any
 ) -> Any:
     """Set w to max(w · likelihood · factor, floor); return Σw, Σwx and Σwx², x = node − centre."""
@@ -67,3 +66,6 @@ def reweigh(
         return context.make_tuple(builder, result, [_sum(builder, builder.load(s)) for s in sums])
 
     return result(weights, likelihood, nodes, types.float32, types.float32), generate
+
+
+reweigh: Any = intrinsic(_reweigh)

@@ -1,0 +1,46 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from made_up import three_parameter_bank
+
+from itemcast import Design, ItemcastError
+from itemcast.cat.content import build_blueprint
+
+BANK = three_parameter_bank(90, area="xyz" * 30)
+
+
+def blueprint(content, length=20, column="area"):
+    return build_blueprint(BANK, Design(length=length, content_column=column, content=content))
+
+
+@pytest.mark.parametrize("shares", [(90, 5, 5), (0.9, 0.05, 0.05)])
+def test_rare_areas_get_their_one_item(shares):
+    assert list(blueprint(dict(zip("xyz", shares, strict=True))).quotas) == [18, 1, 1]
+
+
+def test_ties_go_to_the_area_named_first_in_any_letter_case():
+    order = blueprint({"Z": 0.333, "x": 0.333, "Y": 0.333}, 6, "AREA")
+    assert [order.names[area] for area in order.at_position] == ["Z", "x", "Y"] * 2
+
+
+@given(st.integers(0, 50), st.integers(0, 50), st.integers(1, 30))
+def test_quotas_stay_near_their_targets(x, y, length):
+    shares = {"x": x, "y": y, "z": 100 - x - y}
+    for quota, share in zip(blueprint(shares, length).quotas, shares.values(), strict=True):
+        assert abs(quota - length * share / 100) < 2
+        assert share or not quota
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (({"x": 50, "y": 50},), "item i2 has area 'z'"),
+        (({"x": 30, "y": 30, "z": 30, "w": 10},), "area 'w' has 0 items"),
+        (({"x": 90, "y": 5, "z": 5}, 40), "area 'x' has 30 items.*needs 36"),
+        (({"x": 100}, 20, "topic"), "no column 'topic'.*area"),
+        (({"x": 50, "X": 50},), "one area twice"),
+    ],
+)
+def test_impossible_content_is_refused(arguments, message):
+    with pytest.raises(ItemcastError, match=message):
+        blueprint(*arguments)

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+from itemcast import Design
+from itemcast.cat.population import Population
+
+
+@pytest.mark.parametrize(
+    "settings, mean, sd",
+    [
+        ({}, 0, 1),
+        ({"theta": -2}, -2, 0),
+        ({"population_mean": 1, "population_sd": 0.5}, 1, 0.5),
+        ({"abilities": [1, 3]}, 2, 1),
+    ],
+)
+@pytest.mark.parametrize("shift", [0, 0.25])
+def test_draws_have_the_stated_moments(settings, mean, sd, shift):
+    abilities = Population(Design(**settings), shift).draw(50_000, np.random.default_rng(0))
+    assert (abilities.mean(), abilities.std()) == pytest.approx((mean + shift, sd), abs=0.02)

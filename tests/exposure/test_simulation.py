@@ -1,0 +1,60 @@
+import pandas as pd
+import pytest
+from made_up import logistic_bank
+
+from itemcast import ItemcastError, simulate
+
+BANK = logistic_bank([2, 1.5, 1], 0)
+
+
+def one_item_test(exposure, **settings):
+    return simulate(BANK, length=1, exposure=exposure, **{"examinees": 50_000, **settings})
+
+
+@pytest.mark.parametrize(
+    "exposure",
+    [
+        [0.4, 0.5, 1],
+        pd.DataFrame({"id": ["i2", "i0", "i1"], "k": [1, 0.4, 0.5]}),
+        pd.Series({"i2": 1, "i0": 0.4, "i1": 0.5}),
+    ],
+)
+def test_k_in_any_form_gives_the_closed_form_rates(exposure):
+    items = one_item_test(exposure).items
+    assert list(items.selection_rate) == pytest.approx([1, 0.6, 0.3], abs=0.01)
+    assert list(items.exposure_rate) == pytest.approx([0.4, 0.3, 0.3], abs=0.01)
+
+
+@pytest.mark.parametrize("cap, holds", [(0.45, True), (0.375, None), (0.35, False)])
+def test_the_verdict_allows_for_sampling_error(cap, holds):
+    result = one_item_test([0.25, 0.5, 1], max_exposure=cap)
+    assert result.verdict.holds is holds
+    assert result.verdict.lower < 0.375 < result.verdict.upper
+
+
+def test_traces_are_the_first_of_the_examinees_counted():
+    few, more = (one_item_test([0.4, 0.5, 1], examinees=900, traces=n) for n in (5, 900))
+    pd.testing.assert_frame_equal(few.traces, more.traces.head(5))
+    assert list(more.traces.id.value_counts().sort_index()) == list(few.tally.given)
+    rejected = dict(zip(more.traces.id, more.traces.rejected, strict=True))
+    assert rejected == {"i0": "", "i1": "i0", "i2": "i0|i1"}
+
+
+def test_items_retire_from_a_bank_that_is_already_read():
+    result = one_item_test(None, exclude="i0")
+    assert list(result.items.id) == ["i1", "i2"]
+    assert simulate(result.bank, result.design, examinees=5).bank.ids == ("i1", "i2")
+
+
+@pytest.mark.parametrize(
+    "settings, message",
+    [
+        ({"examinees": 0}, "examinees is 0"),
+        ({"examinees": 5, "traces": 6}, "traces is 6"),
+        ({"exclude": "i9"}, "no item i9"),
+        ({"scale": 1}, "read with scale 1.7"),
+    ],
+)
+def test_a_wrong_request_is_refused(settings, message):
+    with pytest.raises(ItemcastError, match=message):
+        one_item_test(None, **settings)
