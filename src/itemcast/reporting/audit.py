@@ -8,13 +8,7 @@ import numpy as np
 import pandas as pd
 
 from itemcast.cat.population import Population
-from itemcast.exposure.audit import (
-    LOWEST_CAP_SEARCHED,
-    by_ability,
-    content_shares,
-    cost_of_cap,
-    stress,
-)
+from itemcast.exposure.audit import by_ability, content_shares, cost_of_cap, stress
 from itemcast.exposure.precision import Purpose
 from itemcast.exposure.progress import examinee_counter
 from itemcast.exposure.results import Calibration, Result
@@ -57,7 +51,6 @@ def audit_page(result: Result, *, progress: bool = False) -> str:
         abilities=abilities,
         content=content_shares(result),
         costs=costs,
-        lowest_cap_searched=LOWEST_CAP_SEARCHED,
         item_figure=audit_figures.exposure_by_item(
             items, uncontrolled, design.max_exposure, result.conditional
         ),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
 from itemcast.bank.model import Floats
 from itemcast.cat.design import Design
@@ -57,7 +57,7 @@ def exposure_by_item(
                 label=label,
                 rasterized=len(used) > _MOST_VECTOR_POINTS,
             )
-    by_location.set(title="By difficulty", xlabel="b")
+    by_location.set(title="By difficulty", xlabel="b", ylabel="Exposure rate")
     _draw_cap(by_location, cap)
     _draw_cap(ranked, cap, label="cap")
     figure.legend(loc="outside lower center", ncols=6)
@@ -103,7 +103,7 @@ def cost_of_cap(costs: pd.DataFrame, design: Design) -> Figure:
         axes.axvline(design.max_exposure, **REFERENCE_LINE)
         use_log_scale(axes, "x")
         axes.minorticks_off()
-        axes.set_xticks(costs["cap"].to_numpy()[_well_spaced(costs["cap"].to_numpy())])
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.invert_xaxis()
         axes.set(title=titles[column], xlabel="Cap, from no control to the tightest")
     return figure
@@ -122,9 +122,3 @@ def _draw_cap(axes: Axes, cap: float, label: str | None = None) -> None:
 
 def _ability_limits(abilities: pd.DataFrame) -> tuple[float, float]:
     return abilities["theta"].min() - 0.1, abilities["theta"].max() + 0.1
-
-
-def _well_spaced(caps: Floats) -> Floats:
-    """Which of these falling caps are far enough from the next for both to be labelled."""
-    gaps = -np.diff(np.log(caps), append=-np.inf)
-    return np.asarray(gaps >= 0.12 * np.log(caps[0] / caps[-1]))

@@ -30,6 +30,7 @@ def render_page(template: str | Path, **context: Any) -> str:
     environment.filters.update(
         number=number, percent=percent, thousands=thousands, counted=counted, embed=embed_figure
     )
+    environment.tests["nan"] = math.isnan
     environment.globals["itemcast_version"] = version("itemcast")
     return environment.get_template(path.name).render(**context)
 
