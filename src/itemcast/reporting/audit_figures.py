@@ -1,5 +1,7 @@
 """The audit page's figures."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -103,13 +105,13 @@ def cost_of_cap(costs: pd.DataFrame, design: Design) -> Figure:
         axes.axvline(design.max_exposure, **REFERENCE_LINE)
         use_log_scale(axes, "x")
         axes.minorticks_off()
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
         axes.invert_xaxis()
         axes.set(title=titles[column], xlabel="Cap, from no control to the tightest")
     return figure
 
 
-def _plot_ranked(axes: Axes, exposure: Floats, **line: object) -> None:
+def _plot_ranked(axes: Axes, exposure: Floats, **line: Any) -> None:
     """Leaves out the unused items, which in a large bank would squeeze the rest out of sight."""
     rates = np.sort(exposure[exposure > 0])[::-1]
     axes.plot(np.arange(len(rates) + 1), np.append(rates, 0), drawstyle="steps-post", **line)

@@ -15,6 +15,7 @@ from typing import Any, Literal, ParamSpec, TypeVar
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from itemcast.files import write_atomically
@@ -48,7 +49,7 @@ _SETTINGS: dict[str, Any] = {
     "axes.grid": True,
     "axes.labelcolor": INK,
     "axes.linewidth": 0.7,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",
