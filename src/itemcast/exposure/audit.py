@@ -1,6 +1,8 @@
 """Further questions about a result: other examinees, each ability, content, and other caps."""
 
 from dataclasses import dataclass
+from functools import cache, partial
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -15,9 +17,10 @@ from itemcast.exposure.results import Result
 from itemcast.exposure.scope import ABILITY_LIMIT, Scope
 
 SHIFTS = (-0.5, -0.25, 0.25, 0.5)
-LOWEST_CAP_SEARCHED = 0.01
+LOWEST_CAP_SEARCHED = 0.02
 """The cost of the cap is not followed below this, where every fit is slow."""
 
+_ROUND_CAPS = (1.0, 0.5, 0.3, 0.2, 0.15, 0.1, 0.05)
 _SHIFTED, _BY_ABILITY, _COST = range(3)
 
 
@@ -75,22 +78,29 @@ def cost_of_cap(result: Result) -> pd.DataFrame:
     """cap, rmse, mean_length, overlap_rate and unused_items, each cap from a short calibration.
 
     The caps run from 1, which is no control, down to the tightest that a short calibration holds,
-    or to LOWEST_CAP_SEARCHED. They include the design's own cap if it is in that range.
+    and include the design's own if it is in that range. `attrs["reaches_tightest"]` is False if
+    they stop at LOWEST_CAP_SEARCHED instead.
     """
     simulator: Simulator = result.simulator
     scope, cap = Scope.of(simulator, result.conditional), result.design.max_exposure
+    fit_at = cache(partial(rough_fit, simulator, scope, sketch=True))
     known_to_hold = cap if result.verdict.holds and (result.k < 1).any() else 1
-    floor = LOWEST_CAP_SEARCHED * 0.999
-    tightest = tightest_cap(simulator, scope, above=floor, at_most=known_to_hold)
-    spaced = {float(f"{each:.2g}") for each in np.geomspace(tightest, 1, 7)[1:]}
+    tightest = tightest_cap(simulator, fit_at, LOWEST_CAP_SEARCHED * 0.999, known_to_hold)
     rows = []
-    for each in sorted((c for c in {tightest, cap, *spaced} if c >= tightest), reverse=True):
-        k = None if each == 1 else rough_fit(simulator, scope, each).k
-        tally = simulator.run(k, 50_000, stream=(Purpose.AUDIT, _COST))
-        rows.append((each, tally.rmse, tally.mean_length, tally.overlap_rate, tally.unused_items))
-    return pd.DataFrame(
+    for each in sorted({tightest, cap, *_ROUND_CAPS}, reverse=True):
+        if each >= tightest:
+            k = None if each == 1 else fit_at(each).k
+            tally = simulator.run(
+                k, ceil(120_000 * min(1, each / 0.1)), stream=(Purpose.AUDIT, _COST)
+            )
+            rows.append(
+                (each, tally.rmse, tally.mean_length, tally.overlap_rate, tally.unused_items)
+            )
+    table = pd.DataFrame(
         rows, columns=["cap", "rmse", "mean_length", "overlap_rate", "unused_items"]
     )
+    table.attrs["reaches_tightest"] = tightest > LOWEST_CAP_SEARCHED
+    return table
 
 
 def _profile(

@@ -1,6 +1,8 @@
 """Caps that a bank can't hold, and the search for one that it can."""
 
 from bisect import bisect_left
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -31,15 +33,21 @@ def mean_exposure_by_area(simulator: Simulator) -> np.ndarray:
     return supplied / np.maximum(blueprint.sizes, 1)
 
 
-def tightest_cap(simulator: Simulator, scope: Scope, above: float, at_most: float = 1) -> float:
-    """The lowest round cap in the range at which a rough fit keeps every item to its target."""
+def tightest_cap(
+    simulator: Simulator, fit_at: Callable[[float], Fit], above: float, at_most: float = 1
+) -> float:
+    """The lowest round cap in the range at which a fit keeps every item to its target."""
     bound = max(above, mean_exposure_by_area(simulator).max())
     caps = [cap for cap in CAPS if bound < cap < at_most]
 
     def within_reach(cap: float) -> bool:
-        return not overrun(rough_fit(simulator, scope, cap), target_under(cap) * (1 + 1e-9))
+        return not overrun(fit_at(cap), target_under(cap) * (1 + 1e-9))
 
-    return [*caps, at_most][bisect_left(caps, True, key=within_reach)]
+    # The answer is usually a few steps above the bound, so look there first.
+    low, high = 0, 0
+    while high < len(caps) and not within_reach(caps[high]):
+        low, high = high + 1, 2 * high + 2
+    return [*caps, at_most][bisect_left(caps, True, low, min(high, len(caps)), key=within_reach)]
 
 
 def cap_error(simulator: Simulator, scope: Scope, failed: Fit | None) -> CapError:
@@ -56,9 +64,10 @@ def cap_error(simulator: Simulator, scope: Scope, failed: Fit | None) -> CapErro
             "and with that many kept at k = 1 so that no examinee runs out, "
             f"item {bank.ids[exposure.argmax()]} reaches {exposure.max():.3f}"
         )
-    workable = tightest_cap(simulator, scope, above=cap)
+    fit_at = partial(rough_fit, simulator, scope)
+    workable = tightest_cap(simulator, fit_at, above=cap)
     while hold_cap(simulator, scope, workable, start=None).verdict is None:
-        workable = tightest_cap(simulator, scope, above=workable)
+        workable = tightest_cap(simulator, fit_at, above=workable)
     error = CapError(
         f"{bank.source}: a cap of {cap:g} can't be held with {len(bank):,} items, for {scope}. "
         f"A test takes up to {blueprint.quotas[area]} of the {blueprint.sizes[area]:,} items in "

@@ -43,11 +43,18 @@ def target_under(cap: float) -> float:
 
 
 def rough_fit(
-    simulator: Simulator, scope: Scope, cap: float, start: ArrayLike | None = None
+    simulator: Simulator,
+    scope: Scope,
+    cap: float,
+    start: ArrayLike | None = None,
+    sketch: bool = False,
 ) -> Fit:
-    """Enough rounds to tell whether a cap is within reach, and what it costs."""
+    """Enough rounds to tell whether a cap is within reach. A sketch only shows what it costs."""
     protocol = _protocol(cap, scope)
-    protocol = replace(protocol, refine_examinees=(8 if scope.steps else 30) * protocol.examinees)
+    if sketch:
+        protocol = Protocol(protocol.examinees // 2, patience=3, max_rounds=20)
+    refining_rounds = 8 if sketch or scope.steps else 30
+    protocol = replace(protocol, refine_examinees=refining_rounds * protocol.examinees)
     # From k = cap the iteration settles in a few rounds. From k = 1 it needs about 2 / cap.
     start = cap if start is None else start
     return fit_k(
