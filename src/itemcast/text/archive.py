@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+import zlib
 from collections.abc import Collection
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -23,11 +24,12 @@ def archive_bytes(value: Any) -> bytes:
     arrays: list[np.ndarray] = []
     manifest = {"format": FORMAT, "format_version": VERSION, "content": _encode(value, arrays)}
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        # A bare ZipInfo has a fixed date, so a rerun gives the same bytes.
-        archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1))
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        # Unlike writestr, open gives a member a fixed date, so a rerun gives the same bytes.
+        with archive.open(_MANIFEST, "w") as member:
+            member.write(json.dumps(manifest, indent=1).encode())
         for number, array in enumerate(arrays):
-            with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w") as member:
+            with archive.open(f"{number}.npy", "w") as member:
                 np.save(member, array, allow_pickle=False)
     return buffer.getvalue()
 
@@ -52,7 +54,7 @@ def load_archive(path: str | Path, expected: type, parts: Collection[type]) -> A
         raise
     except OSError as error:
         raise ItemcastError(f"can't read {path}: {error.strerror}. Check the path.") from None
-    except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError):
+    except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, EOFError):
         value = None
     if not isinstance(value, expected):
         raise ItemcastError(f"{path} is not a model from `itemcast text fit`, or is damaged.")
@@ -76,7 +78,7 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
 def _decode(value: Any, archive: zipfile.ZipFile, classes: dict[str, type]) -> Any:
     match value:
         case {"type": kind, **parts}:
-            decoded = {name: _decode(part, archive, classes) for name, part in parts.items()}
+            decoded = {str(name): _decode(part, archive, classes) for name, part in parts.items()}
             return classes[kind](**decoded)
         case {"array": name}:
             return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)

@@ -35,7 +35,13 @@ def group_rows(items: Sequence[Item], labels: Sequence[str]) -> Rows:
         if label:
             links.append((row, first_row.setdefault(label.casefold(), row)))
     graph = coo_array((np.ones(len(links)), tuple(np.transpose(links))), shape=(len(items),) * 2)
-    return connected_components(graph, directed=False)[1].astype(np.intp)
+    components = connected_components(graph, directed=False)[1]
+    # Numbered in the labels' order, groups fall into the folds that GroupKFold gives the labels.
+    by_label = sorted(range(len(items)), key=labels.__getitem__)
+    numbers = {
+        component: place for place, component in enumerate(dict.fromkeys(components[by_label]))
+    }
+    return np.array([numbers[component] for component in components])
 
 
 def make_folds(groups: NDArray, count: int, seed: int) -> list[Split]:

@@ -28,6 +28,9 @@ LAYOUT = (STEM, KEY, *OPTIONS, KEY_TEXT, ITEM_TYPE, EXAM, "ItemNum")
 MAX_ITEMS = 10_000
 MAX_CHARACTERS = 50_000
 
+# Control characters, and the escape that Excel writes for a carriage return.
+_SPACE = re.compile(r"[\x00-\x1f]|_x000D_")
+
 # A full stop after an initial or a title doesn't end a sentence.
 _SENTENCE_BREAK = re.compile(
     r"(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)(?<!\bMrs\.)"
@@ -93,7 +96,8 @@ def sentences(text: str) -> list[str]:
 
 def label_key(label: str) -> str:
     """What two spellings of an exam or an item type share: `STEP 1` and `step_1` are `step 1`."""
-    return " ".join(label.replace("_", " ").casefold().split())
+    plain = unicodedata.normalize("NFKC", label).replace("_", " ").rstrip(".")
+    return " ".join(plain.casefold().split())
 
 
 def read_items(source: Source, other_columns: Collection[str] = ()) -> ItemFile:
@@ -131,7 +135,7 @@ def _required(table: pd.DataFrame, column: str, source: str, purpose: str) -> st
 
 def _tidy(cell: str) -> str:
     """The same text however its accents, spaces and line ends were saved."""
-    return " ".join(unicodedata.normalize("NFC", cell.replace("_x000D_", " ")).split())
+    return " ".join(_SPACE.sub(" ", unicodedata.normalize("NFC", cell)).split())
 
 
 def _item(item_id: str, row: dict[str, str]) -> Item:

@@ -54,12 +54,15 @@ def decimals(scores: pd.DataFrame) -> int:
 def summarize(scores: pd.DataFrame) -> str:
     """The whole procedure's score, in a sentence or two."""
     score, digits = procedure_score(scores), decimals(scores)
-    verdict = "beats" if beats_baseline(scores) else "does not clearly beat"
+    verdict = (
+        "It beats the baseline" if beats_baseline(scores) else "Nothing clearly beats the baseline"
+    )
     return (
-        f"RMSE {score['rmse']:.{digits}f}, which {verdict} the exam mean's "
+        f"RMSE {score['rmse']:.{digits}f} against the exam mean's "
         f"{score['rmse'] - score['difference']:.{digits}f} "
         f"(difference {score['difference']:+z.{digits}f}, 95% interval "
         f"{score['difference_low']:+z.{digits}f} to {score['difference_high']:+z.{digits}f}). "
+        f"{verdict}. "
         f"The {COVERAGE:.0%} intervals covered {score['coverage']:.1%} of {score['items']:,} items."
     )
 

@@ -42,10 +42,10 @@ class FineTuning(_Section):
     """Read the options after the stem."""
     scored_only: bool = False
     """Leave it out of the ensemble and the choice, which halves its cost."""
-    epochs: int = Field(3, ge=1, le=100)
-    learning_rate: float = Field(5e-5, gt=0, lt=1)
-    batch_size: int = Field(8, ge=1, le=1024)
-    weight_decay: float = Field(0.01, ge=0, lt=1)
+    epochs: int = Field(default=3, ge=1, le=100)
+    learning_rate: float = Field(default=5e-5, gt=0, lt=1)
+    batch_size: int = Field(default=8, ge=1, le=1024)
+    weight_decay: float = Field(default=0.01, ge=0, lt=1)
 
 
 PAPER_FINE_TUNING = (
@@ -70,8 +70,8 @@ class TextSettings(_Section):
     """The two means are fitted whether or not they are listed."""
     stacker: Stacker = "lasso"
     fine_tune: tuple[FineTuning, ...] = ()
-    folds: int = Field(10, ge=2, le=20)
-    seed: int = Field(SEED, ge=0, lt=2**32)
+    folds: int = Field(default=10, ge=2, le=20)
+    seed: int = Field(default=SEED, ge=0, lt=2**32)
 
     @classmethod
     def check(cls, **settings: Any) -> Self:

@@ -32,7 +32,7 @@ _FUNCTION_WORDS = {
     "negations": "no not never none nor neither nothing nobody cannot can't don't doesn't didn't "
     "isn't aren't wasn't weren't won't",
     "quantifiers": "all any both each every few less least many more most much several some",
-    "tentative words": "maybe perhaps possibly probably likely seems appears suggests approximately",
+    "tentative words": "maybe perhaps possibly probably likely seems appears suggests roughly",
     "contrasts": "but except however instead rather unlike whereas although despite",
 }
 _PUNCTUATION = {"commas": ",", "full stops": ".", "question marks": "?", "parentheses": "("}

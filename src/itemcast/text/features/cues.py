@@ -36,6 +36,7 @@ def wording_cues(item: Item) -> dict[str, float]:
         return len(option_words & stem_words) / max(len(option_words), 1)
 
     return {
+        "words to read": len(words(item.text)),
         "log words in the stem": math.log1p(len(words(item.stem))),
         "log words in an option": math.log1p(fmean(len(words(text)) for text in item.options)),
         "key's lead in length": lead(lambda option: math.log(len(option))),

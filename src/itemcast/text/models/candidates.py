@@ -35,7 +35,6 @@ def fit_candidates(training: Training, settings: TextSettings) -> dict[str, Cand
             head, inner = fit_best(grid, components, training.target, training.inner)
             candidates[name] = Candidate(replace(reduced, head=head), inner)
         if "ensemble" in settings.models:
-            # The mean's inner predictions only say which inner fold a row is in.
-            members = [candidate for name, candidate in candidates.items() if name != "mean"]
+            members = [candidates[name] for name in candidates if name not in (BASELINE, "mean")]
             candidates["ensemble"] = ensemble(training, reduced, members, settings.stacker)
     return candidates

@@ -88,7 +88,7 @@ def correlated(inputs: Matrix, target: Matrix) -> Rows:
 
 
 def select_by_bic(inputs: Matrix, target: Matrix) -> list[int]:
-    """Add or drop the centred column that most lowers n ln(RSS / n) + terms × ln n, until none does.
+    """Keep adding or dropping the centred column that most lowers n ln(RSS / n) + terms × ln n.
 
     A model has at most one term for every four rows: nearer to n, BIC falls without bound.
     """

@@ -34,7 +34,7 @@ class Predictor:
 
     def reads(self) -> np.ndarray:
         """Whether each feature can change a prediction."""
-        return self.matrix.any(axis=1)
+        return np.count_nonzero(self.matrix, axis=1) > 0
 
 
 class Candidate(NamedTuple):

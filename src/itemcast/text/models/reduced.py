@@ -19,6 +19,7 @@ from itemcast.text.models.predictor import Predictor, Training
 REGRESSORS = ("lasso", "forest", "svr", "knn")
 EXPLAINED_VARIANCE = 0.6
 
+_INNER_TREES = 40
 _SVR_GRID = {"C": [0.1, 1, 10, 100], "gamma": [1, 0.1, 0.01, 0.001]}
 _NEIGHBOURS = (1, 5, 10, 15, 20, 100)
 
@@ -65,7 +66,15 @@ def fit_best(
     predictions = np.empty((len(grid), len(target)))
     for place, estimator in enumerate(grid):
         for split in inner:
-            fitted = clone(estimator).fit(inputs[split.train], target[split.train])
+            fitted = _inner_copy(estimator).fit(inputs[split.train], target[split.train])
             predictions[place, split.held_out] = fitted.predict(inputs[split.held_out])
     best = int(np.square(predictions - target).sum(axis=1).argmin())
     return head_of(grid[best].fit(inputs, target), inputs, target), predictions[best]
+
+
+def _inner_copy(estimator: Any) -> Any:
+    """Inner forests are most of a fit's time, and ranking them needs fewer trees."""
+    copy = clone(estimator)
+    if isinstance(copy, RandomForestRegressor):
+        copy.set_params(n_estimators=_INNER_TREES)
+    return copy

@@ -21,15 +21,15 @@ _TEMPLATE = Path(__file__).with_name("text.html")
 
 _DESCRIPTIONS = {
     "mean": "the mean of all items",
-    BASELINE: "the mean of the item's exam: the baseline",
+    BASELINE: "the baseline",
     "stepwise": "correlation filter, then BIC",
     "lasso": "on components, α = 0.1",
-    "forest": "random forest on components",
-    "svr": "support vectors on components",
-    "knn": "nearest neighbours on components",
-    "ridge": "Bayesian ridge on cues, meaning and words",
+    "forest": "on components",
+    "svr": "on components",
+    "knn": "on components",
+    "ridge": "on cues, meaning, words",
     "ensemble": "the others, stacked",
-    PROCEDURE: "whichever model a fold chose",
+    PROCEDURE: "each fold's own choice",
 }
 
 

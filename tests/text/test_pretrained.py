@@ -1,0 +1,47 @@
+import json
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from itemcast.errors import ItemcastError
+from itemcast.text.pretrained import ModelReference, find_pretrained, similar_lengths
+
+
+@pytest.fixture
+def copy(tiny_encoder, tmp_path):
+    return shutil.copytree(tiny_encoder, tmp_path / "copy")
+
+
+def test_a_copy_is_the_same_model_until_its_weights_change(tiny_encoder, copy):
+    reference = ModelReference.of(str(copy))
+    assert reference.find().fingerprint == find_pretrained(tiny_encoder).fingerprint
+    weights = copy / "pytorch_model.bin"
+    weights.write_bytes(weights.read_bytes()[::-1])
+    with pytest.raises(ItemcastError, match="doesn't have the weights"):
+        reference.find()
+
+
+def test_a_models_own_code_is_not_run(copy):
+    (copy / "own.py").write_text(f"open({str(copy / 'ran')!r}, 'w')")
+    config = {"model_type": "own", "auto_map": {"AutoConfig": "own.A", "AutoModel": "own.B"}}
+    (copy / "config.json").write_text(json.dumps(config))
+    with pytest.raises(ItemcastError, match="can't load the model"):
+        find_pretrained(str(copy)).load("AutoModel")
+    assert not (copy / "ran").exists()
+
+
+def test_a_wrong_folder_gets_a_message(tmp_path):
+    with pytest.raises(ItemcastError, match=r"no model\.safetensors"):
+        find_pretrained(str(tmp_path))
+    with pytest.raises(ItemcastError, match="is not a folder"):
+        find_pretrained(str(tmp_path / "missing"))
+
+
+@given(st.lists(st.integers(1, 2000)))
+def test_batches_hold_each_text_once_within_the_budget(lengths):
+    batches = similar_lengths(lengths)
+    assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
+    for batch in batches:
+        assert len(batch) == 1 or len(batch) * max(lengths[index] for index in batch) <= 1024
