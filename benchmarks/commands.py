@@ -12,7 +12,7 @@ from tables import print_table, size_columns
 
 def startup(_: list[int], folder: Path) -> None:
     """--help, imports, and the first compile."""
-    files = [*_bank_and_design(360, folder), "-o", folder / "k.csv"]
+    files = [*bank_and_design(360, folder), "-o", folder / "k.csv"]
     calibrate, predict = [ITEMCAST, "calibrate", *files], [ITEMCAST, "predict", *files]
     empty_cache = {"NUMBA_CACHE_DIR": str(folder / "numba")}
     costs = {
@@ -41,13 +41,12 @@ def commands(sizes: list[int], folder: Path) -> None:
 
 
 def _command_rows(sizes: list[int], folder: Path) -> Iterator[list[str]]:
-    banks = {size: _bank_and_design(size, folder) for size in sizes}
+    banks = {size: bank_and_design(size, folder) for size in sizes}
     other, audit, page = folder / "other.csv", folder / "audit", folder / "page.html"
     simulate = ["simulate", "--exposure", folder / "k_{size}.csv", "-o", audit]
     variants: dict[str, list[object]] = {
         "calibrate": ["calibrate", "-o", folder / "k_{size}.csv"],
         "calibrate --report": ["calibrate", "--report", page, "-o", other],
-        "calibrate --conditional": ["calibrate", "--conditional", "-o", other],
         "predict": ["predict", "-o", other],
         "simulate --exposure": simulate,
         "simulate --traces 1000": [*simulate, "--traces", 1000],
@@ -60,7 +59,7 @@ def _command_rows(sizes: list[int], folder: Path) -> Iterator[list[str]]:
         yield [f"`{name}`", *map(str, costs)]
 
 
-def _bank_and_design(size: int, folder: Path) -> list[object]:
+def bank_and_design(size: int, folder: Path) -> list[object]:
     design = design_for(size)
     return [
         write_bank(size, folder),

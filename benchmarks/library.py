@@ -46,7 +46,6 @@ def _time_calls(size: int) -> dict[str, float]:
     formula = shipped_formula(calibration.design)
     calls: dict[str, Callable[[], Any]] = {
         "`calibrate`": partial(itemcast.calibrate, *inputs),
-        "`calibrate(conditional=True)`": partial(itemcast.calibrate, *inputs, conditional=True),
         "`simulate` with k": partial(itemcast.simulate, *inputs, exposure=calibration.items),
         "`predict`": partial(itemcast.predict, *inputs),
         "`predict`'s formula alone": partial(formula.predict, calibration.bank, calibration.design),

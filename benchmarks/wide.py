@@ -6,6 +6,7 @@ from pathlib import Path
 
 from banks import make_bank
 from commands import commands, startup
+from conditional import conditional
 from library import python, readers
 from options import options
 from study import study, workflow
@@ -15,12 +16,12 @@ import itemcast
 
 SECTIONS = {
     section.__name__: section
-    for section in (options, readers, python, commands, startup, workflow, study)
+    for section in (options, readers, python, commands, startup, workflow, study, conditional)
 }
 
 
 def parse_arguments() -> argparse.Namespace:
-    summaries = [f"  {name:10}{section.__doc__}" for name, section in SECTIONS.items()]
+    summaries = [f"  {name:13}{section.__doc__}" for name, section in SECTIONS.items()]
     parser = argparse.ArgumentParser(
         description=__doc__,
         epilog="\n".join(["sections:", *summaries]),

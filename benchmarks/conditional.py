@@ -1,0 +1,47 @@
+"""A cap at every ability, which needs many more examinees than a cap over a population."""
+
+import time
+from pathlib import Path
+
+from banks import make_bank
+from commands import bank_and_design
+from measure import ITEMCAST, duration, time_command
+from options import design_for
+from tables import figure, print_table, size_columns
+
+import itemcast
+
+_MEASURES = [
+    "`calibrate(conditional=True)`",
+    "Examinees, in millions (times the default)",
+    "ns an item given (times the default)",
+    "`calibrate --conditional --report`",
+]
+
+
+def conditional(sizes: list[int], folder: Path) -> None:
+    """--conditional, from Python and from the shell. The slowest section."""
+    columns = [_measure(size, folder) for size in sizes]
+    rows = zip(_MEASURES, *columns, strict=True)
+    print_table("A cap at every ability, on every core", ["", *size_columns(sizes)], rows)
+
+
+def _measure(size: int, folder: Path) -> list[str]:
+    plain_seconds, plain_examinees = _calibrate(size, conditional=False)
+    seconds, examinees = _calibrate(size, conditional=True)
+    more_examinees = examinees / plain_examinees
+    nanoseconds = 1e9 * seconds / (examinees * design_for(size).length)
+    flags = ["--conditional", "--report", folder / "page.html", "-o", folder / "k.csv"]
+    return [
+        duration(seconds),
+        f"{figure(examinees / 1e6)} ({more_examinees:.0f}×)",
+        f"{figure(nanoseconds)} ({seconds / plain_seconds / more_examinees:.1f}×)",
+        str(time_command(ITEMCAST, "calibrate", *bank_and_design(size, folder), *flags)),
+    ]
+
+
+def _calibrate(size: int, conditional: bool) -> tuple[float, int]:
+    bank, design = make_bank(size), design_for(size)
+    start = time.perf_counter()
+    result = itemcast.calibrate(bank, design, conditional=conditional)
+    return time.perf_counter() - start, result.examinees
