@@ -5,4 +5,4 @@ pool_counts: {learn: 200, validation: 100, fresh: 400}
 calibration: {precise_examinees: 1000000}
 search:
   paper: {searches: 24, iterations: 400}
-  relative: {searches: 48, iterations: 400}
+  relative: {searches: 64, iterations: 400}

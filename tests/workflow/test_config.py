@@ -26,6 +26,8 @@ def test_the_shipped_config_is_the_papers_design(default_config):
         ({"sede": 1}, "sede is not a setting; did you mean seed?"),
         ({"seed": -1}, "seed is -1"),
         ({"methods": ["papers"]}, "methods.0 is 'papers'"),
+        ({"abilities": None}, "abilities is None: it should be a list"),
+        ({"pools": {"test1": "bank.csv"}}, "pools.test1 is 'bank.csv': it should hold settings"),
         ({"methods": []}, "methods: list at least one"),
         ({"abilities": [1, 1.0]}, "abilities: list at least one, and none twice"),
         ({"design": {"lenght": 5}}, "design: lenght is not a setting; did you mean length?"),
@@ -53,6 +55,11 @@ def test_a_wrong_value_is_named(default_config, change, message):
     update_config(default_config, change)
     with pytest.raises(ItemcastError, match=re.escape(message)):
         StudyConfig.check(default_config)
+
+
+def test_one_value_needs_no_brackets(default_config):
+    study = StudyConfig.check({**default_config, "methods": "paper", "abilities": 3})
+    assert (study.methods, study.abilities) == (("paper",), (3,))
 
 
 def test_null_drops_a_search_option(default_config):

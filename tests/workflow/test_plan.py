@@ -66,6 +66,12 @@ def test_an_unusable_pool_file_is_named(default_config, tmp_path, text, message)
         study.check_pool_files()
 
 
+def test_a_bank_among_the_results_is_refused_before_a_job_can_replace_it(default_config):
+    pools = {"training": {"file": "./results/pools/test1.csv", "scale": 1}}
+    with pytest.raises(ItemcastError, match=r"pools\.training: move .* out of results"):
+        Study.check({**default_config, "pools": pools}).check_pool_files()
+
+
 @pytest.mark.parametrize("name", ["large", "real-pools"])
 def test_the_shipped_configs_are_valid(default_config, name):
     file = Path(__file__).parents[2] / "configs" / f"{name}.yaml"

@@ -135,10 +135,15 @@ def test_a_wrong_config_fails_before_any_job(empty):
 
 
 def test_a_file_replaces_one_pool_and_reruns_only_its_cells(copy, oracles):
-    copy.configure(pools={"test2": {"file": str(oracles / "mirt_slope_intercept.csv")}})
+    bank = Path(shutil.copy(oracles / "mirt_slope_intercept.csv", copy.path / "bank.csv"))
+    copy.configure(pools={"test2": {"file": "bank.csv"}})
     assert copy.plan(TABLE) == {"pool": 1, "calibrate": 1, "predict": 2, "cell": 2, "table1": 1}
     copy.run(CELL)
     pool = pd.read_csv(copy.results / "pools/test2.csv")
     original = pd.read_csv(oracles / "bank.csv")
     assert list(pool.columns) == ["id", "a", "b", "c"]
     np.testing.assert_allclose(pool[["a", "b", "c"]], original[["a", "b", "c"]], atol=1e-4)
+
+    bank.write_text("\n".join(bank.read_text().splitlines()[:-1]))
+    os.utime(bank, (0, 0))
+    assert copy.plan("results/pools/test2.csv") == {"pool": 1}, "an edit with an old date"

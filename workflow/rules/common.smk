@@ -2,6 +2,7 @@ import json
 import sys
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from hashlib import sha256
 
 from snakemake.settings.types import DeploymentMethod
 
@@ -66,7 +67,13 @@ def final_outputs():
         pool=NAMED_POOLS,
         theta=study.thetas,
     )
-    return [*cells, *FORMULAS, "results/table1.csv", "results/report.html", *text_outputs()]
+    return [
+        *cells,
+        *FORMULAS,
+        "results/table1.csv",
+        "results/report.html",
+        *text_outputs(),
+    ]
 
 
 def text_outputs():
@@ -101,7 +108,11 @@ def pool_file(wildcards):
 
 def pool_origin(wildcards):
     if source := study.pools.get(wildcards.pool):
-        return source.model_dump(mode="json")
+        # By content, since a bank that is copied or moved into place can keep an old date.
+        return {
+            "scale": source.scale,
+            "content": sha256(source.file.read_bytes()).hexdigest(),
+        }
     return {
         "recipe": study.pool_recipe(wildcards.pool),
         "seed": seed_for("pool", wildcards.pool),

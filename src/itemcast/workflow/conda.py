@@ -43,6 +43,7 @@ def wait_for_other_set_ups(environments: Path) -> ExitStack:
     """Other studies wait until this is closed, since Snakemake deletes a half-built environment."""
     stack = ExitStack()
     if not any(environments.glob("*.env_setup_done")):
+        print("PySR is not set up yet. That takes a few minutes, once.", file=sys.stderr)
         stack.enter_context(_wait_for_lock("environments"))
     return stack
 

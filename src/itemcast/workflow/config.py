@@ -130,6 +130,11 @@ class StudyConfig(Section):
         except ValidationError as error:
             raise ItemcastError(_describe(error.errors()[0], config)) from None
 
+    @field_validator("methods", "abilities", mode="before")
+    @classmethod
+    def _accept_one_value(cls, values: object) -> object:
+        return [values] if isinstance(values, str | int | float) else values
+
     @field_validator("design", mode="before")
     @classmethod
     def _build_design(cls, settings: object) -> Design:
@@ -178,4 +183,6 @@ def _describe(problem: Any, config: Mapping[str, Any]) -> str:
         return f"{key} is missing"
     if problem["type"] == "value_error":
         return f"{key}: {problem['ctx']['error']}"
-    return f"{key} is {problem['input']!r}: {problem['msg'].replace('Input', 'it', 1)}"
+    expected = {"tuple_type": "it should be a list", "model_type": "it should hold settings"}
+    reason = expected.get(problem["type"], problem["msg"].replace("Input", "it", 1))
+    return f"{key} is {problem['input']!r}: {reason}"

@@ -3,6 +3,7 @@
 import math
 import random
 import re
+from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
@@ -62,6 +63,10 @@ class Study(StudyConfig):
         from itemcast.workflow.pools import read_pool_file
 
         for key, source in sources.items():
+            if source.file.resolve().is_relative_to(Path("results").resolve()):
+                raise ItemcastError(
+                    f"{key}: move {source.file} out of results/, which is rewritten"
+                )
             try:
                 bank = read_pool_file(source.file, source.scale)
             except ItemcastError as error:
