@@ -47,21 +47,24 @@ calibration:
 
 search: # PySR. In `loss`, {cap} stands for design.max_exposure.
   paper:
-    searches: 1 # for each ability, each with its own seed
-    iterations: 40
+    searches: 2 # for each ability, each with its own seed
+    iterations: 70
     max_size: 30
     binary_operators: ["+", "-", "*", "/"]
     unary_operators: [exp, log, sqrt]
-    loss: null
-    options: {} # PySR's other tuning keywords, such as populations
+    loss: >- # squared error after the clamp, and a slight pull on values beyond it
+      loss(x, y, w) = w * (abs2(clamp(x, Float32({cap}), 1f0) - y)
+      + 0.003f0 * abs(x - clamp(x, Float32({cap}), 1f0)))
+    options: {parsimony: 0.0003} # PySR's other tuning keywords, such as populations
   relative:
     searches: 1
-    iterations: 30
+    iterations: 60
     max_size: 30
     binary_operators: ["+", "-", "*", "/", min, max]
-    unary_operators: [exp, log, sqrt]
-    loss: null
-    options: {}
+    unary_operators: []
+    loss: >- # the fourth power weighs the worst items more
+      loss(x, y, w) = w * (abs2(min(x, 1f0) - y) + 50 * abs2(abs2(min(x, 1f0) - y)))
+    options: {parsimony: 0.00001}
 
 report: {} # its comparisons: see docs/configuration.md
 
