@@ -7,5 +7,5 @@ learning_range: {items: [60, 100], length: [4, 6], max_exposure: [0.18, 0.25]}
 calibration: {examinees: 300, precise_examinees: 2000}
 search:
   paper: {searches: 1, iterations: 1}
-  relative: {iterations: 1}
+  relative: {searches: 1, iterations: 1}
 report: {examinees: 500, other_items: [120], other_lengths: [8], other_caps: [0.3]}
