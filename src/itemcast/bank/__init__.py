@@ -1,0 +1,1 @@
+"""Item banks: the models, the readers and the pool generator."""

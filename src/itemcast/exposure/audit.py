@@ -21,6 +21,7 @@ LOWEST_CAP_SEARCHED = 0.02
 """The cost of the cap is not followed below this, where every fit is slow."""
 
 _ROUND_CAPS = (1.0, 0.5, 0.3, 0.2, 0.15, 0.1, 0.05)
+_SKETCH_STEPS = 30
 _SHIFTED, _BY_ABILITY, _COST = range(3)
 
 
@@ -82,7 +83,8 @@ def cost_of_cap(result: Result) -> pd.DataFrame:
     they stop at LOWEST_CAP_SEARCHED instead.
     """
     simulator: Simulator = result.simulator
-    scope, cap = Scope.of(simulator, result.conditional), result.design.max_exposure
+    cap = result.design.max_exposure
+    scope = Scope(result.design, _SKETCH_STEPS if result.conditional else 0)
     fit_at = cache(partial(rough_fit, simulator, scope, sketch=True))
     known_to_hold = cap if result.verdict.holds and (result.k < 1).any() else 1
     tightest = tightest_cap(simulator, fit_at, LOWEST_CAP_SEARCHED * 0.999, known_to_hold)

@@ -43,11 +43,10 @@ def tightest_cap(
     def within_reach(cap: float) -> bool:
         return not overrun(fit_at(cap), target_under(cap) * (1 + 1e-9))
 
-    # The answer is usually a few steps above the bound, so look there first.
-    low, high = 0, 0
-    while high < len(caps) and not within_reach(caps[high]):
-        low, high = high + 1, 2 * high + 2
-    return [*caps, at_most][bisect_left(caps, True, low, min(high, len(caps)), key=within_reach)]
+    # Fits at low caps are slow, and a large bank would need one for each step of the bisection.
+    if not caps or within_reach(caps[0]):
+        return [*caps, at_most][0]
+    return [*caps, at_most][bisect_left(caps, True, lo=1, key=within_reach)]
 
 
 def cap_error(simulator: Simulator, scope: Scope, failed: Fit | None) -> CapError:
