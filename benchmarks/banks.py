@@ -25,6 +25,8 @@ def make_bank(size: int, model: str = "3PL") -> pd.DataFrame:
         bank["model"] = random.choice(["3PL", "graded", "GPC"], size, p=[0.7, 0.15, 0.15])
     if model == "1PL":
         bank["a"] = 1.0
+    if model == "3PL, one a and c":
+        bank = bank.assign(model="3PL", a=1.0, c=0.2)
     if model == "4PL":
         bank["d"] = random.uniform(0.9, 1, size).round(4)
     bank.loc[~bank["model"].isin(["3PL", "4PL"]), "c"] = 0.0

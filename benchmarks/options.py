@@ -38,7 +38,7 @@ OPTIONS = [
     Option("Five content areas", {"content_column": "content", "content": CONTENT}),
     Option("Everyone at θ = 3", {"theta": 3}),
     Option("A list of abilities", {"abilities": tuple(np.linspace(-2.5, 2.5, 1000))}),
-    *(Option(model, {}, model) for model in ("1PL", "2PL", "4PL")),
+    *(Option(model, {}, model) for model in ("1PL", "2PL", "3PL, one a and c", "4PL")),
     Option("Graded, 5 categories", {}, "graded"),
     Option("GPC, 5 categories", {}, "GPC"),
     Option(
