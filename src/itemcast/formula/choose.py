@@ -16,7 +16,7 @@ from itemcast.formula.stored import Formula, predict_k
 
 COST_OF_A_NODE = 0.003
 """The share by which each further node must lower the error."""
-COPIES, JITTER = 30, 0.1
+COPIES, JITTER = 30, 0.05
 
 
 def choose_formula(
@@ -47,7 +47,7 @@ def choose_formula(
         rows.append({"size": size(tree), "cost": cost, **scores, "expression": text})
     front = pd.DataFrame(rows).sort_values(["size", "cost", "expression"], ignore_index=True)
 
-    best = front["cost"].idxmin()
+    best = int(front["cost"].argmin())
     front.insert(0, "chosen", front.index == best)
     formula = Formula(
         format_version=1,
