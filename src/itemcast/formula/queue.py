@@ -28,6 +28,8 @@ LEAN = 0.25
 """A path's estimate leans towards its quantile by this many posterior SDs."""
 REJECTIONS = 0.66
 """The share of the 1/cap − 1 rejections that a position would cost if every k were the cap."""
+RELIEF = 1.2
+"""Examinees who differ compete less: rejections are divided by 1 + this × their SD."""
 ALREADY_PASSED = 0.6
 """How much less a path counts in an item's forecast once it has had the item in reach."""
 
@@ -43,8 +45,8 @@ def forecast(bank: Bank, design: Design, grid: Grid) -> Forecast:
     mean, sd = population_moments(design)
     error = ERROR_OF_ONE_ITEM * design.prior_sd / np.sqrt(design.length)
     answers = probabilities(bank, mean + QUANTILES * np.hypot(sd, error))
-    # Examinees who differ compete less for the same items.
-    pace = 1 + REJECTIONS * (1 / design.max_exposure - 1) / (1 + 1.2 * sd / design.prior_sd)
+    relief = 1 + RELIEF * sd / design.prior_sd
+    pace = 1 + REJECTIONS * (1 / design.max_exposure - 1) / relief
     used_by = np.round(pace * np.arange(design.length + 1)).astype(np.int64)
 
     ranks = np.empty(grid.order.shape, dtype=np.float32)

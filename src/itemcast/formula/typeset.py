@@ -1,5 +1,6 @@
 """An expression as MathML, which browsers draw without any script."""
 
+from collections.abc import Iterator
 from html import escape
 
 from itemcast.formula.expression import Expression, Operation
@@ -39,8 +40,17 @@ def to_mathml(expression: Expression) -> str:
             return f"<msqrt>{to_mathml(inner)}</msqrt>"
         case Operation("square", (inner,)):
             return f"<msup>{_operand(inner, not isinstance(inner, str))}<mn>2</mn></msup>"
-    arguments = _operator(",").join(map(to_mathml, expression.operands))
+    arguments = _operator(",").join(map(to_mathml, _arguments(expression)))
     return _row(f"<mi>{expression.name}</mi>", _bracketed(arguments))
+
+
+def _arguments(call: Operation) -> Iterator[Expression]:
+    """max(max(a, b), c) reads as max(a, b, c)."""
+    for operand in call.operands:
+        if isinstance(operand, Operation) and operand.name == call.name in ("min", "max"):
+            yield from _arguments(operand)
+        else:
+            yield operand
 
 
 def _number(value: float) -> str:

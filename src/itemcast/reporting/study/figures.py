@@ -6,9 +6,8 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
-from itemcast.formula.score import score
 from itemcast.reporting.study.findings import (
     NORMAL,
     POOL_NAMES,
@@ -17,6 +16,7 @@ from itemcast.reporting.study.findings import (
     theta_label,
 )
 from itemcast.reporting.study.published import PUBLISHED_RMSE, USABLE_ERROR
+from itemcast.reporting.study.summaries import pooled
 from itemcast.reporting.style import (
     BLUE,
     GREY,
@@ -64,7 +64,7 @@ def _predicted(findings: Findings) -> Figure:
     ends = np.array([findings.design.max_exposure - 0.03, 1.03])
     for axes, method in zip(panels[0], findings.methods, strict=True):
         items = findings.predictions.query("method == @method")
-        scores = score(items["k"], items["k_formula"])
+        scores = pooled(findings.table1.query("method == @method and pool != 'training'"))
         band = f"Within {USABLE_ERROR:g}"
         axes.fill_between(ends, ends - USABLE_ERROR, ends + USABLE_ERROR, color=PALE, label=band)
         axes.plot(ends, ends, label="No error", **REFERENCE_LINE)
@@ -92,9 +92,7 @@ def _size(findings: Findings) -> Figure:
             axes.plot(best.index, best, **line, **look)
             chosen = front[front["chosen"]]
             axes.plot(chosen["size"], chosen["rmse"], **{**look, "label": None}, ms=6, zorder=3)
-        use_log_scale(axes, "y")
-        low, high = axes.get_ylim()
-        axes.set_yticks([tick for tick in (0.01, 0.02, 0.05, 0.1, 0.2) if low < tick < high])
+        _log_rmse(axes)
         axes.set(title=method, xlabel="Nodes in the formula", ylabel=f"RMSE on {chosen_on[method]}")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     _theta_legend(figure, panels[0, -1])
@@ -148,7 +146,7 @@ def _fresh(findings: Findings, comparisons: Comparisons) -> Figure:
     for axes, column in ((by_rmse, "rmse"), (by_worst, "max_error")):
         for method in findings.methods:
             cells = comparisons.fresh[comparisons.fresh["method"] == method]
-            spread = cells.groupby("theta").cumcount() / cells["pool"].nunique() - 0.5
+            spread = (cells.groupby("theta").cumcount() + 0.5) / cells["pool"].nunique() - 0.5
             places = cells["theta"].map(thetas.index) + 0.45 * spread
             look = {"s": 9, "alpha": 0.75, "linewidths": 0, **METHOD_LOOKS[method]}
             axes.scatter(places, cells[column], label=method, **look)
@@ -178,9 +176,17 @@ def _limits(findings: Findings, comparisons: Comparisons) -> Figure:
         use_log_scale(axes, "x")
         axes.set_xticks(changed[setting].unique())
         axes.set(xlabel=label)
-    panels[0].set(ylabel="RMSE, mean over θ", ylim=(0, None))
+    _log_rmse(panels[0])
+    panels[0].set(ylabel="RMSE, mean over θ")
+    for axes in panels:
+        axes.minorticks_off()
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
+
+
+def _log_rmse(axes: Axes) -> None:
+    use_log_scale(axes, "y")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
 
 
 def _theta_looks(findings: Findings) -> dict[str, dict[str, Any]]:

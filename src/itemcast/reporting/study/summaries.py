@@ -1,5 +1,6 @@
 """The numbers behind the report's prose and tables."""
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -57,9 +58,9 @@ def method_summary(cells: pd.DataFrame) -> dict[str, Row]:
 
 
 def cut_off_summary(comparisons: Comparisons, formula_rmse: float) -> Row:
-    """What plain calibration achieves in the formula's time, in whole rounds and at least one."""
+    """What plain calibration achieves in the formula's time, rounded up to whole rounds."""
     times = comparisons.times.median()
-    affordable = int((times["formula"] - times["tables"]) / max(times["round"], 1e-9))
+    affordable = math.ceil(times["formula"] / max(times["round"], 1e-9))
     rounds = min(max(affordable, 1), comparisons.cut_off["rounds"].max())
     starts = {}
     for start, scores in comparisons.cut_off.groupby("start"):
@@ -93,14 +94,14 @@ def control_summary(comparisons: Comparisons) -> dict[str, dict[str, Row]]:
 
 
 def head_start(comparisons: Comparisons) -> Row | None:
-    """The mean examinees that `calibrate` spends from its own start and from the formula."""
+    """The median examinees that `calibrate` spends from its own start and from the formula."""
     spent = comparisons.examinees.pivot(
         index="theta", columns="control", values="examinees_to_calibrate"
     )
     both = spent.reindex(columns=["calibrated", "calibrated_from_formula"]).dropna()
     if both.empty:
         return None
-    plain, from_formula = both.mean()
+    plain, from_formula = both.median()
     return {"plain": plain, "from_formula": from_formula, "saving": 1 - from_formula / plain}
 
 

@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from formula_samples import pool
+
+from itemcast import Design
+from itemcast.bank.model import Model
+from itemcast.formula.scope import Scope
+
+SCOPE = Scope.covering(
+    [(pool(200), Design(length=10, max_exposure=0.3)), (pool(600), Design(length=30))]
+)
+
+
+@pytest.mark.parametrize(
+    ("items", "settings"),
+    [(200, {"length": 10}), (600, {"length": 30}), (400, {"seed": 9, "threads": 1, "scale": 1})],
+)
+def test_inside_the_range(items, settings):
+    assert SCOPE.departures(pool(items), Design(**settings)) == []
+
+
+@pytest.mark.parametrize(
+    ("items", "settings", "phrase"),
+    [
+        (601, {}, "the number of items is 601 (trained on 200 to 600)"),
+        (400, {"length": 31}, "length is 31 (trained on 10 to 30)"),
+        (400, {"max_exposure": 0.1}, "max_exposure is 0.1 (trained on 0.2 to 0.3)"),
+        (200, {"length": 30}, "max_exposure / length is 1.33 (trained on at least 4)"),
+        (400, {"theta": 0}, "theta is 0 (in training it was not set)"),
+        (400, {"population_mean": 0.5}, "population_mean is 0.5"),
+        (400, {"abilities": (0, 1)}, "abilities is a list of 2"),
+        (400, {"estimator": "ml"}, "estimator is ml (in training it was eap)"),
+        (400, {"selection": "nearest-b"}, "selection is nearest-b"),
+        (400, {"stop_se": 0.3}, "stop_se is 0.3"),
+        (400, {"content": {"x": 1}, "content_column": "area"}, "content is"),
+    ],
+)
+def test_a_departure_names_its_setting(items, settings, phrase):
+    (departure,) = SCOPE.departures(pool(items), Design(**settings))
+    assert phrase in departure
+
+
+def test_other_item_models_are_a_departure():
+    graded = replace(pool(400), models=np.full(400, Model.GRADED, dtype=np.int8))
+    assert SCOPE.departures(graded, Design()) == [
+        "the bank has graded items (trained on logistic items)"
+    ]

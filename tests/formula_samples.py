@@ -1,0 +1,34 @@
+"""Banks, calibrated pools and formulas for the tests of prediction."""
+
+from functools import cache
+
+import pandas as pd
+
+from itemcast import Design, read_bank
+from itemcast.bank.generate import PoolRecipe, generate_bank
+from itemcast.cat.simulator import Simulator
+from itemcast.exposure.fit import Protocol, fit_k
+from itemcast.formula.examples import Sample
+from itemcast.formula.scope import Scope
+from itemcast.formula.stored import Formula
+
+
+def pool(items=360, seed=1):
+    return generate_bank(PoolRecipe(items=items), seed)
+
+
+def bank_of(**columns):
+    return read_bank(pd.DataFrame(columns), 1.7)
+
+
+@cache
+def calibrated(seed=1, items=120, length=8, theta=0.0):
+    bank, design = pool(items, seed), Design(length=length, theta=theta, threads=1)
+    fit = fit_k(Simulator(bank, design), Protocol(refine_examinees=20_000), start=0.2)
+    return Sample(f"pool{seed}", bank, design, fit.k)
+
+
+def formula_of(expression, method="relative", sample=None):
+    sample = sample or calibrated()
+    scope = Scope.covering([(sample.bank, sample.design)])
+    return Formula(format_version=1, method=method, expression=expression, trained_on=scope)
