@@ -1,7 +1,9 @@
 TEXT_RUNS = {run.name: run for run in study.text.fine_tune} if study.text else {}
 TEXT_SPLITS = range(study.text.folds + 1) if study.text else []
 TEXT_FILES = study.text.files if study.text else {}
-TEXT_TESTED = {"test": "results/text/test_predictions.csv"} if "test" in TEXT_FILES else {}
+TEXT_TESTED = (
+    {"test": "results/text/test_predictions.csv"} if "test" in TEXT_FILES else {}
+)
 
 
 rule text:
@@ -29,7 +31,9 @@ rule text_fine_tune:
     threads: 1
     resources:
         mem_mb=8000,
-        runtime=lambda wildcards, attempt: attempt * 20 * TEXT_RUNS[wildcards.run].epochs,
+        runtime=lambda wildcards, attempt: attempt
+        * 20
+        * TEXT_RUNS[wildcards.run].epochs,
     params:
         settings=lambda wildcards: study.text.for_run(TEXT_RUNS[wildcards.run]),
         code=code("text_fine_tune.py"),

@@ -64,10 +64,10 @@ class Validation:
 
 
 def validate(problem: Problem, parallel: Parallel, on_split: Callable[[], object]) -> Validation:
-    """Keep the model with the least cross-validated RMSE.
+    """Choose a model on inner folds of all training rows, and score that way of choosing.
 
-    That least RMSE is flattered by the choice. So each fold also makes the choice for itself, on
-    inner folds, and what those choices predict is the score of the whole procedure.
+    The least RMSE in a table of models is flattered by being the least. So each fold makes the
+    same choice for itself, and what those choices predict is the score of the whole procedure.
     """
     fits = []
     for fit in parallel(delayed(fit_split)(problem, split) for split in range(len(problem.splits))):
@@ -86,13 +86,11 @@ def validate(problem: Problem, parallel: Parallel, on_split: Callable[[], object
         if len(problem.splits[split].held_out)
     ]
     held_out = pd.concat(tables).sort_index()
-    errors = {
-        name: rmse(np.array(held_out[name] - held_out["observed"])) for name in final.predictors
-    }
-    kept = min(errors, key=errors.__getitem__)
+    kept = final.chosen
+    unshuffled = rmse((held_out[kept] - held_out["observed"]).to_numpy())
 
     units, squares = _shuffle(problem, [fit.predictors[kept] for fit in folds], parallel)
-    importance = importance_table(units, np.sqrt(squares / len(held_out)) - errors[kept])
+    importance = importance_table(units, np.sqrt(squares / len(held_out)) - unshuffled)
     tested = _predictions(problem, len(folds), final)
     return Validation(kept, final.predictors[kept], held_out, tested, importance)
 
