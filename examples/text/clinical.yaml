@@ -2,7 +2,7 @@
 #
 #   itemcast study --configfile examples/text/clinical.yaml --cores 4 text
 #
-# It needs a GPU to finish in hours. The models are downloaded from the Hugging Face hub, each under
+# Run it on a GPU. The models are downloaded from the Hugging Face hub, each under
 # its own licence. This config is checked against the schema, but has not been run with them.
 text:
   items: train.xlsx # NBME's training file
