@@ -10,7 +10,7 @@ from itemcast.bank.model import Bank, Floats
 from itemcast.cat.design import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.calibration import calibrate
-from itemcast.exposure.inputs import resolve
+from itemcast.exposure.inputs import DesignSource, resolve
 from itemcast.exposure.results import Calibration
 from itemcast.formula.shipped import shipped_formula
 from itemcast.formula.stored import Formula
@@ -37,7 +37,7 @@ FormulaSource = Formula | str | Path | None
 @overload
 def predict(
     bank: Source | Bank,
-    design: Design | None = None,
+    design: DesignSource = None,
     *,
     formula: FormulaSource = None,
     formula_only: Literal[False] = False,
@@ -49,7 +49,7 @@ def predict(
 @overload
 def predict(
     bank: Source | Bank,
-    design: Design | None = None,
+    design: DesignSource = None,
     *,
     formula: FormulaSource = None,
     formula_only: Literal[True],
@@ -60,7 +60,7 @@ def predict(
 
 def predict(
     bank: Source | Bank,
-    design: Design | None = None,
+    design: DesignSource = None,
     *,
     formula: FormulaSource = None,
     formula_only: bool = False,
@@ -74,7 +74,7 @@ def predict(
 
     Args:
         bank: A file, a DataFrame or a `Bank`.
-        design: The test. Any of its fields may also be given, or overridden, as a keyword.
+        design: A `Design`, a dict or a design file. Any of its fields may also be given, or overridden, as a keyword.
         formula: A formula file from a study. By default, the one shipped for these examinees.
         formula_only: Simulate nothing, and return a `Prediction`, which has `k_formula` and no `k`.
         progress: Count examinees on the terminal.

@@ -12,13 +12,13 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from itemcast.bank.model import Bank, Floats
 from itemcast.cat.design import Design
 from itemcast.cat.items import probabilities
 from itemcast.formula.grid import Grid, population_moments
+from itemcast.formula.jit import compiled
 
 PATHS = 7
 QUANTILES = np.array([NormalDist().inv_cdf((path + 0.5) / PATHS) for path in range(PATHS)])
@@ -77,7 +77,7 @@ def forecast(bank: Bank, design: Design, grid: Grid) -> Forecast:
     return Forecast(later / weight, ever)
 
 
-@njit(cache=True, fastmath=True)
+@compiled
 def _follow_path(
     expected: Floats,
     lean: float,
