@@ -98,6 +98,7 @@ def test_checks_use_fresh_examinees_and_share_the_risk(monkeypatch):
         ({"max_exposure": 0.24}, "10 of the 42 items in the bank"),
         ({"max_exposure": 0.3, **CONTENT}, "5 of the 14 items in content area 'x'"),
         ({"max_exposure": 0.36, **CONTENT}, "5 of the 14 items in content area 'x'"),
+        ({"max_exposure": 0.02, "stop_se": 0.3}, "averages at least"),
         ({"max_exposure": 0.9, "length": 42}, "42 of the 42 items"),
     ],
 )

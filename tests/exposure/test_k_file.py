@@ -99,3 +99,13 @@ def test_identical_items_without_ids_keep_their_own_k():
 def test_k_that_does_not_fit_the_bank_is_refused(table, bank, message):
     with pytest.raises(ItemcastError, match=message):
         read_k(pd.DataFrame(table), bank_from(bank))
+
+
+def test_row_numbers_in_a_k_file_are_never_taken_for_ids():
+    renumbered = bank_from("id,a,b / 1,1,1 / 2,1,-1 / 3,1,0")
+    assert read_k(k_table(bank_from(UNNAMED)), renumbered)[0].tolist() == [1, 0.25, 0.5]
+
+
+def test_a_parameter_that_the_file_leaves_out_has_not_changed():
+    table = pd.DataFrame({"id": ["x"], "k": 1, "a": 1, "b": 0})
+    assert read_k(table, bank_from("id,a,b,c,d / x,1,0,0.2,0.9"))[1] == []

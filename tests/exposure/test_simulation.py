@@ -1,3 +1,5 @@
+import pickle
+
 import pandas as pd
 import pytest
 from made_up import logistic_bank
@@ -17,6 +19,8 @@ def one_item_test(exposure, **settings):
         [0.4, 0.5, 1],
         pd.DataFrame({"id": ["i2", "i0", "i1"], "k": [1, 0.4, 0.5]}),
         pd.Series({"i2": 1, "i0": 0.4, "i1": 0.5}),
+        pd.Series([0.4, 0.5, 1]),
+        {"i2": 1, "i0": 0.4, "i1": 0.5},
     ],
 )
 def test_k_in_any_form_gives_the_closed_form_rates(exposure):
@@ -51,6 +55,7 @@ def test_items_retire_from_a_bank_that_is_already_read():
     [
         ({"examinees": 0}, "examinees is 0"),
         ({"examinees": 5, "traces": 6}, "traces is 6"),
+        ({"traces": 2.5}, "traces is 2.5"),
         ({"exclude": "i9"}, "no item i9"),
         ({"scale": 1}, "read with scale 1.7"),
     ],
@@ -58,3 +63,50 @@ def test_items_retire_from_a_bank_that_is_already_read():
 def test_a_wrong_request_is_refused(settings, message):
     with pytest.raises(ItemcastError, match=message):
         one_item_test(None, **settings)
+
+
+def test_a_series_with_numbers_for_ids_is_matched_by_id():
+    bank = pd.DataFrame({"id": [1, 2, 3], "a": [2, 1.5, 1], "b": 0})
+    k = pd.Series({3: 1, 1: 0.4, 2: 0.5})
+    assert list(simulate(bank, scale=1, length=1, exposure=k, examinees=1).k) == [0.4, 0.5, 1]
+
+
+def test_a_conditional_audit_sees_what_the_population_hides():
+    """Only the few who answer the first item right go on to the hard one."""
+    bank = logistic_bank([3, 1, 1], [1.5, 3, -0.5])
+    design = {"length": 2, "first_estimate": 1.5, "max_exposure": 0.5, "estimator": "ml"}
+    result = simulate(bank, design, conditional=True, examinees=20_000)
+    hard = result.items.iloc[1]
+    assert hard.population_exposure_rate < 0.12
+    assert hard.exposure_rate > 0.99
+    assert hard.worst_theta > 2.5
+    assert result.verdict.items_over == 3
+    assert "every ability" in str(result.verdict)
+
+
+def test_conditional_k_audited_over_a_population_gets_a_note():
+    k = pd.DataFrame({"id": BANK.ids, "k": 1, "worst_theta": 0})
+    assert "--conditional" in one_item_test(k, examinees=1).notes[0]
+
+
+def test_settings_come_from_files_and_frames(tmp_path):
+    (tmp_path / "retired.txt").write_text("i0\n")
+    (tmp_path / "design.yaml").write_text("length: 1\nexclude: retired.txt\n")
+    result = simulate(
+        BANK,
+        tmp_path / "design.yaml",
+        attributes=pd.DataFrame({"id": BANK.ids, "area": ["x", "x", "y"]}),
+        content_column="area",
+        content={"x": 0, "y": 1},
+        abilities=pd.DataFrame({"theta": [1.5]}),
+        examinees=1,
+        traces=1,
+    )
+    assert result.bank.ids == ("i1", "i2")
+    assert result.traces[["id", "true_theta"]].values.tolist() == [["i2", 1.5]]
+
+
+def test_a_result_can_cross_to_another_process():
+    result = one_item_test([0.4, 0.5, 1], examinees=100)
+    copy = pickle.loads(pickle.dumps(result))
+    assert list(copy.simulator.run(copy.k, 100).given) == list(result.tally.given)

@@ -1,12 +1,10 @@
 """Reading a file of examinees' abilities."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from itemcast.errors import ItemcastError
-from itemcast.tables import column_key, find_column, read_numbers
+from itemcast.tables import Source, column_key, find_column, read_numbers, read_table, source_name
 from itemcast.tables.columns import parse_number
 from itemcast.tables.header import Reading, find_readings, has_header
 from itemcast.tables.read import MAX_ROWS, limited, table_from
@@ -18,11 +16,12 @@ _NAMES = ("theta", "ability", "θ", "true_theta", "thetas", "abilities", "F1")
 _HINTS = (*_NAMES, "x")
 
 
-def read_abilities(path: str | Path) -> tuple[float, ...]:
+def read_abilities(source: Source) -> tuple[float, ...]:
     """The column called theta or ability, or the numbers of a file with one on each line."""
-    name = str(path)
-    readings = find_readings(path, _HINTS)
-    if has_header(readings):
+    name = source_name(source, "the abilities")
+    if isinstance(source, pd.DataFrame):
+        table = read_table(source, _HINTS, max_rows=MAX_ROWS)
+    elif has_header(readings := find_readings(source, _HINTS)):
         table = table_from(readings, _HINTS, name, MAX_ROWS)
     else:
         table = _bare_numbers(readings[0], name)

@@ -20,6 +20,7 @@ from itemcast.bank.ids import (
     zeros_hint,
 )
 from itemcast.bank.model import Bank
+from itemcast.bank.overlooked import refuse_overlooked_columns
 from itemcast.errors import ItemcastError
 from itemcast.tables import Source, list_some, read_table, source_name
 from itemcast.tables.header import find_readings
@@ -51,6 +52,7 @@ def read_bank(
     items = read_items(table)
     check_parameters(table, items)
     bank = build_bank(table, items, _scale(scale, items, name), has_ids=id_column is not None)
+    refuse_overlooked_columns(table, bank)
     return amend(replace(bank, retired=frozenset(ids) - set(bank.ids)), attributes=attributes)
 
 

@@ -86,13 +86,19 @@ class Design(BaseModel):
 
     @field_validator("exclude", mode="before")
     @classmethod
-    def _accept_one_id(cls, ids: object) -> object:
-        return [ids] if isinstance(ids, str) else ids
+    def _read_retired(cls, given: object) -> object:
+        """One id, several, or the `Path` of a file of them."""
+        parts = [given] if isinstance(given, str | int | Path) else given
+        if not isinstance(parts, list | tuple) or not any(isinstance(p, Path) for p in parts):
+            return parts
+        from itemcast.bank.ids import read_id_list
+
+        return [item for p in parts for item in (read_id_list(p) if isinstance(p, Path) else [p])]
 
     @field_validator("abilities", mode="before")
     @classmethod
-    def _read_abilities(cls, source: object) -> object:
-        if not isinstance(source, str | Path):
+    def _read_abilities(cls, source: Any) -> object:
+        if not isinstance(source, str | Path) and not hasattr(source, "columns"):
             return source
         from itemcast.bank.abilities import read_abilities
 
@@ -129,4 +135,6 @@ def _describe(problem: Any) -> str:
         return f"{name} is not a setting" + (f"; did you mean {near[0]}?" if near else "")
     if problem["type"] == "value_error":
         return str(problem["ctx"]["error"])
+    if name == "max_exposure" and problem["type"] == "less_than_equal":
+        return f"max_exposure is {problem['input']}, but is a share: write 0.2 for 20%"
     return f"{name} is {problem['input']!r}: {problem['msg'].replace('Input', 'it', 1)}"

@@ -68,6 +68,9 @@ class Simulator:
         self._ranking = self._rank((1.5 * usual_draws).astype(int) + design.group_size + 10)
         self._deepening = Lock()
 
+    def __reduce__(self) -> tuple[type, tuple[Bank, Design]]:
+        return type(self), (self.bank, self.design)
+
     def run(
         self,
         k: ArrayLike | None,

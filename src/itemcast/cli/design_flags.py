@@ -35,9 +35,8 @@ def add_design_flags(parser: ArgumentParser) -> None:
 
 def build_design(arguments: Namespace) -> tuple["Design", list[Path]]:
     """The design that the flags describe, and every input file, which no output may replace."""
-    from itemcast.bank.ids import read_id_list
     from itemcast.cat.design import Design
-    from itemcast.cli.design_file import read_design_file
+    from itemcast.cat.design_file import read_design_file
 
     flags = {name: getattr(arguments, name) for name in Design.model_fields}
     flags = {name: value for name, value in flags.items() if value is not None}
@@ -48,15 +47,10 @@ def build_design(arguments: Namespace) -> tuple["Design", list[Path]]:
     stored = read_design_file(arguments.design) if arguments.design else {}
     settings = _without_other_populations(stored, flags) | flags
 
-    retired = settings.pop("exclude", [])
+    retired = settings.get("exclude", [])
     named = [arguments.bank, arguments.design, *settings.values(), *retired]
-    exclude = [
-        item
-        for part in retired
-        for item in (read_id_list(part) if isinstance(part, Path) else [part])
-    ]
     try:
-        design = Design(exclude=exclude, **settings)
+        design = Design(**settings)
     except ItemcastError as error:
         if not stored:
             raise

@@ -22,18 +22,18 @@ def add_report_flag(parser: ArgumentParser) -> None:
 
 
 def finish(
-    result: "Result", outputs: Mapping[Path, "pd.DataFrame | str"], report: Path | None = None
+    result: "Result",
+    outputs: Mapping[Path, "pd.DataFrame"],
+    report: Path | None = None,
+    summary: Path | None = None,
 ) -> None:
     """Work out everything that is left, and only then replace any file."""
-    from itemcast.cli.summary import describe
+    from itemcast.cli.summary import describe, summary_json
     from itemcast.exposure.audit import stress
     from itemcast.exposure.progress import examinee_counter
     from itemcast.tables import table_text
 
-    contents = {
-        path: content if isinstance(content, str) else table_text(content)
-        for path, content in outputs.items()
-    }
+    contents = {path: table_text(table) for path, table in outputs.items()}
     with examinee_counter("Auditing", True) as counter:
         result.simulator.on_progress = counter
         other_examinees = stress(result)
@@ -41,6 +41,8 @@ def finish(
             from itemcast.reporting.audit import audit_page
 
             contents[report] = audit_page(result)
+    if summary is not None:
+        contents[summary] = summary_json(result, other_examinees)
     write_together(contents)
     _print(describe(result, other_examinees, contents))
 

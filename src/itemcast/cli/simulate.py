@@ -1,16 +1,11 @@
 """`itemcast simulate`: audit a test, with or without exposure parameters."""
 
-import json
 from argparse import Namespace, _SubParsersAction
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from itemcast.cli.design_flags import add_design_flags, build_design
 from itemcast.cli.results import add_report_flag, finish
 from itemcast.files import refuse_overwriting
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 EXAMINEES = 500_000
 """The API's default, which is too slow to import for --help."""
@@ -36,6 +31,11 @@ def add_parser(commands: _SubParsersAction) -> None:
         metavar="N",
         help="write this many examinees' tests, step by step, to traces.csv",
     )
+    flag(
+        "--conditional",
+        action="store_true",
+        help="judge the cap at every ability from -3 to 3, as for k from calibrate --conditional",
+    )
     add_report_flag(parser)
     add_design_flags(parser)
     parser.set_defaults(run=run)
@@ -56,13 +56,13 @@ def run(arguments: Namespace) -> None:
         exposure=arguments.exposure,
         examinees=arguments.examinees,
         traces=arguments.traces,
+        conditional=arguments.conditional,
         progress=True,
     )
-    figures = json.dumps({**result.summary, "notes": result.notes}, indent=2)
-    outputs: dict[Path, pd.DataFrame | str] = {items: result.items, summary: f"{figures}\n"}
+    outputs = {items: result.items}
     if arguments.traces:
         outputs[traces] = result.traces
-    finish(result, outputs, arguments.report)
+    finish(result, outputs, arguments.report, summary)
     if not arguments.traces and _holds_our_traces(traces):
         # An earlier run's traces would be taken for this one's.
         traces.unlink()

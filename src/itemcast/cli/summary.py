@@ -1,11 +1,13 @@
 """The few lines that a command prints about its result."""
 
+import json
 import math
 import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
 from itemcast.exposure.audit import Stress
+from itemcast.exposure.k_file import parameter_columns
 from itemcast.exposure.results import Result
 from itemcast.exposure.verdict import CONTROLLED_BELOW
 
@@ -16,12 +18,31 @@ def describe(result: Result, stress: Stress, written: Iterable[Path]) -> str:
     """The verdict, how far it depends on the population, the main figures, and any notes."""
     blocks = [
         _wrapped(str(result.verdict)),
+        _wrapped(_what_was_read(result)),
         "Highest exposure with other examinees\n" + _aligned(_stress_rows(stress)),
         f"In {result.tally.examinees:,} simulated tests\n" + _aligned(_test_rows(result)),
         "\n".join(_wrapped(f"Note: {note}") for note in result.notes),
         f"Wrote {', '.join(map(str, written))}",
     ]
     return "\n\n".join(block for block in blocks if block)
+
+
+def summary_json(result: Result, stress: Stress) -> str:
+    others = {
+        "max_exposure_mean_moved_0.25": stress.if_mean_moves(0.25),
+        "max_exposure_mean_moved_0.5": stress.if_mean_moves(0.5),
+        "max_exposure_any_ability": stress.at_worst_ability,
+    }
+    finite = {name: rate if math.isfinite(rate) else None for name, rate in others.items()}
+    return json.dumps({**result.summary, **finite, "notes": result.notes}, indent=2) + "\n"
+
+
+def _what_was_read(result: Result) -> str:
+    bank = result.bank
+    counts = parameter_columns(bank)["model"].value_counts()
+    models = ", ".join(f"{count:,} {model}" for model, count in counts.items())
+    ids = "" if bank.has_ids else " The bank has no id column, so its rows are numbered."
+    return f"Items: {models}, on scale {bank.scale:g}.{ids}"
 
 
 def _stress_rows(stress: Stress) -> dict[str, str]:

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from itemcast.bank.model import Bank
-from itemcast.cat.design import Design
 from itemcast.cat.simulator import Simulator
 from itemcast.exposure.feasibility import cap_error, mean_exposure_by_area
-from itemcast.exposure.inputs import resolve
+from itemcast.exposure.inputs import DesignSource, KSource, resolve, resolve_k
 from itemcast.exposure.k_file import parameter_columns
 from itemcast.exposure.precision import Purpose
 from itemcast.exposure.progress import examinee_counter
@@ -22,10 +19,10 @@ from itemcast.tables import Source
 
 def calibrate(
     bank: Source | Bank,
-    design: Design | None = None,
+    design: DesignSource = None,
     *,
     conditional: bool = False,
-    start: ArrayLike | None = None,
+    start: KSource | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> Calibration:
@@ -36,9 +33,9 @@ def calibrate(
 
     Args:
         bank: A file, a DataFrame or a `Bank`.
-        design: The test. Any of its fields may also be given, or overridden, as a keyword.
+        design: A `Design`, a dict or a design file. Keywords override its settings.
         conditional: Hold the cap at every ability from −3 to 3, not only over the population.
-        start: A first guess at k.
+        start: A first guess at k, in any form that `simulate` takes.
         progress: Count examinees on the terminal.
 
     Raises:
@@ -46,13 +43,14 @@ def calibrate(
         ItemcastError: The bank or a setting is not valid.
     """
     bank, design = resolve(bank, design, settings)
+    guess = None if start is None else resolve_k(start, bank)[0]
     cap = design.max_exposure
     with examinee_counter("Calibrating", progress) as counter:
         simulator = Simulator(bank, design, counter)
         scope = Scope.of(simulator, conditional)
         if cap < 1 and mean_exposure_by_area(simulator).max() >= cap:
             raise cap_error(simulator, scope, None)
-        attempt = hold_cap(simulator, scope, cap, start)
+        attempt = hold_cap(simulator, scope, cap, guess)
         if attempt.verdict is None:
             raise cap_error(simulator, scope, attempt.fit)
         tally = attempt.tallies[0]
@@ -60,16 +58,8 @@ def calibrate(
             tally = simulator.run(attempt.k, DEFAULT_EXAMINEES, stream=Purpose.SIMULATE)
     simulator.on_progress = None
 
-    selection = np.array([each.selection_rate for each in attempt.tallies])
-    exposure = np.array([each.exposure_rate for each in attempt.tallies])
-    worst = (selection.argmax(axis=0), np.arange(len(bank)))
-    rates = {"selection_rate": selection[worst], "exposure_rate": exposure[worst]}
-    notes = []
+    rates, notes = attempt.scope.rates(attempt.tallies, tally), []
     if conditional:
-        rates["worst_theta"] = np.where(
-            selection[worst] > 0, attempt.scope.abilities[worst[0]], np.nan
-        )
-        rates["population_exposure_rate"] = tally.exposure_rate
         notes.append(
             f"Midway between those abilities, no exposure is above {cap + BETWEEN_GRID_POINTS:g}."
         )

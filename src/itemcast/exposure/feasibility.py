@@ -9,14 +9,11 @@ import numpy as np
 from itemcast.cat.simulator import Simulator
 from itemcast.errors import ItemcastError
 from itemcast.exposure.fit import Fit
+from itemcast.exposure.precision import Purpose
 from itemcast.exposure.promise import hold_cap, overrun, rough_fit, target_under
 from itemcast.exposure.scope import Scope
 
-CAPS = (
-    [n / 1000 for n in range(5, 30)]
-    + [n / 200 for n in range(6, 20)]
-    + [n / 100 for n in range(10, 101)]
-)
+CAPS = [n / 1000 for n in (*range(5, 30), *range(30, 400, 5), *range(400, 1001, 10))]
 
 
 class CapError(ItemcastError):
@@ -28,8 +25,11 @@ class CapError(ItemcastError):
 def mean_exposure_by_area(simulator: Simulator) -> np.ndarray:
     """The least that each area's items average, whatever k is: a lower bound on any cap."""
     design, blueprint = simulator.design, simulator.blueprint
-    shortest = design.length if design.stop_se is None else design.min_length
-    supplied = np.bincount(blueprint.at_position[:shortest], minlength=len(blueprint.sizes))
+    supplied = blueprint.quotas.astype(float)
+    if design.stop_se is not None:
+        # Control only lengthens tests that stop on their SE. The 0.9 allows for sampling error.
+        uncontrolled = simulator.run(None, 2000, stream=Purpose.FIT).exposure_rate
+        supplied = 0.9 * np.bincount(blueprint.of_item, uncontrolled, len(supplied))
     return supplied / np.maximum(blueprint.sizes, 1)
 
 
@@ -63,7 +63,7 @@ def cap_error(simulator: Simulator, scope: Scope, failed: Fit | None) -> CapErro
             "and with that many kept at k = 1 so that no examinee runs out, "
             f"item {bank.ids[exposure.argmax()]} reaches {exposure.max():.3f}"
         )
-    fit_at = partial(rough_fit, simulator, scope)
+    fit_at = partial(rough_fit, simulator, scope, sketch=True)
     workable = tightest_cap(simulator, fit_at, above=cap)
     while hold_cap(simulator, scope, workable, start=None).verdict is None:
         workable = tightest_cap(simulator, fit_at, above=workable)

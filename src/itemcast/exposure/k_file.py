@@ -1,21 +1,24 @@
 """k files: the item parameters that they carry, and matching one to a bank."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from itemcast.bank.checks import check_parameters
+from itemcast.bank.formats.plain import C, D
 from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.ids import ID_NAMES, MAX_ITEMS, find_id_column, read_ids, row_numbers, zeros_hint
 from itemcast.bank.model import Bank, Floats, Model
 from itemcast.bank.read import build_bank, read_parameters
 from itemcast.errors import ItemcastError
-from itemcast.tables import Source, list_some, read_numbers, read_table, source_name
+from itemcast.tables import Source, column_key, list_some, read_numbers, read_table, source_name
 
 # Spreadsheets drop the last digits of a number when they save it.
 _DECIMALS = 5
+_ROW_IDS = "id_from"
 
 Rows = NDArray[np.intp]
 
@@ -38,10 +41,11 @@ def parameter_columns(bank: Bank) -> pd.DataFrame:
     if not logistic.all():
         for place, thresholds in enumerate(bank.steps.T, start=1):
             columns[f"b{place}"] = np.where(logistic, np.nan, thresholds)
-    return pd.DataFrame(columns).assign(scale=bank.scale)
+    table = pd.DataFrame(columns).assign(scale=bank.scale)
+    return table if bank.has_ids else table.assign(**{_ROW_IDS: "row number"})
 
 
-def read_k(source: Source, bank: Bank) -> tuple[Floats, list[str]]:
+def read_k(source: Source, bank: Bank, conditional: bool = False) -> tuple[Floats, list[str]]:
     """Each bank item's k, and notes on the items that were changed or retired since.
 
     Items are matched by id, or by their parameters if either table has no ids.
@@ -54,7 +58,7 @@ def read_k(source: Source, bank: Bank) -> tuple[Floats, list[str]]:
     k = _k_values(table)
     made_for = _carried_items(table, bank)
 
-    by_id = bank.has_ids and id_column is not None
+    by_id = bank.has_ids and id_column is not None and not table.find([_ROW_IDS])
     if by_id:
         rows = _match_ids(table, bank)
     elif made_for is not None:
@@ -66,10 +70,12 @@ def read_k(source: Source, bank: Bank) -> tuple[Floats, list[str]]:
             f"could match them, which isn't safe. Add a column called id to {lacking}."
         )
 
-    notes = [] if made_for is None else _changes(made_for.take(rows), bank)
+    notes = [] if made_for is None else _changes(_as_stated(made_for.take(rows), table, bank), bank)
     retired = [ids[row] for row in np.setdiff1d(np.arange(len(ids)), rows)]
     if retired:
         notes.append(f"{_count(retired)} in {name} left the bank: {list_some(retired)}.")
+    if table.find(["worst_theta"]) and not conditional:
+        notes.append(f"{name} was made for every ability. Audit that promise with --conditional.")
     return k[rows], notes
 
 
@@ -95,6 +101,13 @@ def _carried_items(table: ItemTable, bank: Bank) -> Bank | None:
     if column := table.find(["scale"]):
         scale = float(read_numbers(table.cells, column, table.source, table.ids)[0])
     return build_bank(table, items, scale, has_ids=True)
+
+
+def _as_stated(made_for: Bank, table: ItemTable, bank: Bank) -> Bank:
+    """A parameter that the file leaves out can't be said to have changed."""
+    stated = set(map(column_key, table.used))
+    unstated = [p for p, names in (("c", C), ("d", D)) if stated.isdisjoint(map(column_key, names))]
+    return replace(made_for, **{name: getattr(bank, name) for name in unstated})
 
 
 def _match_ids(table: ItemTable, bank: Bank) -> Rows:

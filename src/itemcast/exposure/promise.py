@@ -100,6 +100,20 @@ def hold_cap(simulator: Simulator, scope: Scope, cap: float, start: ArrayLike | 
     return Attempt(fit, scope, fit.k, [], None)
 
 
+def check_by_ability(simulator: Simulator, scope: Scope, k: Floats) -> list[Tally]:
+    """Enough examinees at each ability to judge a given k, as sized by a pilot run."""
+    cap, populations = simulator.design.max_exposure, scope.populations
+    pilot = [
+        Sample(population, ceil(400 / cap), (Purpose.CHECK, 0, 1, index))
+        for index, population in enumerate(populations)
+    ]
+    selection = np.array([tally.selection_rate for tally in simulator.run_samples(k, pilot)])
+    noise = relative_noise(k, selection, cap)
+    if (k * selection).max() > 1.5 * cap:
+        noise[:] = 0
+    return _check(simulator, k, populations, noise, RISK, (0, 0))
+
+
 def _protocol(cap: float, scope: Scope) -> Protocol:
     """Rounds in which an item at the cap is given 200 times, or 60 at each ability of a grid."""
     examinees = ceil((60 if scope.steps else 200) / cap)

@@ -10,6 +10,7 @@ from itemcast.cat.design import Design
 from itemcast.cat.population import Population
 from itemcast.cat.quadrature import narrowest_posterior
 from itemcast.cat.simulator import Simulator
+from itemcast.cat.tally import Tally
 
 ABILITY_LIMIT = 3
 _FEWEST_STEPS = 60
@@ -50,6 +51,17 @@ class Scope:
     @property
     def midpoints(self) -> list[Population]:
         return self.finer().populations[1::2]
+
+    def rates(self, tallies: list[Tally], overall: Tally) -> dict[str, Floats]:
+        """The rate columns of an item table: on a grid, those at each item's worst ability."""
+        selection = np.array([tally.selection_rate for tally in tallies])
+        exposure = np.array([tally.exposure_rate for tally in tallies])
+        worst = (selection.argmax(axis=0), np.arange(selection.shape[1]))
+        columns = {"selection_rate": selection[worst], "exposure_rate": exposure[worst]}
+        if self.steps:
+            columns["worst_theta"] = np.where(selection[worst], self.abilities[worst[0]], np.nan)
+            columns["population_exposure_rate"] = overall.exposure_rate
+        return columns
 
     def __str__(self) -> str:
         if not self.steps:

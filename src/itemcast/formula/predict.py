@@ -74,7 +74,7 @@ def predict(
 
     Args:
         bank: A file, a DataFrame or a `Bank`.
-        design: A `Design`, a dict or a design file. Any of its fields may also be given, or overridden, as a keyword.
+        design: A `Design`, a dict or a design file. Keywords override its settings.
         formula: A formula file from a study. By default, the one shipped for these examinees.
         formula_only: Simulate nothing, and return a `Prediction`, which has `k_formula` and no `k`.
         progress: Count examinees on the terminal.

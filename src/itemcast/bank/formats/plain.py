@@ -22,7 +22,7 @@ D = _spellings("du", "upper_asymptote", "inattention")
 HINTS = (*A, *B, *C, *D, *MODEL_COLUMNS, "b1", "b2", "betaj1", "deltaj1", "lambdaj", "alpha1")
 
 _THRESHOLDS = "(?:items)?b|betaj|deltaj"
-_OTHER_STEPS = ("c", "d", "tau", "delta", "step", "threshold")
+_OTHER_STEPS = ("c", "cb", "cat", "d", "tau", "delta", "step", "threshold")
 
 
 def read(table: ItemTable) -> Parameters:
