@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.bank.model import Floats
+from itemcast.cat.compiled.jit import allocating
 from itemcast.cat.design import Design
 from itemcast.formula.grid import Grid
-from itemcast.formula.jit import compiled
 
 DEPENDENCE = 0.5
 """Those who have not seen one item tend not to have seen the next: 0 is not at all, 1 is always."""
@@ -68,7 +68,7 @@ def run_flow(grid: Grid, design: Design, later: Floats) -> Flow:
     return Flow(reached, seated)
 
 
-@compiled
+@allocating
 def _seat(
     groups: NDArray[np.int64],
     mass: Floats,
@@ -122,7 +122,7 @@ def _seat(
     return depths
 
 
-@compiled
+@allocating
 def _answer(
     groups: NDArray[np.int64],
     depths: NDArray[np.int64],
@@ -170,7 +170,7 @@ def _answer(
     return following, moves
 
 
-@compiled
+@allocating
 def _regroup(moves: Floats, unseen: NDArray[np.float32], mixed: NDArray[np.float32]) -> None:
     """Each new group's chance of not having seen each item: the mean over where it came from."""
     for target in range(len(moves)):

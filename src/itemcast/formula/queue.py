@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.bank.model import Bank, Floats
+from itemcast.cat.compiled.jit import allocating
 from itemcast.cat.design import Design
 from itemcast.cat.items import probabilities
 from itemcast.formula.grid import Grid, population_moments
-from itemcast.formula.jit import compiled
 
 PATHS = 7
 QUANTILES = np.array([NormalDist().inv_cdf((path + 0.5) / PATHS) for path in range(PATHS)])
@@ -77,7 +77,7 @@ def forecast(bank: Bank, design: Design, grid: Grid) -> Forecast:
     return Forecast(later / weight, ever)
 
 
-@compiled
+@allocating
 def _follow_path(
     expected: Floats,
     lean: float,

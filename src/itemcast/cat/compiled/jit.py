@@ -1,4 +1,4 @@
-"""How the functions in this package are compiled."""
+"""How functions are compiled."""
 
 from collections.abc import Callable
 from hashlib import sha256
@@ -36,11 +36,21 @@ def inlined(function: F) -> F:
 
 
 def entry_point(function: F) -> F:
-    """Compile a function that Python calls, and keep the result on disk.
+    """Compile a function that Python calls."""
+    return _cached(function, _OPTIONS)
+
+
+def allocating(function: F) -> F:
+    """Compile a self-contained function that makes its own arrays and may reorder its sums."""
+    return _cached(function, {"fastmath": True})
+
+
+def _cached(function: F, options: dict[str, Any]) -> F:
+    """Keep the compiled code on disk.
 
     Numba names its cache files after the function, and notices edits to that function's file
     alone. With the build id in the name, an edit to a callee compiles afresh, and cluster nodes
     with different processors never write to one file.
     """
     function.__qualname__ += f"_{_BUILD_ID}"
-    return cast(F, njit(cache=True, **_OPTIONS)(function))
+    return cast(F, njit(cache=True, **options)(function))
