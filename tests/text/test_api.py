@@ -1,5 +1,6 @@
 import shutil
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from text_samples import VOCABULARY, generated_items
 
 from itemcast.errors import ItemcastError
 from itemcast.text.api import fit, load_model, predict
+from itemcast.text.items import read_items
 from itemcast.text.scores import procedure_score
 
 
@@ -52,6 +54,34 @@ def test_an_unseen_exam_is_predicted_with_a_wider_interval_and_a_note(planted_fi
         predict(planted_fit.model, items.drop(columns="EXAM"))
 
 
+def test_an_exam_whose_target_was_always_blank_counts_as_unseen(tiny_encoder):
+    items = generated_items(60)
+    items.loc[:9, ["EXAM", "Difficulty"]] = ["STEP 3", None]
+    new = generated_items(3, seed=1).assign(EXAM=["STEP 1", "STEP 3", "STEP 9"])
+    result = fit(items, test=new, encoder=tiny_encoder, models=[], folds=2, threads=1)
+    predictions = predict(result.model, new)
+    seen, blank, unseen = predictions.table["Difficulty_high"] - predictions.table["Difficulty"]
+    assert seen < blank == pytest.approx(unseen)
+    for notes in (result.notes, predictions.notes):
+        (note,) = (note for note in notes if "STEP 3" in note)
+        assert "has Difficulty" in note
+        assert ": 1-1." in note
+
+
+def test_a_few_test_items_are_predicted_but_give_no_verdict(tiny_encoder):
+    test = generated_items(3, seed=1)
+    result = fit(generated_items(30), test=test, encoder=tiny_encoder, models=[], threads=1)
+    assert len(result.test_predictions) == 3
+    assert "on the test items" not in result.summary
+    assert result.notes[0].endswith("10 unrelated items, and it has 3.")
+
+
+def test_an_estimate_outside_the_natural_range_keeps_an_interval(planted_fit):
+    difficulty = replace(planted_fit.model.targets[0], half_width=0.25)
+    intervals = difficulty.intervals(np.array([1.5, -0.5]), read_items(generated_items(2)))
+    assert np.column_stack(list(intervals.values())).tolist() == [[1, 0.75, 1], [0, 0, 0.25]]
+
+
 def test_ids_and_irt_parameters_never_reach_a_model(tiny_encoder):
     items = generated_items(30)
     leaky = items.assign(ItemNum=items["Difficulty"], a=items["Difficulty"], c=items["Difficulty"])
@@ -85,7 +115,7 @@ def test_a_kept_network_is_saved_and_can_move_with_its_encoder(tiny_encoder, tmp
 
     result.model.save(tmp_path / "model")
     moved = encoder.rename(tmp_path / "there")
-    table = predict(load_model(tmp_path / "model"), items, pretrained=[moved]).table
+    table = predict(load_model(tmp_path / "model"), items, pretrained=str(moved)).table
     pd.testing.assert_frame_equal(table, result.test_predictions)
     assert table["Difficulty_low"].min() >= 0
     assert table["Difficulty_high"].max() <= 1

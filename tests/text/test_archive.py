@@ -57,3 +57,19 @@ def test_other_files_get_a_message(tmp_path, content):
     (tmp_path / "model").write_bytes(content)
     with pytest.raises(ItemcastError, match="is not a model"):
         load_archive(tmp_path / "model", Predictor, [Layers])
+
+
+def test_a_flipped_bit_in_the_zips_index_is_harmless_or_gets_a_message(tmp_path):
+    whole = archive_bytes(MODEL)
+    index = whole.index(b"PK\x01\x02")
+    for place in [*range(index, index + 56), *range(len(whole) - 22, len(whole))]:
+        for bit in range(8):
+            damaged = bytearray(whole)
+            damaged[place] ^= 1 << bit
+            (tmp_path / "model").write_bytes(damaged)
+            try:
+                outcome = load_archive(tmp_path / "model", Predictor, [Layers])(np.ones((1, 2)))
+            except ItemcastError as error:
+                assert "is damaged" in str(error)
+            else:
+                assert outcome == [6.0]

@@ -54,3 +54,27 @@ def test_test_items_are_in_no_fold_and_need_no_targets():
     assert max(np.concatenate([np.concatenate(fold) for fold in dataset.splits[:-1]])) == 39
     assert dataset.splits[-1].held_out.tolist() == [40, 41, 42]
     assert "3 of the test items are also training items" in dataset.notes[0]
+
+
+def test_test_items_keep_their_groups_and_one_shared_with_training_is_noted():
+    items = generated_items(40).assign(Passage=np.arange(40) // 2)
+    test = generated_items(24, seed=1).assign(Passage=19 + np.arange(24) // 2)
+    dataset = read(items, test, group="passage")
+    assert len(set(dataset.groups[40:])) == 12
+    assert dataset.notes == (
+        "2 of the test items share a passage with training items, which flatters their score.",
+    )
+
+
+def test_a_target_that_the_test_items_lack_is_noted():
+    test = generated_items(10, seed=1).rename(columns={"Difficulty": "Diff"})
+    (note,) = read(generated_items(40), test).notes
+    assert note.startswith("Difficulty is not scored")
+    assert note.endswith("it has 0.")
+
+
+def test_a_target_too_large_to_square_names_its_item():
+    items = generated_items(40)
+    items.loc[3, "Difficulty"] = -1e200
+    with pytest.raises(ItemcastError, match=r"item 0-3: Difficulty is -1e\+200"):
+        read(items)

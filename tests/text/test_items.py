@@ -79,3 +79,13 @@ def test_the_question_is_the_last_sentence(scenario, question):
 @pytest.mark.parametrize("label", ["STEP 1", "Step_1", "step  1.", "ＳＴＥＰ １"])
 def test_spellings_of_one_exam(label):
     assert label_key(label) == "step 1"
+
+
+def test_the_keys_text_is_checked_whatever_its_case_unless_case_tells_options_apart(table):
+    columns = ["Answer__A", "Answer__B", "Answer_Key", "Answer_Text"]
+    table.loc[0, columns] = ["CO", "Co", "B", "Co"]
+    assert read_items(table).items[0].key == "Co"
+    for cells in (["CO", "Co", "B", "CO"], ["Iron", "Tin", "B", "iron."]):
+        table.loc[0, columns] = cells
+        with pytest.raises(ItemcastError, match="repeats another option"):
+            read_items(table)

@@ -45,3 +45,22 @@ def test_batches_hold_each_text_once_within_the_budget(lengths):
     assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
     for batch in batches:
         assert len(batch) == 1 or len(batch) * max(lengths[index] for index in batch) <= 1024
+
+
+def test_a_copy_without_its_vocabulary_is_refused_and_shares_no_cache_entry(tiny_encoder, copy):
+    whole = find_pretrained(tiny_encoder)
+    assert find_pretrained(str(copy)).cache_key == whole.cache_key
+    (copy / "vocab.txt").unlink()
+    assert find_pretrained(str(copy)).cache_key != whole.cache_key
+    with pytest.raises(ItemcastError, match="has no vocabulary"):
+        find_pretrained(str(copy)).tokenizer()
+
+
+def test_weights_of_another_architecture_are_not_replaced_by_random_ones(copy):
+    import torch
+
+    weights = torch.load(copy / "pytorch_model.bin")
+    renamed = {f"other.{name}": tensor for name, tensor in weights.items()}
+    torch.save(renamed, copy / "pytorch_model.bin")
+    with pytest.raises(ItemcastError, match="don't fit its config"):
+        find_pretrained(str(copy)).network("AutoModel")

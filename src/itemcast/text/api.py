@@ -47,17 +47,18 @@ def predict(
     model: "TextModel | str | Path",
     items: Source,
     *,
-    pretrained: Iterable[str | Path] = (),
+    pretrained: str | Path | Iterable[str | Path] = (),
     threads: int | None = None,
 ) -> "Predictions":
     """Each target's estimate and 90% interval.
 
-    `pretrained` lists folders with copies of the pretrained models that `model` names.
+    `pretrained` is a folder, or several, with copies of the pretrained models that `model` names.
     """
     loaded = load_model(model) if isinstance(model, str | Path) else model
     file = read_items(items)
+    folders = [pretrained] if isinstance(pretrained, str | Path) else pretrained
     with limited_threads(threads):
-        return loaded.using_copies(map(str, pretrained)).predict(file)
+        return loaded.using_copies(map(str, folders)).predict(file)
 
 
 def load_model(path: str | Path) -> "TextModel":

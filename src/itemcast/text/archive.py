@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Collection
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -42,7 +41,11 @@ def load_archive(path: str | Path, expected: type, parts: Collection[type]) -> A
     """An instance of `expected`, built from no classes but it and `parts`."""
     classes = {kind.__name__: kind for kind in (expected, *parts)}
     try:
-        with zipfile.ZipFile(path) as archive:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise ItemcastError(f"can't read {path}: {error.strerror}. Check the path.") from None
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
             manifest = json.loads(archive.read(_MANIFEST))
             if manifest["format_version"] != VERSION:
                 raise ItemcastError(
@@ -52,9 +55,8 @@ def load_archive(path: str | Path, expected: type, parts: Collection[type]) -> A
             value = _decode(manifest["content"], archive, classes)
     except ItemcastError:
         raise
-    except OSError as error:
-        raise ItemcastError(f"can't read {path}: {error.strerror}. Check the path.") from None
-    except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, EOFError):
+    except Exception:
+        # Damage can make zipfile and its decompressors raise nearly anything.
         value = None
     if not isinstance(value, expected):
         raise ItemcastError(f"{path} is not a model from `itemcast text fit`, or is damaged.")

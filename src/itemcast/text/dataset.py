@@ -1,18 +1,20 @@
 """The items to learn from and to test on, with their targets and folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.errors import ItemcastError
-from itemcast.tables import Source, column_key, find_column, read_numbers
+from itemcast.tables import Source, column_key, find_column, list_some, read_numbers
 from itemcast.text.folds import INNER_FOLDS, Rows, Split, group_rows, make_folds, wording
 from itemcast.text.items import LAYOUT, Item, ItemFile, read_items
 from itemcast.text.settings import TextSettings
 
 USUAL_TARGETS = ("Difficulty", "Response_Time", "b")
 MIN_ITEMS, MAX_ITEMS = 20, 5_000
+MIN_TEST_GROUPS = 10
+_LARGEST_TARGET = 1e15
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,10 @@ class Dataset:
         """Those of the rows that have this target."""
         return rows[~np.isnan(self.observed[rows, target])]
 
+    def can_score(self, test_rows: Rows) -> bool:
+        """A bootstrap of a few groups gives an interval that is far too narrow."""
+        return len(set(self.groups[test_rows])) >= MIN_TEST_GROUPS
+
 
 def read_dataset(items: Source, test: Source | None, settings: TextSettings) -> Dataset:
     named = [*(settings.targets or USUAL_TARGETS), *filter(None, [settings.group])]
@@ -54,19 +60,21 @@ def read_dataset(items: Source, test: Source | None, settings: TextSettings) -> 
     values, notes = _training_targets(training, settings)
     observed = np.column_stack(list(values.values()))
 
-    groups = _groups(training, settings.group)
+    group = settings.group and training.column(settings.group, "the groups")
+    groups = group_rows(training.items, _labels(training, group))
     folds = _folds(training, groups, settings)
     test_rows = np.arange(len(testing.items) if testing else 0) + len(groups)
     splits = [*folds, Split(np.arange(len(groups)), test_rows)]
     if testing:
         tested = np.column_stack([_target(testing, target) for target in values])
         observed = np.vstack([observed, tested])
-        groups = np.concatenate([groups, len(groups) + _groups(testing, None)])
-        notes += _overlap_notes(training, testing)
+        test_groups = group_rows(testing.items, _labels(testing, settings.group))
+        groups = np.concatenate([groups, len(groups) + test_groups])
+        notes += _overlap_notes(training, testing, settings.group)
 
     dataset = Dataset(training, testing, tuple(values), observed, groups, splits, tuple(notes))
     _check_every_fold_can_learn(dataset)
-    return dataset
+    return replace(dataset, notes=(*notes, *_unscored_notes(dataset)))
 
 
 def _training_targets(
@@ -120,13 +128,20 @@ def _target(file: ItemFile, name: str) -> NDArray[np.float64]:
     column = find_column(file.table, [name])
     if column is None:
         return np.full(len(file.items), np.nan)
-    return read_numbers(file.table, column, file.source, file.ids, allow_blank=True)
+    numbers = read_numbers(file.table, column, file.source, file.ids, allow_blank=True)
+    if (huge := np.abs(numbers) > _LARGEST_TARGET).any():
+        row = int(huge.argmax())
+        raise ItemcastError(
+            f"{file.source}, item {list_some([file.ids[row]])}: {column} is {numbers[row]:g}, "
+            f"and the limit is {_LARGEST_TARGET:g}. If it stands for a missing value, blank it."
+        )
+    return numbers
 
 
-def _groups(file: ItemFile, column: str | None) -> Rows:
-    if column is None:
-        return group_rows(file.items, [""] * len(file.items))
-    return group_rows(file.items, file.table[file.column(column, "the groups")].tolist())
+def _labels(file: ItemFile, group: str | None) -> list[str]:
+    """Each item's group, or blanks if the file has no such column."""
+    column = group and find_column(file.table, [group])
+    return file.table[column].tolist() if column else [""] * len(file.items)
 
 
 def _folds(file: ItemFile, groups: Rows, settings: TextSettings) -> list[Split]:
@@ -149,9 +164,32 @@ def _check_every_fold_can_learn(dataset: Dataset) -> None:
                 )
 
 
-def _overlap_notes(training: ItemFile, test: ItemFile) -> list[str]:
-    seen = set(map(wording, training.items))
-    repeated = sum(wording(item) in seen for item in test.items)
-    if not repeated:
+def _overlap_notes(training: ItemFile, test: ItemFile, group: str | None) -> list[str]:
+    wordings = set(map(wording, training.items))
+    labels = {label.casefold() for label in _labels(training, group) if label}
+    repeated = sum(wording(item) in wordings for item in test.items)
+    related = sum(
+        label.casefold() in labels and wording(item) not in wordings
+        for item, label in zip(test.items, _labels(test, group), strict=True)
+    )
+    counts = {"are also training items": repeated, f"share a {group} with training items": related}
+    return [
+        f"{count:,} of the test items {overlap}, which flatters their score."
+        for overlap, count in counts.items()
+        if count
+    ]
+
+
+def _unscored_notes(dataset: Dataset) -> list[str]:
+    if dataset.test is None:
         return []
-    return [f"{repeated:,} of the test items are also training items, which flatters their score."]
+    notes = []
+    for target, name in enumerate(dataset.targets):
+        rows = dataset.known(dataset.splits[-1].held_out, target)
+        if not dataset.can_score(rows):
+            notes.append(
+                f"{name} is not scored on {dataset.test.source}: that needs a column {name} with "
+                f"values for {MIN_TEST_GROUPS} unrelated items, and it has "
+                f"{len(set(dataset.groups[rows]))}."
+            )
+    return notes

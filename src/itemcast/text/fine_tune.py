@@ -117,8 +117,8 @@ class _Reader:
     def open(
         cls, encoder: Pretrained, outputs: int, items: Sequence[Item], with_options: bool
     ) -> "_Reader":
-        tokenizer = encoder.load("AutoTokenizer")
-        model = encoder.load(
+        tokenizer = encoder.tokenizer()
+        model = encoder.network(
             "AutoModelForSequenceClassification",
             num_labels=outputs,
             ignore_mismatched_sizes=True,
@@ -128,7 +128,7 @@ class _Reader:
         windows: list[list[list[int]]] = [[] for _ in items]
         for window, owner in zip(*split_into_windows(tokenizer, model.config, texts), strict=True):
             windows[owner].append(window)
-        return cls(model.to(best_device()), tokenizer, windows)
+        return cls(model, tokenizer, windows)
 
     @property
     def lengths(self) -> list[int]:

@@ -13,6 +13,7 @@ from itemcast.text.dataset import Dataset
 from itemcast.text.features.recipe import Recipe
 from itemcast.text.features.table import Features, Matrix
 from itemcast.text.folds import Split
+from itemcast.text.items import label_key
 from itemcast.text.model import TargetModel, TextModel
 from itemcast.text.network import Network
 from itemcast.text.scores import CROSS_VALIDATION, TEST, beats_baseline, score_models, summarize
@@ -85,9 +86,11 @@ def fit_dataset(
     targets, scores = [], {}
     for name, validation in validations.items():
         targets.append(_target_model(name, validation, dataset, settings))
-        scores[name] = _scores(validation, targets[-1], dataset, recipe, settings)
+        scores[name] = _scores(validation, targets[-1], dataset, settings)
     model = TextModel(recipe, tuple(targets), _networks_read(targets, tuned, settings))
     estimates = [each.tested[each.kept].to_numpy() for each in validations.values()]
+    if dataset.test:
+        notes += model.exam_notes(dataset.test)
     return TextFit(
         model=model,
         settings=settings,
@@ -135,6 +138,7 @@ def _target_model(
     observed = held_out["observed"].to_numpy()
     scores = score_models(held_out, dataset.groups[held_out.index], settings.seed)
     width = half_width(held_out[PROCEDURE].to_numpy() - observed)
+    exams = {label_key(dataset.training.items[row].exam) for row in held_out.index}
     return TargetModel(
         name,
         kept=validation.kept,
@@ -142,6 +146,7 @@ def _target_model(
         + summarize(scores),
         beats_baseline=beats_baseline(scores),
         predictor=validation.predictor,
+        exams=tuple(sorted(exams)),
         half_width=width,
         unseen_exam_half_width=max(width, half_width(held_out["mean"].to_numpy() - observed)),
         **_natural_range(name, observed),
@@ -157,21 +162,17 @@ def _natural_range(name: str, observed: Matrix) -> dict[str, float | None]:
 
 
 def _scores(
-    validation: Validation,
-    target: TargetModel,
-    dataset: Dataset,
-    recipe: Recipe,
-    settings: TextSettings,
+    validation: Validation, target: TargetModel, dataset: Dataset, settings: TextSettings
 ) -> pd.DataFrame:
     tables = {CROSS_VALIDATION: validation.held_out}
     if dataset.test:
-        tested = validation.tested.assign(half_width=target.half_widths(recipe.seen(dataset.test)))
+        tested = validation.tested.assign(half_width=target.half_widths(dataset.test))
         tested[PROCEDURE] = tested[validation.kept]
         tables[TEST] = tested.dropna(subset="observed")
     scores = {
         data: score_models(table, dataset.groups[table.index], settings.seed)
         for data, table in tables.items()
-        if len(table) > 1
+        if data == CROSS_VALIDATION or dataset.can_score(table.index.to_numpy())
     }
     return _stacked(scores, "data")
 

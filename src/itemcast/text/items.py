@@ -138,6 +138,16 @@ def _tidy(cell: str) -> str:
     return " ".join(_SPACE.sub(" ", unicodedata.normalize("NFC", cell)).split())
 
 
+def _letters_of(text: str, options: dict[str, str]) -> list[str]:
+    """The options that are this text or, if none is, that differ from it only in case or a stop."""
+
+    def loose(words: str) -> str:
+        return words.casefold().removesuffix(".")
+
+    exact = [letter for letter, option in options.items() if option == text]
+    return exact or [letter for letter, option in options.items() if loose(option) == loose(text)]
+
+
 def _item(item_id: str, row: dict[str, str]) -> Item:
     options = {
         letter: row[name] for letter, name in zip(LETTERS, OPTIONS, strict=True) if row[name]
@@ -153,7 +163,8 @@ def _item(item_id: str, row: dict[str, str]) -> Item:
             f"{KEY} is '{shorten(row[KEY])}', which names no option. "
             f"Use one of {', '.join(options)}."
         )
-    if row[KEY_TEXT] != options[letter] and row[KEY_TEXT] in options.values():
+    repeated = _letters_of(row[KEY_TEXT], options)
+    if repeated and letter not in repeated:
         raise ItemcastError(
             f"{KEY} is {letter}, but {KEY_TEXT} repeats another option. Correct one of them."
         )

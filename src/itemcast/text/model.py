@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from itemcast.errors import ItemcastError
+from itemcast.tables import list_some
 from itemcast.text.archive import load_archive, save_archive
 from itemcast.text.features.recipe import Recipe
 from itemcast.text.features.table import Matrix
-from itemcast.text.items import ItemFile
+from itemcast.text.items import ItemFile, label_key
 from itemcast.text.models.heads import Layers, Neighbours, RadialBasis, Stack, Tree, Trees
 from itemcast.text.models.predictor import Predictor
 from itemcast.text.network import Network
@@ -27,17 +28,23 @@ class TargetModel:
     """How it did in cross-validation."""
     beats_baseline: bool
     predictor: Predictor
+    exams: tuple[str, ...]
+    """Those with a training item that has this target."""
     half_width: float
     unseen_exam_half_width: float
     lowest: float | None
     highest: float | None
 
-    def half_widths(self, exam_seen: np.ndarray) -> Matrix:
-        return np.where(exam_seen, self.half_width, self.unseen_exam_half_width)
+    def half_widths(self, file: ItemFile) -> Matrix:
+        unlabelled = self.exams == ("",)
+        seen = [unlabelled or label_key(item.exam) in self.exams for item in file.items]
+        return np.where(seen, self.half_width, self.unseen_exam_half_width)
 
-    def intervals(self, estimates: Matrix, exam_seen: np.ndarray) -> dict[str, Matrix]:
+    def intervals(self, estimates: Matrix, file: ItemFile) -> dict[str, Matrix]:
         """The estimates and their 90% intervals, kept within the target's natural range."""
-        widths = self.half_widths(exam_seen)
+        widths = self.half_widths(file)
+        # An interval around an estimate outside the range would be cut down to a point.
+        estimates = np.clip(estimates, self.lowest, self.highest)
         ends = {"": estimates, "_low": estimates - widths, "_high": estimates + widths}
         return {
             self.name + suffix: np.clip(values, self.lowest, self.highest)
@@ -80,16 +87,30 @@ class TextModel:
                     "Fit it again."
                 )
             estimates.append(target.predictor(values))
+        notes += self.exam_notes(file)
         notes += [target.summary for target in self.targets if not target.beats_baseline]
         return Predictions(self.tabulate(file, estimates), tuple(notes))
 
     def tabulate(self, file: ItemFile, estimates: Iterable[Matrix]) -> pd.DataFrame:
         """The table of predictions, from each target's estimates."""
-        seen = self.recipe.seen(file)
-        table = pd.DataFrame({file.id_column: file.ids})
+        columns: dict[str, list[str] | Matrix] = {file.id_column: file.ids}
         for target, values in zip(self.targets, estimates, strict=True):
-            table = table.assign(**target.intervals(values, seen))
-        return table
+            columns |= target.intervals(values, file)
+        return pd.DataFrame(columns)
+
+    def exam_notes(self, file: ItemFile) -> list[str]:
+        """Name the items whose exam was in training, but with a target blank throughout."""
+        notes = []
+        for target in self.targets:
+            unlearned = set(self.recipe.exams) - set(target.exams)
+            if items := [item for item in file.items if label_key(item.exam) in unlearned]:
+                exams = list_some(dict.fromkeys(item.exam or "(blank)" for item in items))
+                notes.append(
+                    f"No training item of EXAM {exams} has {target.name}, so it is predicted "
+                    f"without the exam for these items: {list_some([item.id for item in items])}. "
+                    "The coverage of their intervals is unmeasured."
+                )
+        return notes
 
     def using_copies(self, names: Iterable[str]) -> Self:
         """This model with its pretrained models found in other folders, or under other names."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from itemcast.errors import ItemcastError
+from itemcast.files import read_bytes
 
 # huggingface_hub reads this as it is imported, which is why the imports below come late.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -27,6 +28,37 @@ class Pretrained:
     folder: Path
     fingerprint: str
     """A hash of evenly spaced samples of the weights: the same for every copy of them."""
+
+    @property
+    def cache_key(self) -> str:
+        """The weights, tokenizer and config, so that a faulty copy spoils no other's entries."""
+        digest = sha256(self.fingerprint.encode())
+        for pattern in _TOKENIZER_AND_CONFIG:
+            for path in sorted(self.folder.glob(pattern)):
+                digest.update(read_bytes(path))
+        return digest.hexdigest()
+
+    def tokenizer(self) -> Any:
+        """Without its files, transformers makes a tokenizer to which every word is unknown."""
+        tokenizer = self.load("AutoTokenizer")
+        if len(tokenizer) < 2 * len(tokenizer.all_special_tokens):
+            raise ItemcastError(
+                f"the model {self.name} has no vocabulary. Its folder needs the tokenizer's "
+                "files too, such as tokenizer.json or vocab.txt."
+            )
+        return tokenizer
+
+    def network(self, loader: str, **options: Any) -> Any:
+        """On the best device. Where stored weights don't fit, transformers draws random ones."""
+        model, found = self.load(loader, output_loading_info=True, **options)
+        drawn = {*found["missing_keys"], *(name for name, *_ in found["mismatched_keys"])}
+        embeddings = model.get_input_embeddings().weight
+        if any(name in drawn for name, part in model.named_parameters() if part is embeddings):
+            raise ItemcastError(
+                f"the weights of the model {self.name} don't fit its config.json. "
+                "Take all of its files from one source."
+            )
+        return model.to(best_device())
 
     def load(self, loader: str, **options: Any) -> Any:
         """The result of one of transformers' Auto classes. A model's own code is never run."""

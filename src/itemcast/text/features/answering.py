@@ -12,13 +12,7 @@ from itemcast.tables import list_some
 from itemcast.text.cache import Vector, cached_vectors
 from itemcast.text.features.table import ANSWERING, Features
 from itemcast.text.items import LETTERS, Item
-from itemcast.text.pretrained import (
-    Pretrained,
-    best_device,
-    has_fast_bfloat16,
-    padded,
-    similar_lengths,
-)
+from itemcast.text.pretrained import Pretrained, has_fast_bfloat16, padded, similar_lengths
 
 MAX_TOKENS = 1536
 
@@ -26,7 +20,7 @@ MAX_TOKENS = 1536
 def answering_features(items: Sequence[Item], answerer: Pretrained) -> tuple[Features, list[str]]:
     """The features, and a note if any item was too long to be read whole."""
     prompts = [prompt(item) for item in items]
-    recipe = f"letter-logits 1 {answerer.fingerprint}"
+    recipe = f"letter-logits 1 {answerer.cache_key}"
     answers = cached_vectors(recipe, prompts, partial(_answer, answerer)).astype(np.float64)
     records = [
         summarize(answer[: len(item.options)]) for item, answer in zip(items, answers, strict=True)
@@ -62,10 +56,10 @@ def _answer(answerer: Pretrained, prompts: list[str]) -> list[Vector]:
     import torch
 
     config = answerer.load("AutoConfig")
-    tokenizer = answerer.load("AutoTokenizer")
+    tokenizer = answerer.tokenizer()
     loader = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
     precision = torch.bfloat16 if has_fast_bfloat16() else torch.float32
-    model = answerer.load(loader, dtype=precision).to(best_device())
+    model = answerer.network(loader, dtype=precision)
     if not (config.is_encoder_decoder or tokenizer.chat_template):
         raise ItemcastError(
             f"the answerer {answerer.name} is neither a text-to-text model nor a chat model. "

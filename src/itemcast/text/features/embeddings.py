@@ -9,13 +9,7 @@ import numpy as np
 from itemcast.text.cache import Vector, cached_vectors
 from itemcast.text.features.table import EMBEDDINGS, MEANINGS, Features, Matrix
 from itemcast.text.items import Item
-from itemcast.text.pretrained import (
-    Pretrained,
-    best_device,
-    padded,
-    similar_lengths,
-    split_into_windows,
-)
+from itemcast.text.pretrained import Pretrained, padded, similar_lengths, split_into_windows
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +62,14 @@ def unit(vectors: Matrix) -> Matrix:
 
 def embed(texts: Sequence[str], encoder: Pretrained) -> Vector:
     """The mean of the last layer over all of a text's tokens. A long text is read in windows."""
-    return cached_vectors(f"mean-pool 1 {encoder.fingerprint}", texts, partial(_mean_pool, encoder))
+    return cached_vectors(f"mean-pool 1 {encoder.cache_key}", texts, partial(_mean_pool, encoder))
 
 
 def _mean_pool(encoder: Pretrained, texts: list[str]) -> list[Vector]:
     import torch
 
-    tokenizer = encoder.load("AutoTokenizer")
-    model = encoder.load("AutoModel", dtype=torch.float32).to(best_device())
+    tokenizer = encoder.tokenizer()
+    model = encoder.network("AutoModel", dtype=torch.float32)
     if model.config.is_encoder_decoder:
         model = model.get_encoder()
     windows, owners = split_into_windows(tokenizer, model.config, texts)

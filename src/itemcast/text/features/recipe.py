@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from itemcast.errors import ItemcastError
 from itemcast.tables import list_some
 from itemcast.text.features.answering import answering_features
@@ -41,11 +39,6 @@ class Recipe:
             encoder=ModelReference.of(settings.encoder),
             answerer=ModelReference.of(settings.answerer) if settings.answerer else None,
         )
-
-    def seen(self, file: ItemFile) -> np.ndarray:
-        """Whether each item's exam was among the training items', or they had none."""
-        unlabelled = self.exams == ("",)
-        return np.array([unlabelled or label_key(item.exam) in self.exams for item in file.items])
 
     def features(self, file: ItemFile) -> tuple[Features, list[str]]:
         """The features, and what the user should know about them."""
