@@ -33,6 +33,7 @@ def test_the_items_are_never_overwritten(tmp_path, capsys):
     assert run("fit", items, "-o", items) == 1
     assert run("predict", tmp_path / "model", items, "-o", items) == 1
     assert capsys.readouterr().err.count("is the input") == 2
+    assert run("fit", EXAMPLES / "items.csv", "-o", items) == 1
     assert items.read_text() == "kept"
 
 

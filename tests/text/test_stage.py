@@ -45,3 +45,6 @@ def test_the_stage_fine_tunes_compares_and_predicts(tmp_path, tiny_encoder):
     plan = snakemake(tmp_path, {**text, "stacker": "boosting"}, "text", "--dry-run")
     assert "rule text_fit" in plan
     assert "rule text_fine_tune" not in plan
+
+    (results / "model.itemcast").unlink()
+    assert "rule text_fit" in snakemake(tmp_path, text, "text", "--dry-run")

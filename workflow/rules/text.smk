@@ -10,6 +10,7 @@ rule text:
     """Predict difficulty and response time from the text of the items that the config names."""
     input:
         text_outputs(),
+        lambda wildcards: rules.text_fit.output if study.text else [],
     localrule: True
 
 

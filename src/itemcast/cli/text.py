@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from itemcast.errors import ItemcastError
 from itemcast.files import refuse_overwriting, write_together
 from itemcast.text.extra import require_extra
 
@@ -118,6 +119,11 @@ def run_fit(arguments: Namespace) -> None:
     require_extra()
     outputs = [arguments.output, arguments.report, arguments.scores]
     refuse_overwriting([arguments.items, arguments.test], outputs)
+    if arguments.output.suffix.lower() in (".csv", ".tsv"):
+        raise ItemcastError(
+            f"-o names the model, which is not a table, so it can't be {arguments.output}. "
+            "Use a name such as model.itemcast."
+        )
 
     from itemcast.tables import table_text
     from itemcast.text.api import fit

@@ -33,7 +33,8 @@ class TextFit:
     model: TextModel
     settings: TextSettings
     scores: pd.DataFrame
-    """target, data, model, items, rmse, difference (from the exam mean), its ends, coverage."""
+    """target, data, model, items, rmse, difference (from the exam mean), its ends, beats_mean
+    (whether it clearly beats the overall mean) and coverage."""
     held_out: pd.DataFrame
     """A row for each target and training item, with every model's prediction from its fold."""
     importance: pd.DataFrame

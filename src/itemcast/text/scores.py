@@ -16,6 +16,7 @@ def score_models(predictions: pd.DataFrame, groups: Rows, seed: int) -> pd.DataF
     """A row a model. `predictions` has a column a model, `observed` and `half_width`."""
     observed = predictions["observed"].to_numpy()
     baseline = predictions[BASELINE].to_numpy() - observed
+    overall = predictions["mean"].to_numpy() - observed
     rows = []
     for model in predictions.columns.drop(_NOT_MODELS, errors="ignore"):
         errors = predictions[model].to_numpy() - observed
@@ -28,6 +29,7 @@ def score_models(predictions: pd.DataFrame, groups: Rows, seed: int) -> pd.DataF
                 "difference": rmse(errors) - rmse(baseline),
                 "difference_low": low,
                 "difference_high": high,
+                "beats_mean": difference_interval(errors, overall, groups, seed)[1] < 0,
                 "coverage": covered(predictions).mean() if model == PROCEDURE else np.nan,
             }
         )
@@ -43,7 +45,9 @@ def procedure_score(scores: pd.DataFrame) -> pd.Series:
 
 
 def beats_baseline(scores: pd.DataFrame) -> bool:
-    return bool(procedure_score(scores)["difference_high"] < 0)
+    """The means of many small exams are so noisy that the overall mean alone can beat them."""
+    score = procedure_score(scores)
+    return bool(score["difference_high"] < 0 and score["beats_mean"])
 
 
 def decimals(scores: pd.DataFrame) -> int:
@@ -54,9 +58,12 @@ def decimals(scores: pd.DataFrame) -> int:
 def summarize(scores: pd.DataFrame) -> str:
     """The whole procedure's score, in a sentence or two."""
     score, digits = procedure_score(scores), decimals(scores)
-    verdict = (
-        "It beats the baseline" if beats_baseline(scores) else "Nothing clearly beats the baseline"
-    )
+    if beats_baseline(scores):
+        verdict = "It beats the baseline"
+    elif score["difference_high"] < 0:
+        verdict = "Nothing clearly beats the overall mean, so this is no gain from the text"
+    else:
+        verdict = "Nothing clearly beats the baseline"
     return (
         f"RMSE {score['rmse']:.{digits}f} against the exam mean's "
         f"{score['rmse'] - score['difference']:.{digits}f} "
