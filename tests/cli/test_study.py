@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from itemcast.cli.study import write_starter_files
 
 SHIPPED = Path(__file__).parents[2] / "config.yaml"
@@ -21,10 +23,11 @@ def test_no_file_is_replaced(tmp_path):
         assert (tmp_path / name).read_text() == "mine"
 
 
-def test_options_and_targets_reach_snakemake_with_the_environment_off_path(tmp_path, monkeypatch):
+@pytest.mark.parametrize("cores", [[], ["--cores", "1"]])
+def test_options_and_targets_reach_snakemake_with_nothing_on_path(tmp_path, monkeypatch, cores):
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
     command = [Path(sys.executable).with_name("itemcast"), "study", "results/pools/test1.csv"]
-    options = ["--directory", "my study", "--cores", "1", "--config", "generator={items: 123}"]
+    options = ["--directory", "my study", *cores, "--config", "generator={items: 123}"]
     subprocess.run([*command, *options], cwd=tmp_path, check=True)
     pool = (tmp_path / "my study/results/pools/test1.csv").read_text().splitlines()
     assert (pool[0], len(pool)) == ("id,a,b,c", 124)

@@ -82,7 +82,7 @@ def text_outputs():
         return []
     with plain_errors():
         require_extra()
-    return ["results/text/report.html"]
+    return list(rules.text_fit.output)
 
 
 def itemcast_environment(wildcards):

@@ -9,8 +9,7 @@ TEXT_TESTED = (
 rule text:
     """Predict difficulty and response time from the text of the items that the config names."""
     input:
-        text_outputs(),
-        lambda wildcards: rules.text_fit.output if study.text else [],
+        lambda wildcards: text_outputs(),
     localrule: True
 
 

@@ -54,6 +54,8 @@ def run(arguments: argparse.Namespace) -> None:
         *arguments.passed_on,
     ]
     options = get_argument_parser().parse_args(words)
+    if not (options.cores or options.jobs or options.profile or options.executor):
+        words = ["--cores", "all", *words]
     write_starter_files(directory)
     try:
         main(words)
