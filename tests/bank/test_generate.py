@@ -7,7 +7,7 @@ from itemcast.bank.generate import PoolRecipe, generate_bank
 
 
 def test_a_large_pool_has_the_moments_of_naep_mathematics():
-    bank = generate_bank(PoolRecipe(items=100_000), seed=1)
+    bank = generate_bank(PoolRecipe(items=50_000), seed=1)
     log_a = np.log(bank.a)
     assert (log_a.mean(), log_a.std()) == pytest.approx((-0.045, 0.374), abs=0.004)
     assert (bank.b.mean(), bank.b.std()) == pytest.approx((0.15, 1.0), abs=0.01)

@@ -47,3 +47,10 @@ def test_other_item_models_are_a_departure():
     assert SCOPE.departures(graded, Design()) == [
         "the bank has graded items (trained on logistic items)"
     ]
+
+
+@pytest.mark.parametrize("spread", [0, 0.01])
+def test_equal_slopes_are_a_departure(spread):
+    rasch = replace(pool(400), a=np.linspace(1 - spread, 1 + spread, 400))
+    (departure,) = SCOPE.departures(rasch, Design())
+    assert "equal-slope items" in departure

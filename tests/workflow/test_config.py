@@ -48,6 +48,8 @@ def test_the_shipped_config_is_the_papers_design(default_config):
             "timeout_in_seconds is not",
         ),
         ({"search": {"paper": {"options": {"populatons": 9}}}}, "did you mean populations?"),
+        ({"search": {"paper": {"options": {"populations": "many"}}}}, "populations is 'many'"),
+        ({"generator": {"items": 60_000}}, "generator.items is 60000"),
         ({"report": {"examinees": 0}}, "report.examinees is 0"),
     ],
 )

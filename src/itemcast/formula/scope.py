@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 from itemcast.bank.model import Bank, Model
@@ -22,6 +23,9 @@ RULE_SETTINGS = {
     "abilities",
 }
 """Further settings that change k, and that training holds at one value."""
+
+LEAST_SLOPE_SPREAD = 0.05
+"""Below this SD of log a, as in a Rasch bank, items compete by b alone and formulas fail."""
 
 
 class Scope(BaseModel):
@@ -91,7 +95,8 @@ def _rule_settings(design: Design) -> dict[str, Any]:
 
 
 def _model_names(bank: Bank) -> set[str]:
-    return {Model(code).name.lower().replace("_", " ") for code in set(bank.models.tolist())}
+    names = {Model(code).name.lower().replace("_", " ") for code in set(bank.models.tolist())}
+    return names | {"equal-slope"} if np.log(bank.a).std() < LEAST_SLOPE_SPREAD else names
 
 
 def _ends(values: Sequence[Any]) -> tuple[Any, Any]:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from html import escape
 
-from itemcast.formula.expression import Expression, Operation
+import numpy as np
+
+from itemcast.formula.expression import Expression, Operation, evaluate
 
 DIGITS = 3
 _SIGNS = {"+": "+", "-": "−"}
@@ -11,6 +13,7 @@ _SIGNS = {"+": "+", "-": "−"}
 
 def to_mathml(expression: Expression) -> str:
     """The markup that goes inside a `<math>` element, with constants to three digits."""
+    expression = _tidied(expression)
     match expression:
         case str():
             return f"<mi>{escape(expression)}</mi>"
@@ -42,6 +45,23 @@ def to_mathml(expression: Expression) -> str:
             return f"<msup>{_operand(inner, not isinstance(inner, str))}<mn>2</mn></msup>"
     arguments = _operator(",").join(map(to_mathml, _arguments(expression)))
     return _row(f"<mi>{expression.name}</mi>", _bracketed(arguments))
+
+
+def _tidied(expression: Expression) -> Expression:
+    """The same value, with constants worked out and no fraction directly over or under another."""
+    if not isinstance(expression, Operation):
+        return expression
+    tidy = Operation(expression.name, tuple(map(_tidied, expression.operands)))
+    if all(isinstance(operand, float) for operand in tidy.operands):
+        return float(evaluate(tidy, {"": np.zeros(1)})[0])
+    match tidy:
+        case Operation("/", (Operation("/", (above, first)), second)):
+            return Operation("/", (above, Operation("*", (first, second))))
+        case Operation("/", (first, Operation("/", (below, second)))):
+            return Operation("/", (Operation("*", (first, second)), below))
+        case Operation("+" | "-" as sign, (left, Operation("/", (float() as top, low)))) if top < 0:
+            return Operation("-" if sign == "+" else "+", (left, Operation("/", (-top, low))))
+    return tidy
 
 
 def _arguments(call: Operation) -> Iterator[Expression]:

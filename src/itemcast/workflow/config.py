@@ -44,6 +44,7 @@ PYSR_OPTIONS = (
     *("perturbation_factor", "tournament_selection_n", "tournament_selection_p", "batch_size"),
     *("turbo", "precision", "print_precision"),
 )
+TEXT_OPTIONS = {"full_objective", "early_stop_condition", "optimizer_algorithm"}
 
 
 def _check_distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -60,7 +61,7 @@ def _check_ordered(ends: tuple[Any, Any]) -> tuple[Any, Any]:
 
 Distinct = AfterValidator(_check_distinct)
 Ordered = AfterValidator(_check_ordered)
-Items = Annotated[int, Field(ge=2, le=100_000)]
+Items = Annotated[int, Field(ge=2, le=50_000)]
 Cap = Annotated[float, Field(ge=0.005, lt=1)]
 
 
@@ -103,6 +104,9 @@ class SearchSettings(Section):
             raise ValueError(
                 f"{name} is not an option that a study takes{_hint(name, PYSR_OPTIONS)}"
             )
+        for name, value in options.items():
+            if isinstance(value, str) and name not in TEXT_OPTIONS:
+                raise ValueError(f"{name} is {value!r}, but can't be text")
         return {name: value for name, value in options.items() if value is not None}
 
 
