@@ -28,7 +28,10 @@ def conditional(sizes: list[int], folder: Path) -> None:
 
 def _measure(size: int, folder: Path) -> list[str]:
     plain_seconds, plain_examinees = _calibrate(size, conditional=False)
-    seconds, examinees = _calibrate(size, conditional=True)
+    try:
+        seconds, examinees = _calibrate(size, conditional=True)
+    except itemcast.CapError as error:
+        return [f"needs a cap of {error.workable_cap:g}", *["–"] * (len(_MEASURES) - 1)]
     more_examinees = examinees / plain_examinees
     nanoseconds = 1e9 * seconds / (examinees * design_for(size).length)
     flags = ["--conditional", "--report", folder / "page.html", "-o", folder / "k.csv"]
