@@ -4,9 +4,15 @@
 cluster-generic-submit-cmd: >-
   qsub -A my-account -q my-queue -V -j oe -o logs/
   -l select=1:ncpus={threads}:mem={resources.mem_mb}mb -l walltime=00:{resources.runtime}:00
-# A job that has left the queue counts as done. If its files are missing, it is then retried.
+# A job has ended if qstat exits with 153 (unknown job) or 35 (finished), or shows Torque's state C.
+# If its files are missing, it is then retried. After any other error, as in an outage, the run waits.
 cluster-generic-status-cmd: >-
-  sh -c 'qstat "$0" > /dev/null 2>&1 && echo running || echo success'
+  sh -c 'said=$(qstat "$0" 2>&1); case $? in
+  35|153) echo success;;
+  0) echo "$said" | grep -Eq " C +[^ ]+ *$" && echo success || echo running;;
+  126|127) echo "$said" >&2; exit 1;;
+  *) echo "$said" >&2; echo running;;
+  esac'
 cluster-generic-cancel-cmd: qdel
 
 executor: cluster-generic
