@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Set itemcast up in .venv/, then run its study or its tests.
 
-python3 run.py [Snakemake's options]    run the study, and print the report's path
+python3 run.py [Snakemake's options]    run the study, and print Table 1 and the report's path
 python3 run.py test [pytest's options]  run the tests
 python3 run.py setup                    only install itemcast and PySR
 """

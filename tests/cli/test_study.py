@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,11 @@ import pytest
 from itemcast.cli.study import write_starter_files
 
 SHIPPED = Path(__file__).parents[2] / "config.yaml"
+
+
+def study(folder, *words):
+    command = [sys.executable, "-m", "itemcast", "study", *words]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
 def test_a_new_directory_gets_the_files_that_users_edit(tmp_path):
@@ -28,6 +34,33 @@ def test_options_and_targets_reach_snakemake_with_nothing_on_path(tmp_path, monk
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
     command = [Path(sys.executable).with_name("itemcast"), "study", "results/pools/test1.csv"]
     options = ["--directory", "my study", *cores, "--config", "generator={items: 123}"]
-    subprocess.run([*command, *options], cwd=tmp_path, check=True)
-    pool = (tmp_path / "my study/results/pools/test1.csv").read_text().splitlines()
+    done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    file = tmp_path / "my study/results/pools/test1.csv"
+    pool = file.read_text().splitlines()
     assert (pool[0], len(pool)) == ("id,a,b,c", 124)
+
+    assert done.stdout == f"Result: {file}\n"
+    assert re.search(r"edit it to change the study.\n1/1 jobs \[[\d:]+\]\n\Z", done.stderr)
+    assert "localrule pool:" in (tmp_path / "my study/logs/study.log").read_text()
+
+
+def test_a_dry_run_shows_snakemakes_plan_and_no_results(tmp_path):
+    done = study(tmp_path, "results/pools/test1.csv", "--dry-run")
+    assert "rule pool:" in done.stdout
+    assert "Result" not in done.stdout
+    assert not (tmp_path / "logs").exists()
+
+
+def test_a_job_that_the_scheduler_refuses_shows_the_refusal(tmp_path, monkeypatch):
+    pytest.importorskip("snakemake_executor_plugin_cluster_generic")
+    (tmp_path / "qsub").write_text('#!/bin/sh\necho "qsub: Unknown queue in $*" >&2; exit 1')
+    (tmp_path / "qsub").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
+    target = "results/calibration/test1/theta_0.csv"
+    at_once = ["--retries", "0", "--seconds-between-status-checks", "0"]
+    done = study(tmp_path, target, "--profile", "profiles/generic", *at_once)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "Job calibrate:\n  qsub: Unknown queue in -A my-account" in done.stderr
+    assert re.search(r" -l select=1:ncpus=1:mem=\d+mb -l", done.stderr)
+    assert done.stderr.endswith(f"Log: {tmp_path / 'logs/study.log'}\n")

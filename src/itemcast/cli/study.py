@@ -1,12 +1,16 @@
 """`itemcast study`: run the workflow that the package carries."""
 
 import argparse
+import io
 import os
 import signal
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 
+from itemcast.cli.study_results import result_lines
 from itemcast.errors import ItemcastError
 from itemcast.files import write_together
 
@@ -18,6 +22,14 @@ STARTER_FILES = (
     "profiles/slurm/config.yaml",
     "profiles/generic/config.yaml",
 )
+LOG = "logs/study.log"
+
+# Snakemake's options, by their names in its parser.
+_SHOW_SNAKEMAKE = (
+    *("dryrun", "touch", "verbose", "printshellcmds", "debug", "debug_dag", "logger"),
+    "immediate_submit",
+)
+_LEAVE_TARGETS_UNBUILT = ("dryrun", "touch", "until", "omit_from", "batch", "immediate_submit")
 
 
 def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -26,10 +38,12 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
         help="run the study of formulas for k, and write its report",
         usage="itemcast study [--directory DIR] [Snakemake's options and targets]",
         description="Run the study of formulas for k, and write DIR/results/report.html. "
+        f"It shows a progress bar and then Table 1, and keeps the rest in DIR/{LOG}. "
         "The first run on a machine also sets up PySR, which takes a few minutes.",
         epilog="Everything else goes to Snakemake: --cores 2 limits the cores, --dry-run shows "
-        "the plan, --profile DIR/profiles/slurm uses a cluster, and a target such as "
-        "results/table1.csv builds only that file.",
+        "the plan, --printshellcmds shows Snakemake's messages in place of the bar, --profile "
+        "DIR/profiles/slurm uses a cluster, and a target such as results/table1.csv builds only "
+        "that file.",
         allow_abbrev=False,
     )
     parser.add_argument(
@@ -46,7 +60,7 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 def run(arguments: argparse.Namespace) -> None:
     if sys.platform == "win32":
         raise ItemcastError("the study needs Linux or macOS. On Windows, run it inside WSL.")
-    from snakemake.cli import get_argument_parser
+    from itemcast.cli.study_progress import RunWatcher
 
     directory = arguments.directory.expanduser().absolute()
     words = [
@@ -55,19 +69,58 @@ def run(arguments: argparse.Namespace) -> None:
         *("--directory", str(directory)),
         *arguments.passed_on,
     ]
-    options = get_argument_parser().parse_args(words)
-    if not (options.cores or options.jobs or options.profile or options.executor):
+    parser, options = _parse(words, directory)
+
+    watcher = RunWatcher(
+        directory / LOG, take_over=not _any_set(options, _SHOW_SNAKEMAKE), bar=not options.quiet
+    )
+    with watcher.watching():
+        succeeded = _run_snakemake(options, parser)
+    if not succeeded and watcher.took_over:
+        lines = ["the study failed.", watcher.failures.explanation(), f"Log: {watcher.log}"]
+        raise ItemcastError("\n".join(filter(None, lines)))
+    if not succeeded:
+        sys.exit(1)
+    if watcher.started and not _any_set(options, _LEAVE_TARGETS_UNBUILT):
+        for line in result_lines(directory, options.targets):
+            print(line)
+
+
+def _any_set(options: argparse.Namespace, names: tuple[str, ...]) -> bool:
+    return any(getattr(options, name) for name in names)
+
+
+def _parse(words: list[str], directory: Path) -> tuple[argparse.ArgumentParser, argparse.Namespace]:
+    """Snakemake's parser and options. A profile may be a starter file, so those come first."""
+    from snakemake.cli import get_argument_parser, parse_args
+
+    with _plain_usage_errors():
+        given = get_argument_parser().parse_args(words)
+    if not (given.cores or given.jobs or given.profile or given.executor):
         words = ["--cores", "all", *words]
     write_starter_files(directory)
-    _run_snakemake(words)
-    report = directory / "results" / "report.html"
-    if report.exists() and not (options.targets or options.dryrun):
-        print(f"Report: {report}")
+    with _plain_usage_errors():
+        return parse_args(words)
 
 
-def _run_snakemake(words: list[str]) -> None:
-    """Snakemake cancels its jobs on Ctrl-C, but then exits as if one had failed."""
-    from snakemake.cli import main
+@contextmanager
+def _plain_usage_errors() -> Iterator[None]:
+    """No traceback for a wrong option, and no line about which profiles were read if none is."""
+    said = io.StringIO()
+    try:
+        with redirect_stderr(said):
+            yield
+    except SystemExit:
+        sys.stderr.write(said.getvalue())
+        raise
+    except Exception as error:  # those of Snakemake, its plugins and YAML share no narrower base
+        raise ItemcastError(str(error)) from error
+
+
+def _run_snakemake(options: argparse.Namespace, parser: argparse.ArgumentParser) -> bool:
+    """Whether it succeeded. On Ctrl-C it cancels its jobs, but then ends as if one had failed."""
+    from snakemake.cli import args_to_api
+    from snakemake.exceptions import print_exception
     from snakemake.shell import shell
 
     interrupted = False
@@ -84,15 +137,15 @@ def _run_snakemake(words: list[str]) -> None:
     if earlier is signal.default_int_handler:
         signal.signal(signal.SIGINT, note_and_raise)
     try:
-        main(words)
-    except SystemExit as end:
-        if interrupted:
-            _cancel_timers()
-            raise KeyboardInterrupt from None
-        if end.code:
-            raise
+        return args_to_api(options, parser)
+    except Exception as error:
+        print_exception(error)
+        return False
     finally:
         signal.signal(signal.SIGINT, earlier)
+        if interrupted:
+            _cancel_timers()
+            raise KeyboardInterrupt
 
 
 def _stop_waiting_for_daemons() -> None:
