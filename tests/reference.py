@@ -6,18 +6,19 @@ with draws of its own. `follow` checks that a test from the product is one that 
 """
 
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pytest
 from scipy.integrate import cumulative_trapezoid
 from scipy.optimize import Bounds, LinearConstraint, brentq, milp
-from scipy.special import expit, softmax
+from scipy.special import expit, ndtri, softmax
 
 from itemcast.bank.model import Model
 
 INFORMATION_TOLERANCE, DISTANCE_TOLERANCE = 1e-6, 1e-5
 _STEP = 1e-4
+_POSTERIOR_GRID = np.linspace(-12, 12, 481)
 
 
 def probabilities(bank, item, theta):
@@ -54,7 +55,9 @@ class Rules:
         self.bank, self.design = bank, design
         self.logistic = bank.models == Model.LOGISTIC
         rasch = self.logistic.all() and not (bank.c.any() or (1 - bank.d).any() or np.ptp(bank.a))
-        self.by_distance = rasch or design.selection == "nearest-b"
+        self.by_distance = design.selection in ("nearest-b", "a-stratified") or (
+            rasch and design.selection not in ("progressive", "posterior-information")
+        )
         self.tolerance = DISTANCE_TOLERANCE if self.by_distance else INFORMATION_TOLERANCE
         step = min(0.02, 0.1 / (bank.scale * bank.a.max()))
         low, high = (-20, 20) if design.estimator == "eap" else design.bounds
@@ -68,6 +71,43 @@ class Rules:
         if self.by_distance:
             return -np.abs(np.nanmean(bank.steps, axis=1) - theta)
         return np.log(np.maximum(self.fisher(theta), 1e-250))
+
+    def aim(self, estimate):
+        """The θ at which items are ranked."""
+        if self.design.selection != "cut":
+            return estimate
+        nearest = min(abs(cut - estimate) for cut in self.design.cut)
+        return max(c for c in self.design.cut if abs(c - estimate) <= nearest + DISTANCE_TOLERANCE)
+
+    def posterior_information(self, answers):
+        """Each item's, averaged over the posterior."""
+        design, grid = self.design, _POSTERIOR_GRID
+        density = -0.5 * ((grid - design.prior_mean) / design.prior_sd) ** 2
+        for item, score in answers:
+            density = density + np.log(probabilities(self.bank, item, grid)[score].clip(1e-300))
+        return self._fisher_on_grid @ softmax(density)
+
+    @cached_property
+    def _fisher_on_grid(self):
+        return np.array([information(self.bank, i, _POSTERIOR_GRID) for i in range(len(self.bank))])
+
+    @cached_property
+    def strata(self):
+        """By item, from 0: in each area, blocks of items of like b are dealt out by a."""
+        bank, count, strata = self.bank, self.design.strata, {}
+        areas = bank.labels[self.design.content_column] if self.design.content else [0] * len(bank)
+        by_b = sorted(range(len(bank)), key=lambda i: (bank.b[i], bank.a[i], bank.ids[i]))
+        for area in set(areas):
+            items = [item for item in by_b if areas[item] == area]
+            while items:
+                block, items = sorted(items[:count], key=lambda i: bank.a[i]), items[count:]
+                for rank, item in enumerate(block):
+                    strata[item] = int((rank + Fraction(1, 2)) / len(block) * count)
+        return np.array([strata[item] for item in range(len(bank))])
+
+    @cached_property
+    def scoring(self):
+        return Rules(self.bank, self.design.replace(estimator=self.design.scoring_estimator))
 
     def fisher(self, theta):
         bank = self.bank
@@ -129,12 +169,32 @@ class Sitting:
         self.available = np.ones(len(rules.bank), bool)
         self.answers, self.areas = [], []
         self.estimate, self.se = self.design.first_estimate, np.inf
+        self.stopped_by = None
 
     @property
     def done(self):
-        design, length = self.design, len(self.answers)
-        precise = design.stop_se is not None and self.se <= design.stop_se
-        return length == design.length or (precise and length >= design.min_length)
+        return self.stopped_by is not None
+
+    def rule_met(self, estimate, se):
+        design = self.design
+        if len(self.answers) < design.min_length:
+            return None
+        if design.stop_confidence:
+            reach = se * ndtri(0.5 + design.stop_confidence / 2)
+            if not any(estimate - reach < cut < estimate + reach for cut in design.cut):
+                return "confidence"
+        return "se" if design.stop_se is not None and se <= design.stop_se else None
+
+    def progress(self):
+        """The progressive rule's weight."""
+        design, given = self.design, len(self.answers)
+        if given == 0:
+            return 0.0
+        if design.stop_se:
+            share = max((design.stop_se / self.se) ** 2, given / (design.length - 1))
+            return min(share**design.acceleration, 1)
+        powers = [n**design.acceleration for n in range(1, design.length)]
+        return sum(powers[:given]) / sum(powers)
 
     def group_size(self):
         size = self.design.group_size
@@ -147,7 +207,20 @@ class Sitting:
         if self.design.content:
             labels = np.array(self.rules.bank.labels[self.design.content_column])
             allowed = allowed & (labels == next_area(self.design.content, self.areas))
-        return np.where(allowed, self.rules.criteria(self.estimate), -np.inf)
+        if self.design.selection == "a-stratified" and allowed.any():
+            own = len(self.answers) * self.design.strata // self.design.length
+            nearest = min(self.rules.strata[allowed], key=lambda each: (abs(each - own), -each))
+            allowed = allowed & (self.rules.strata == nearest)
+        if self.design.selection == "posterior-information":
+            return np.where(
+                allowed, np.log(self.rules.posterior_information(self.answers)), -np.inf
+            )
+        return np.where(allowed, self.rules.criteria(self.rules.aim(self.estimate)), -np.inf)
+
+    def with_random_terms(self, criteria, shares):
+        fisher, weight = np.exp(criteria), self.progress()
+        mixed = weight * fisher + (1 - weight) * fisher.max() * shares
+        return np.where(np.isfinite(criteria), np.log(mixed.clip(1e-300)), -np.inf)
 
     def tied_for_best(self, criteria):
         tied = np.flatnonzero(
@@ -158,7 +231,11 @@ class Sitting:
     def next_item(self, k, random):
         """The items selected, of which the last is given."""
         criteria, group, selected = self.candidates(), [], []
+        if self.design.selection == "progressive":
+            criteria = self.with_random_terms(criteria, random.random(len(criteria)))
         while True:
+            if self.design.selection == "a-stratified":
+                criteria = self.candidates()
             while len(group) < self.group_size() and len(tied := self.tied_for_best(criteria)):
                 group.append(tied[random.integers(len(tied))])
                 criteria[group[-1]] = -np.inf
@@ -170,6 +247,9 @@ class Sitting:
     def may_select(self):
         """Every item that some run of draws could select now."""
         criteria, possible = self.candidates(), set()
+        if self.design.selection == "progressive" and self.progress() < 1:
+            luckiest, unluckiest = (self.with_random_terms(criteria, share) for share in (1, 0))
+            return set(np.flatnonzero(luckiest >= unluckiest.max()).tolist())
         for _ in range(self.group_size()):
             tied = self.tied_for_best(criteria)
             possible.update(tied.tolist())
@@ -183,7 +263,14 @@ class Sitting:
             if self.rules.bank.ids[item] in group:
                 self.available[np.isin(self.rules.bank.ids, group)] = False
         self.answers.append((item, score))
-        self.estimate, self.se = self.rules.estimate(tuple(sorted(self.answers)))
+        answers, step = tuple(sorted(self.answers)), self.design.max_step or np.inf
+        estimate, self.se = self.rules.estimate(answers)
+        self.estimate = float(np.clip(estimate, self.estimate - step, self.estimate + step))
+        longest = "length" if len(answers) == self.design.length else None
+        self.stopped_by = self.rule_met(estimate, self.se) or longest
+        if self.done:
+            scoring = self.rules.scoring if self.design.final_estimator else self.rules
+            self.estimate, self.se = scoring.estimate(answers)
 
 
 class ShadowSitting:
@@ -233,9 +320,11 @@ class ShadowSitting:
                 return self._best(values, (ones, length), (self.ineligible, fewest))
         return None
 
-    def next_item(self, estimate):
+    def next_item(self, estimate, values=None):
         """None if no test adds an item. `complete` then says if the shadow test is used up."""
-        values = self.rules.fisher(estimate) + self.tie_terms
+        if values is None:
+            values = self.rules.fisher(self.rules.aim(estimate))
+        values = values + self.tie_terms
         test = self.shadow_test(values)
         if test is None:
             return None
@@ -308,7 +397,8 @@ def follow(bank, design, traces, tolerance=None):
     """
     rules, row_of = Rules(bank, design), {item: row for row, item in enumerate(bank.ids)}
     for _, test in traces.groupby("examinee"):
-        sitting = Sitting(rules)
+        own = test.iloc[0].filter(["first_estimate", "prior_mean", "prior_sd"]).to_dict()
+        sitting = Sitting(Rules(bank, design.replace(**own)) if own else rules)
         for step in test.itertuples():
             assert not sitting.done
             rejected = {row_of[item] for item in step.rejected.split("|") if item}

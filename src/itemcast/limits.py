@@ -4,6 +4,9 @@ MAX_ITEMS = 50_000
 MAX_LENGTH = 500
 MAX_ABILITY = 20
 """On either side of zero."""
+MIN_SD, MAX_SD = 0.05, 10
+"""Of a population or a prior."""
+MAX_CUTS = 20
 MIN_CAP = 0.005
 MIN_SCALE, MAX_SCALE = 1, 2
 """Room for 1.702 as well as 1 and 1.7."""

@@ -118,3 +118,20 @@ def test_whole_numbers_around_a_comma_are_a_question(tmp_path):
     assert follow(abilities, 1) == ((-2.54, 0.399, 1.242), None)
     assert read(tmp_path, "-0,5\n\n1,25\n") == ((-0.5, 1.25), None)
     assert follow(partial(read, tmp_path, "-2;54\n0;399\n"), 0, 0) == ((-2, 0), (54, 399))
+
+
+@pytest.mark.parametrize("name", ["first_estimate", "Start theta", "THETA0", "initial.ability"])
+def test_a_start_is_found_under_its_usual_names(name):
+    read = read_abilities(pd.DataFrame({"theta": [0, 1], name: [0.5, None], "Prior SD": [1, 2]}))
+    assert read.weights is None
+    assert read.starts == {"first_estimate": (0.5, None), "prior_sd": (1, 2)}
+
+
+@pytest.mark.parametrize("name", ["start", "prior", "last_year", "Previous score"])
+def test_a_column_that_could_be_a_start_is_asked_about(name):
+    table = pd.DataFrame({"theta": [0, 1], name: [-0.5, 0.7]})
+    with pytest.raises(ItemcastError, match=r"could give examinees their own starts.*--columns"):
+        read_abilities(table)
+    assert read_abilities(table, {"first_estimate": "none"}).starts == {}
+    chosen = read_abilities(table, parse_columns({"prior_mean": name}))
+    assert chosen.starts == {"prior_mean": (-0.5, 0.7)}

@@ -62,13 +62,17 @@ def follow(engine, examinee, scores, exclude=()):
         rules, engine._test.blueprint, ineligible, work.tie_terms[column], exclude
     )
     for score in scores:
-        item = plain.next_item(session.estimate)
+        answers = list(zip(plain.given, session.scores, strict=True))
+        over_posterior = design.selection == "posterior-information"
+        values = rules.posterior_information(answers) if over_posterior else None
+        item = plain.next_item(session.estimate, values)
         assert session.done == (item is None)
         if item is None:
             break
         assert session.next_item() == engine.bank.ids[item]
         session.record(score)
-        if plain.complete and session.se <= (design.stop_se or 0):
+        clear = design.stop_z and abs(session.estimate - design.cut[0]) >= 1.2816 * session.se
+        if plain.complete and (clear or session.se <= (design.stop_se or 0)):
             break
     assert session.done
     assert work.counts[0]["handed_over"] == 0
@@ -95,6 +99,26 @@ def test_every_pick_is_that_of_a_plain_shadow_test(kind, mean_k):
         scores = np.random.default_rng(seed).integers(0, 2, 13)
         needed += follow(Engine(case.bank, case.design, exposure=k), seed + 1, scores)
     assert (needed > 0) == (mean_k is not None)
+
+
+@pytest.mark.parametrize("kind", ["counts", "varying passages"])
+@pytest.mark.parametrize("selection", ["cut", "posterior-information"])
+def test_other_criteria_and_a_confidence_stop_follow_a_plain_shadow_test(kind, selection):
+    case = made_up(kind, 3)
+    design = case.design.replace(selection=selection, cut=0.6)
+    if design.stop_se:
+        design = design.replace(stop_se=None, stop_confidence=0.8)
+    engine = Engine(case.bank, design, exposure=random_k(case, 3, 0.3))
+    follow(engine, 1, [0, 0, 1, 0, 0, 1, 0, 1, 1, 0])
+
+
+def test_a_progressive_shadow_test_meets_its_blueprint_and_uses_more_of_the_bank():
+    case = made_up("counts", 1, items=150)
+    plain, _ = tally_and_tests(case.bank, case.design, None, 200)
+    design = case.design.replace(selection="progressive")
+    tally, tests = tally_and_tests(case.bank, design, None, 200)
+    assert Checker(case.blueprint()).compliance(tests).violations == 0
+    assert tally.unused_items < plain.unused_items / 2
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -251,7 +275,7 @@ def test_what_a_shadow_test_cannot_mean_is_refused():
 def test_a_design_without_a_blueprint_never_loads_the_solver():
     script = (
         "import itemcast, made_up\n"
-        "from itemcast.cat.compiled.shadow.linking import _separate\n"
+        "from itemcast.cat.compiled.linking import _separate\n"
         "itemcast.simulate(made_up.three_parameter_bank(50), examinees=9, enemies=[['i0', 'i1']])\n"
         "assert _separate and not any(function.signatures for function, _ in _separate)"
     )

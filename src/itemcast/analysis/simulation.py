@@ -56,7 +56,7 @@ def simulate(
     Raises:
         ItemcastError: An input is not valid, or k leaves an examinee without items.
     """
-    bank, design, k, conditional, notes = resolve_test(
+    bank, design, k, conditional, notes, _ = resolve_test(
         bank, design, settings, exposure, conditional
     )
     audited = None

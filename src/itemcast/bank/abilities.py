@@ -11,6 +11,8 @@ import pandas as pd
 from itemcast.bank.model import Floats
 from itemcast.bank.names import words
 from itemcast.bank.options import ABILITY_ROLES, NONE, ReadingOptions, find_chosen, reference
+from itemcast.bank.reporting_scale import ReportingScale
+from itemcast.bank.starts import Starts, read_starts, start_columns
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ABILITY
 from itemcast.tables import Source, column_key, list_some, read_numbers, read_table, source_name
@@ -19,9 +21,21 @@ from itemcast.tables.header import NO_HEADER, Reading, find_readings, has_header
 from itemcast.tables.notations import apparent_number, without_grouping
 from itemcast.tables.read import MAX_ROWS, limited, table_from, table_of
 
+_THETA = ReportingScale()
 _NAMES = ("theta", "ability", "θ", "true_theta", "thetas", "abilities", "F1")
 # R writes a vector as a last column called x, but calls row numbers X too.
 _HINTS = (*_NAMES, "x")
+_SCORE_NAMES = (
+    "score",
+    "scores",
+    "tscore",
+    "tscores",
+    "t",
+    "scalescore",
+    "scaledscore",
+    "truescore",
+)
+"""Under a reporting scale."""
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _WEIGHT = re.compile(r"(sampling|sample|case|student|final)?(weights?|wt|wgt)|freq(uency)?|density")
@@ -44,36 +58,47 @@ _PERSON = re.compile(r"person|examinee|student|candidate|subject|school|\w+id")
 
 class Abilities(NamedTuple):
     thetas: tuple[float, ...]
-    weights: tuple[float, ...] | None = None
+    weights: tuple[float, ...] | None
+    starts: Starts
 
 
-def read_abilities(source: Source, columns: Mapping[str, str] | None = None) -> Abilities:
+def read_abilities(
+    source: Source, columns: Mapping[str, str] | None = None, scale: ReportingScale = _THETA
+) -> Abilities:
     """The column called theta or ability, or the numbers of a file with one on each line.
 
-    `columns` may name the column for `theta`, and that for `weight` or "none".
+    `columns` may name the column for `theta`, and that for `weight` or a start, or "none".
+    The file is on `scale`, and the result in θ.
     """
     name = source_name(source, "the abilities")
     options = ReadingOptions(columns or {})
     given = {role: column for role, column in options.columns.items() if role in ABILITY_ROLES}
-    table = _table(source, name, given, options)
+    scores = () if scale.is_theta else _SCORE_NAMES
+    table = _table(source, name, given, options, scores)
     names = table.columns.tolist()
     chosen = {r: find_chosen(c, r, names, name) for r, c in given.items() if c != NONE}
 
-    column = chosen["theta"] if "theta" in chosen else _theta_column(table, name, options)
-    thetas = read_numbers(table, column, name)
-    beyond = np.flatnonzero(np.abs(thetas) > MAX_ABILITY)
-    if beyond.size:
-        raise ItemcastError(
-            f"{name}, data row {beyond[0] + 1}: {thetas[beyond[0]]:g} is beyond ±{MAX_ABILITY}. "
-            "Give abilities on the bank's θ scale, without codes for missing values."
-        )
+    column = chosen["theta"] if "theta" in chosen else _theta_column(table, name, options, scores)
+    thetas = _in_theta(read_numbers(table, column, name), name, scale)
+    own = start_columns(table, {**chosen, "theta": column}, name, options)
     if "weight" in given:
         weight_column = chosen.get("weight")
     else:
-        weight_column = _weight_column(table, column, thetas, name, options)
-    if weight_column is None:
-        return Abilities(tuple(thetas.tolist()))
-    return Abilities(tuple(thetas.tolist()), _weights(table, weight_column, name))
+        others = table.drop(columns=[c for c in set(own.values()) if c != column])
+        weight_column = _weight_column(others, names, column, thetas, name, options)
+    weights = None if weight_column is None else _weights(table, weight_column, name)
+    return Abilities(tuple(thetas.tolist()), weights, read_starts(table, own, name, scale))
+
+
+def _in_theta(scores: Floats, name: str, scale: ReportingScale) -> Floats:
+    if scale.seems_theta(scores.min(), scores.max()):
+        raise ItemcastError(f"{name}: {scale.mistaken_for_theta('ability', scores[0], True)}.")
+    for row in np.flatnonzero(np.abs(scale.theta(scores)) > MAX_ABILITY):
+        raise ItemcastError(
+            f"{name}, data row {row + 1}: {scale.beyond_reach(scores[row])}. Leave out codes for "
+            "missing values."
+        )
+    return scale.theta(scores)
 
 
 def _weights(table: pd.DataFrame, weight_column: str, name: str) -> tuple[float, ...]:
@@ -98,9 +123,13 @@ def _weights(table: pd.DataFrame, weight_column: str, name: str) -> tuple[float,
 
 
 def _table(
-    source: Source, name: str, given: dict[str, str], options: ReadingOptions
+    source: Source,
+    name: str,
+    given: dict[str, str],
+    options: ReadingOptions,
+    score_names: tuple[str, ...],
 ) -> pd.DataFrame:
-    hints = (*_HINTS, *(c for c in given.values() if c != NONE and not c.isdecimal()))
+    hints = (*_HINTS, *score_names, *(c for c in given.values() if c != NONE and not c.isdecimal()))
     if isinstance(source, pd.DataFrame):
         return read_table(source, hints, max_rows=MAX_ROWS)
     readings = find_readings(source, hints)
@@ -146,11 +175,14 @@ def _is_one_number_a_line(reading: Reading) -> bool:
     return not first.fault and len(first.cells) == 1 and parse_number(first.cells[0]) is not None
 
 
-def _theta_column(table: pd.DataFrame, name: str, options: ReadingOptions) -> str:
+def _theta_column(
+    table: pd.DataFrame, name: str, options: ReadingOptions, score_names: tuple[str, ...]
+) -> str:
     names = table.columns.tolist()
     found = [column for column in names if column_key(column) in map(column_key, _NAMES)]
     if not found and column_key(names[-1]) == "x":
         return names[-1]
+    found = found or [column for column in names if column_key(column) in score_names]
     if len(found) == 1:
         return found[0]
     fractional = [c for c in names if (np.nan_to_num(_numbers(table, c)) % 1).any()]
@@ -164,11 +196,15 @@ def _theta_column(table: pd.DataFrame, name: str, options: ReadingOptions) -> st
 
 
 def _weight_column(
-    table: pd.DataFrame, theta_column: str, thetas: Floats, name: str, options: ReadingOptions
+    table: pd.DataFrame,
+    names: list[str],
+    theta_column: str,
+    thetas: Floats,
+    name: str,
+    options: ReadingOptions,
 ) -> str | None:
-    """There are no weights only if no column could hold them."""
-    names = table.columns.tolist()
-    suspects = [c for c in names if c != theta_column and _could_be_weights(table, c)]
+    """There are no weights only if no column could hold them. `names` are all the file's."""
+    suspects = [c for c in table.columns if c != theta_column and _could_be_weights(table, c)]
     if not suspects:
         return None
     # Beside one row a person, a count is as likely that of the items answered.

@@ -12,7 +12,8 @@ from itemcast.tables.columns import shorten
 NONE = "none"
 """In place of a column: the file has no such thing."""
 
-ABILITY_ROLES = ("theta", "weight")
+START_ROLES = ("first_estimate", "prior_mean", "prior_sd")
+ABILITY_ROLES = ("theta", "weight", *START_ROLES)
 ANSWERS = {"repeats": ("merge", "keep"), "attributes": ("labels",)}
 """What `--columns` takes besides roles: words that answer a question about the whole file."""
 RIGHT_OR_WRONG = ("1PL", "2PL", "3PL", "4PL")
@@ -21,7 +22,8 @@ POLYTOMOUS = ("graded", "PC", "GPC")
 Columns = str | Mapping[str, str | int | None]
 
 _ROLE = re.compile(
-    r"id|model|[abcd]|logit_[cd]|slip|scale|categories|intercept|(b|intercept|par)[1-9]\d?|theta|weight"
+    r"id|model|[abcd]|logit_[cd]|slip|scale|categories|intercept|(b|intercept|par)[1-9]\d?|"
+    + "|".join(ABILITY_ROLES)
 )
 _MODEL_SPELLINGS = {
     "1PL": ("1PL", "1PLM", "Rasch"),
@@ -105,6 +107,8 @@ def _role(typed: str, as_in_mirt: bool) -> str:
         return f"intercept{typed[1:]}"
     if re.fullmatch(r"d\d+", typed):
         return f"b{typed[1:]}"
+    if start := [role for role in START_ROLES if column_key(role) == typed]:
+        return start[0]
     letter = typed.removeprefix("logit")
     role = {"a1": "a", "g": "c", "u": "d"}.get(letter, letter)
     return role if letter == typed else f"logit_{role}"

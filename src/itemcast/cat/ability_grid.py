@@ -58,6 +58,9 @@ class AbilityGrid:
         draw_abilities(cohort_key, examinees.start, False, draws)
         return np.asarray(self.abilities[self.shares.cumsum()[:-1].searchsorted(draws, "right")])
 
+    def starts(self, cohort_key: np.uint64, examinees: range) -> Floats | None:
+        return None
+
 
 def _shares(bank: Bank, design: Design, abilities: Floats) -> Floats:
     """Chances under which the sample tells about as much of one ability as of another.

@@ -3,22 +3,27 @@
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from functools import cached_property
-from math import inf
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from itemcast.bank.model import Bank, Floats
+from itemcast.cat.compiled.estimation import RUNNING
+from itemcast.cat.compiled.linking import pin
 from itemcast.cat.compiled.selection import Items, Ranking
 from itemcast.cat.compiled.state import SITTING, Scratch, State
-from itemcast.cat.compiled.steps import Rules, Tables
+from itemcast.cat.compiled.steps import Tables
 from itemcast.cat.content import content_sequence
 from itemcast.cat.items import parameter_table
-from itemcast.cat.quadrature import build_estimator
 from itemcast.cat.ranking import build_ranking
+from itemcast.cat.rules import aims, build_estimators, build_rules
+from itemcast.cat.scan import SCANNED, build_scan
+from itemcast.cat.starts import StartRange, listed_starts
+from itemcast.cat.strata import strata_of, stratum_count
 from itemcast.cat.twins import find_twins, item_keys, number_alike
-from itemcast.design.model import Design, TieRule
+from itemcast.design.fields import TieRule
+from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 
 if TYPE_CHECKING:
@@ -29,27 +34,38 @@ if TYPE_CHECKING:
 
 
 class AdaptiveTest:
-    """One bank under one design."""
+    """One bank under one design, for examinees with the design's starts or any in `starts`."""
 
-    def __init__(self, bank: Bank, design: Design) -> None:
+    def __init__(self, bank: Bank, design: Design, starts: StartRange | None = None) -> None:
         self.bank, self.design = bank, design
         self.content = content_sequence(bank, design)
+        self.strata = strata_of(bank, design, self.content)
         self.item_keys = item_keys(bank.ids)
         self.top_score: list[int] = bank.top_score.tolist()
+        if starts is None and (listed := listed_starts(design)) is not None:
+            starts = StartRange.covering(design, listed)
+        self.start_range = starts
         parameters = parameter_table(bank)
-        self.identical = number_alike(parameters, self.content.of_item)
+        self._ranked_in = self.content.of_item * stratum_count(design) + self.strata
+        self.identical = number_alike(parameters, self._ranked_in)
         """By item: a number shared with the items that selection treats just as it does this."""
 
         # In a Rasch bank the nearest b is the most informative, and distance tells them apart best.
-        self._by_distance = design.selection == "nearest-b" or bank.is_rasch
+        self._by_distance = design.selection in ("nearest-b", "a-stratified") or bank.is_rasch
+        self._is_scanned = design.selection in SCANNED
         self._tied = self.identical
-        if self._by_distance:
-            self._tied = number_alike(bank.b, self.content.of_item)
+        if self._is_scanned:
+            self._tied = np.arange(len(bank))
+        elif self._by_distance:
+            self._tied = number_alike(bank.b, self._ranked_in)
         self._items = self._items_under(design.ties, parameters)
-        self._estimator = build_estimator(bank, design)
-        self._rules = _rules(design, self.content.at_position)
-        ends = (self._estimator.lowest, self._estimator.highest, design.first_estimate)
-        self._estimates = min(ends), max(ends)
+        estimator, final, posterior = self._estimators = build_estimators(bank, design, starts)
+        self._estimates = aims(design, estimator, starts)
+        scan = build_scan(bank, design, self.content, self.item_keys, posterior, self._estimates)
+        self._scan, self._estimator, self._final = pin(scan), pin(estimator), pin(final)
+        self._rules = pin(
+            build_rules(design, self.content.at_position, 1 + max(final.slot, posterior.slot))
+        )
 
         self.blueprint: Blueprint | None = None
         self.enemies: Enemies | None = None
@@ -82,14 +98,17 @@ class AdaptiveTest:
         depth = self._depth_under(rates)
         if (depth > self._depth).any():
             self._rank(np.maximum(self._depth, depth + depth // 2))
+        first_aim = float(np.clip(self.design.first_estimate, *self._estimates))
         return Tables(
             items=self._items,
             ranking=self._ranking,
+            scan=self._scan,
             estimator=self._estimator,
+            final_estimator=self._final,
             rules=self._rules,
             k=rates,
             controlled=bool(rates.min() < 1),
-            shadow=self.shadow.tables(rates, self.design.first_estimate) if self.shadow else None,
+            shadow=self.shadow.tables(rates, first_aim) if self.shadow else None,
             enemies=self.enemies.lists if self.enemies else None,
         )
 
@@ -126,9 +145,11 @@ class AdaptiveTest:
     def new_state(self, lanes: int) -> tuple[State, Scratch]:
         size, count = len(self.bank), self._items.twins.size
         lanes = 1 if self.shadow else lanes
+        last = max(self._estimators, key=lambda each: each.slot)
         state = State(
             sittings=np.zeros(lanes, SITTING),
-            totals=np.empty((lanes, len(self._estimator.start)), np.float32),
+            totals=np.empty((lanes, last.first_total + len(last.start)), np.float32),
+            running=np.zeros((lanes, last.slot + 1), RUNNING),
             status=np.zeros((lanes, size), np.uint8),
             twins_left=count[None].repeat(lanes, axis=0),
             removed=np.empty((lanes, size), np.uint16),
@@ -136,9 +157,10 @@ class AdaptiveTest:
         )
         scratch = Scratch(
             curves=np.empty((2, self.bank.steps.shape[1] + 1)),
-            slopes=np.empty(len(self._estimator.nodes), np.float32),
+            slopes=np.empty(max(len(each.nodes) for each in self._estimators), np.float32),
             contenders=np.empty(size + 1, np.uint16),
             values=np.empty(size),
+            by_column=np.empty(len(self._scan.item), np.float32),
             group=np.empty(self.design.group_size, np.uint16),
         )
         return state, scratch
@@ -172,23 +194,23 @@ class AdaptiveTest:
         return Items(parameters, self.item_keys, twins, ties == "random")
 
     def _depth_under(self, k: Floats) -> NDArray[np.int64]:
-        """By area: more items than nearly any test goes through, even if it meets the lowest k.
+        """By area and stratum: more items than nearly any test goes through, at the lowest k.
 
         This only decides speed, since a plain scan serves any pick past the ranking's end.
         """
         quotas = self.content.quotas
-        if self.shadow:
+        if self.shadow or self._is_scanned:
             return np.ones_like(quotas)
         acceptances = quotas + 3 * np.sqrt(quotas) + 4
         draws = [
             np.sort(k[self.content.of_item == area]).cumsum().searchsorted(needed)
             for area, needed in enumerate(acceptances)
         ]
-        return np.asarray(np.array(draws) + self.design.group_size)
+        return np.asarray(np.repeat(draws, stratum_count(self.design)) + self.design.group_size)
 
     def _rank(self, depth: NDArray[np.int64]) -> None:
         heads = np.unique(self._items.twins.head)
-        by_area = [heads[self.content.of_item[heads] == area] for area in range(len(depth))]
+        by_area = [heads[self._ranked_in[heads] == area] for area in range(len(depth))]
         self._ranking: Ranking = build_ranking(
             self.bank, self._by_distance, self._estimates, by_area, depth
         )
@@ -210,19 +232,3 @@ def checked_k(k: ArrayLike, bank: Bank) -> Floats:
     if rates.shape != (len(bank),) or not ((rates >= 0) & (rates <= 1)).all():
         raise ItemcastError(f"k must be {len(bank)} numbers from 0 to 1, one an item")
     return rates
-
-
-def _rules(design: Design, area_at: NDArray[np.int64]) -> Rules:
-    group_at = np.ones(design.length, np.int64)
-    if design.selection == "randomesque":
-        group_at[:] = design.group_size
-    elif design.selection == "mcbride-martin":
-        group_at = np.maximum(design.group_size - np.arange(design.length), 1)
-    return Rules(
-        first_estimate=design.first_estimate,
-        first_variance=design.prior_sd**2 if design.has_prior else inf,
-        min_length=design.shortest_length,
-        stop_variance=(design.stop_se or 0.0) ** 2,
-        area_at=area_at.astype(np.uint32),
-        group_at=group_at.astype(np.uint32),
-    )

@@ -12,6 +12,7 @@ from itemcast.cat.ability_grid import NO_WEIGHTING, AbilityGrid
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.cohort import Cohort, Purpose, cohort_key
 from itemcast.cat.compiled.block import FINISHED, LANES, NO_ITEM, Block, Outcome, run_block
+from itemcast.cat.outcomes import Outcomes
 from itemcast.cat.shadow.tally import NO_SHADOW, ShadowTally
 from itemcast.cat.tally import Tally
 from itemcast.cat.weighted_tally import WeightedTally, empty_sums
@@ -68,6 +69,19 @@ class BlockRunner:
             compliance=compliance,
         )
 
+    def outcomes(self, cohort: Cohort, examinees: range) -> Outcomes:
+        abilities, out = self.test(cohort, examinees)
+        return Outcomes(abilities, out.estimates, out.standard_errors, out.lengths, out.endings)
+
+    def starts(self, cohort: Cohort, examinees: range) -> Floats:
+        """One row an examinee, which is empty unless they have starts of their own."""
+        design, within = self._test.design, self._test.start_range
+        own = cohort.population.starts(cohort_key(design.seed, cohort.stream), examinees)
+        if own is None:
+            return np.empty((len(examinees), 0))
+        assert within is not None
+        return within.holding(design, own)
+
     def _checked(self, cohort: Cohort, examinees: range) -> int:
         """How many of these tests to check. With enemies alone, checking is slower than testing."""
         if not self._test.enemies:
@@ -82,13 +96,15 @@ class BlockRunner:
             self._thread.lanes = self._test.new_state(LANES)
         key = cohort_key(self._test.design.seed, cohort.stream)
         abilities = cohort.population.draw(key, examinees)
+        starts = self.starts(cohort, examinees)
         weighting = getattr(cohort.population, "weighting", NO_WEIGHTING)
         sitting_lanes, scores = np.empty((2, LANES), np.uintp)
         answers = np.empty((LANES, self._test.design.length), np.uintp)
         block = Block(
-            key,
+            ~key if cohort.retake else key,
             examinees.start,
             abilities,
+            starts,
             weighting,
             sitting_lanes,
             scores,
@@ -116,7 +132,9 @@ class BlockRunner:
             selected=np.zeros(items, np.int64),
             given=np.zeros(items, np.int64),
             estimates=np.empty(examinees),
+            standard_errors=np.empty(examinees),
             lengths=np.empty(examinees, np.int64),
+            endings=np.empty(examinees, np.uint8),
             met_tie=np.empty(examinees, bool),
             steps=np.empty((traced, self._test.design.length, 4)),
             rejected_at=np.zeros((traced, items), np.uint16),

@@ -27,6 +27,8 @@ class Cohort(NamedTuple):
     population: Population | AbilityGrid
     examinees: int
     stream: Stream
+    retake: bool = False
+    """The same people in a second sitting, with other answers and other draws."""
 
 
 def cohort_key(seed: int, stream: Stream) -> np.uint64:

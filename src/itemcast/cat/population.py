@@ -3,9 +3,11 @@
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
 from itemcast.bank.model import Floats
 from itemcast.cat.compiled.draws import draw_abilities
+from itemcast.cat.starts import listed_starts
 from itemcast.design.model import Design
 
 
@@ -25,33 +27,57 @@ class Population:
 
     def __init__(self, design: Design) -> None:
         self._mean, self._sd = population_moments(design)
-        self._listed = None if design.abilities is None else np.sort(design.abilities)
-        self._shares_up_to = None
-        if design.abilities is not None and design.ability_weights is not None:
-            totals = np.array(design.ability_weights)[np.argsort(design.abilities)].cumsum()
+        self._scale = design.reporting
+        self._listed = self._shares_up_to = self._starts = None
+        if design.abilities is None:
+            return
+        starts = listed_starts(design)
+        # Sorted, so that the order of their file changes no result.
+        order = np.argsort(design.abilities)
+        if starts is not None:
+            order = np.lexsort((*starts.T, design.abilities))
+            self._starts = starts[order]
+        self._listed = np.array(design.abilities)[order]
+        if design.ability_weights is not None:
+            totals = np.array(design.ability_weights)[order].cumsum()
             self._shares_up_to = totals / totals[-1]
 
     def draw(self, cohort_key: np.uint64, examinees: range) -> Floats:
-        draws = np.zeros(len(examinees))
-        if self._sd:
-            draw_abilities(cohort_key, examinees.start, self._listed is None, draws)
+        draws = self._draws(cohort_key, examinees)
         return self._mean + self._sd * draws if self._listed is None else self.quantiles(draws)
+
+    def starts(self, cohort_key: np.uint64, examinees: range) -> Floats | None:
+        """Those of the examinees that `draw` gives, if they have their own."""
+        if self._starts is None:
+            return None
+        return np.asarray(self._starts[self._rows(self._draws(cohort_key, examinees))])
 
     def quantiles(self, shares: Floats) -> Floats:
         if self._listed is None:
             normal = np.array([NormalDist().inv_cdf(share) for share in shares.tolist()])
             return self._mean + self._sd * normal
+        return np.asarray(self._listed[self._rows(shares)])
+
+    def _draws(self, cohort_key: np.uint64, examinees: range) -> Floats:
+        draws = np.zeros(len(examinees))
+        if self._sd or self._listed is not None:
+            draw_abilities(cohort_key, examinees.start, self._listed is None, draws)
+        return draws
+
+    def _rows(self, shares: Floats) -> NDArray[np.intp]:
+        assert self._listed is not None
         if self._shares_up_to is None:
-            return np.asarray(self._listed[(shares * len(self._listed)).astype(int)])
-        return np.asarray(self._listed[np.searchsorted(self._shares_up_to, shares, "right")])
+            return (shares * len(self._listed)).astype(np.intp)
+        return np.searchsorted(self._shares_up_to, shares, "right")
 
     def __str__(self) -> str:
+        mean, sd = self._scale.score(self._mean), self._scale.distance(self._sd)
         if self._listed is not None:
             return (
                 f"examinees drawn from {len(self._listed):,} "
                 f"{'listed' if self._shares_up_to is None else 'weighted'} abilities "
-                f"(mean {self._mean:z.2f}, SD {self._sd:.2f})"
+                f"(mean {mean:z.2f}, SD {sd:.2f})"
             )
         if self._sd == 0:
-            return f"examinees at θ = {self._mean:g}"
-        return f"examinees from a normal population with mean {self._mean:g} and SD {self._sd:g}"
+            return f"examinees at {self._scale.name} = {mean:g}"
+        return f"examinees from a normal population with mean {mean:g} and SD {sd:g}"

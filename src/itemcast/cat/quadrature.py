@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from math import ceil, sqrt
+from math import ceil, inf, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,27 +12,42 @@ from itemcast.cat.compiled.estimation import (
     MARGIN,
     MODE,
     POSTERIOR_MEAN,
-    POSTERIOR_TOTAL,
     WEIGHTED_MODE,
     Estimator,
     Singles,
+    fill_start,
 )
+from itemcast.cat.compiled.linking import pin
 from itemcast.cat.compiled.vectors import WIDTH
 from itemcast.cat.items import Curves, curves, parameter_table, sharpness
+from itemcast.cat.starts import StartRange
+from itemcast.design.fields import WITH_PRIOR, EstimatorName
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 
 MAX_TABLE_BYTES = 2_000_000_000
 _NEGLIGIBLE_LOG_DENSITY = 12.0
 _TINY = 1e-30
+_LEAST_TABULATED = 1e-24
+_SUMS = {POSTERIOR_MEAN: 1, MODE: 2, WEIGHTED_MODE: 3}
 _KINDS = {"eap": POSTERIOR_MEAN, "map": MODE, "ml": MODE, "wle": WEIGHTED_MODE}
 
 
-def build_estimator(bank: Bank, design: Design) -> Estimator:
-    kind = _KINDS[design.estimator]
+def build_estimator(
+    bank: Bank,
+    design: Design,
+    name: EstimatorName,
+    starts: StartRange | None,
+    after: Estimator | None,
+) -> Estimator:
+    """One whose nodes serve these starts, and whose place in a lane is `after` another's."""
+    kind, mean, sd = _KINDS[name], design.prior_mean, design.prior_sd
+    starts = starts or StartRange(mean, mean, sd, sd)
     if kind == POSTERIOR_MEAN:
-        lowest, highest = (_posterior_limit(bank, design, side) for side in (-1, 1))
-        count = whole_vectors((highest - lowest) / _posterior_spacing(bank, design) + 1)
+        lowest = _posterior_limit(bank, design.length, starts.lowest, starts.most_sd, -1)
+        highest = _posterior_limit(bank, design.length, starts.highest, starts.most_sd, 1)
+        sharpest = design.model_copy(update={"prior_sd": starts.least_sd})
+        count = whole_vectors((highest - lowest) / _posterior_spacing(bank, sharpest) + 1)
         nodes, intervals = np.linspace(lowest, highest, count), count - 1
     else:
         lowest, highest = design.bounds
@@ -42,11 +57,32 @@ def build_estimator(bank: Bank, design: Design) -> Estimator:
         intervals = count - 1 - 2 * MARGIN
         nodes = lowest + (np.arange(count) - MARGIN) * (highest - lowest) / intervals
 
-    start = _starting_totals(design, nodes)
-    rows = _by_answer(bank, nodes, len(start), partial(_answer_rows, kind))
-    return Estimator(
-        kind, nodes.astype(np.float32), lowest, highest, intervals, start, rows, _first_rows(bank)
+    width = count * _SUMS[kind]
+    estimator = Estimator(
+        kind=kind,
+        slot=after.slot + 1 if after else 0,
+        first_total=after.first_total + len(after.start) if after else 0,
+        nodes=nodes.astype(np.float32),
+        lowest=float(lowest),
+        highest=float(highest),
+        intervals=intervals,
+        prior_mean=float(mean),
+        prior_sd=float(sd) if name in WITH_PRIOR else inf,
+        start=np.zeros(width, np.float32),
+        rows=_by_answer(bank, nodes, width, partial(_answer_rows, kind)),
+        first_row=_first_rows(bank),
     )
+    fill_start(pin(estimator))
+    return estimator
+
+
+def information_table(bank: Bank, thetas: Floats) -> Singles:
+    """By θ and item. Nothing in it is so small that products with it would be slow."""
+    _check_size(bank, len(thetas) * len(bank))
+    table = np.empty((len(thetas), len(bank)), np.float32)
+    for items, part in _curves_in_parts(bank, thetas):
+        table[:, items] = np.maximum(part.information.T, _LEAST_TABULATED)
+    return table
 
 
 def log_likelihoods(bank: Bank, thetas: Floats) -> Singles:
@@ -65,17 +101,21 @@ def _by_answer(
 ) -> Singles:
     """A table with one row for each score of each item."""
     scores, first_row = bank.top_score + 1, _first_rows(bank)
-    if 4 * scores.sum() * width > MAX_TABLE_BYTES:
-        steepest = bank.ids[sharpness(bank).argmax()]
-        raise ItemcastError(
-            f"{bank.source}: item {steepest} is so steep that a bank this large would need over "
-            f"{MAX_TABLE_BYTES / 1e9:g} GB of tables. Check its a, or retire it with --exclude."
-        )
+    _check_size(bank, int(scores.sum()) * width)
     rows = np.empty((first_row[-1], width), np.float32)
     for items, part in _curves_in_parts(bank, nodes):
         exists = np.arange(part.probability.shape[2]) < scores[items, None]
         rows[first_row[items.start] : first_row[items.stop]] = rows_of(part)[exists]
     return rows
+
+
+def _check_size(bank: Bank, entries: int) -> None:
+    if 4 * entries > MAX_TABLE_BYTES:
+        steepest = bank.ids[sharpness(bank).argmax()]
+        raise ItemcastError(
+            f"{bank.source}: item {steepest} is so steep that a bank this large would need over "
+            f"{MAX_TABLE_BYTES / 1e9:g} GB of tables. Check its a, or retire it with --exclude."
+        )
 
 
 def whole_vectors(count: float) -> int:
@@ -88,17 +128,6 @@ def _curves_in_parts(bank: Bank, thetas: Floats) -> Iterator[tuple[slice, Curves
     for first in range(0, len(bank), size):
         items = slice(first, min(first + size, len(bank)))
         yield items, curves(parameters[items], thetas)
-
-
-def _starting_totals(design: Design, nodes: Floats) -> Singles:
-    z = (nodes - design.prior_mean) / design.prior_sd
-    if design.estimator == "eap":
-        prior = np.exp(-0.5 * z * z)
-        return np.asarray(prior / prior.sum() * POSTERIOR_TOTAL, np.float32)
-    totals = np.zeros((3 if design.estimator == "wle" else 2, len(nodes)), np.float32)
-    if design.estimator == "map":
-        totals[0], totals[1] = -z / design.prior_sd, design.prior_sd**-2
-    return totals.ravel()
 
 
 def _answer_rows(kind: int, part: Curves) -> Floats:
@@ -145,14 +174,13 @@ def _posterior_spacing(bank: Bank, design: Design) -> float:
     return min(1.3 * narrowest_posterior(bank, design), 2 / steepest, typical_sd, 1 / typical)
 
 
-def _posterior_limit(bank: Bank, design: Design, side: int) -> float:
+def _posterior_limit(bank: Bank, length: int, mean: float, sd: float, side: int) -> float:
     """The θ above (side 1) or below (side −1) which no test leaves any posterior mass.
 
     Over each step outwards, the log posterior gains at most the prior's change plus that of the
     `length` extreme answers that gain most.
     """
-    mean, sd = design.prior_mean, design.prior_sd
-    strongest_pull = sd**2 * _largest(bank.slope * bank.top_score, design.length).sum()
+    strongest_pull = sd**2 * _largest(bank.slope * bank.top_score, length).sum()
     farthest_item = max(0.0, np.nanmax(side * (bank.steps - mean)))
     distances = np.linspace(0, min(strongest_pull, farthest_item + 10 * sd) + 6 * sd, 81)
     extreme = bank.top_score if side > 0 else np.zeros(len(bank), int)
@@ -163,7 +191,7 @@ def _posterior_limit(bank: Bank, design: Design, side: int) -> float:
         across = np.diff(np.log(np.maximum(part.probability[answer], 1e-300)))
         # Where the probability underflows, its slope still shows the gain.
         at_end = np.abs(part.log_slope[answer][:, 1:]) * distances[1]
-        gains = _largest(np.vstack([gains, np.maximum(across, at_end)]), design.length)
+        gains = _largest(np.vstack([gains, np.maximum(across, at_end)]), length)
     height = np.concatenate([[0], gains.sum(axis=0).cumsum()]) - 0.5 * (distances / sd) ** 2
     matters = np.flatnonzero(height > np.maximum.accumulate(height) - _NEGLIGIBLE_LOG_DENSITY)
     return float(mean + side * distances[1] * (matters[-1] + 1))

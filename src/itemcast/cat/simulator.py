@@ -2,13 +2,13 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
 from functools import reduce
 from math import ceil
 from operator import add
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,14 +20,18 @@ from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.block_runner import BlockRunner
 from itemcast.cat.cohort import Cohort, Stream
 from itemcast.cat.compiled.block import LANES
+from itemcast.cat.outcomes import Outcomes
 from itemcast.cat.population import Population
 from itemcast.cat.tally import Tally
 from itemcast.cat.traces import trace_table
-from itemcast.design.model import Design, TieRule
+from itemcast.design.fields import TieRule
+from itemcast.design.model import Design
 from itemcast.progress import Listener
 
 if TYPE_CHECKING:
     from itemcast.blueprint.check import Checker
+
+T = TypeVar("T")
 
 MOST_IN_BLOCK = 8192
 _DRAWS_IN_BLOCK = 1_000_000
@@ -87,7 +91,7 @@ class Simulator:
         run = BlockRunner(self.test, k, self._checker)
         sized = [(cohort, self._block_size_for(cohort)) for cohort in cohorts]
         jobs = ((c, block) for c, size in sized for block in _blocks(c.examinees, size))
-        tallies = self._in_order(run, jobs)
+        tallies = self._in_order(run.tally, jobs)
         try:
             return [
                 reduce(add, (next(tallies) for _ in range(0, cohort.examinees, size)))
@@ -97,11 +101,26 @@ class Simulator:
             run.called_off[0] = True
             tallies.close()
 
+    def outcomes(self, k: ArrayLike | None, cohort: Cohort) -> Outcomes:
+        """How each examinee of the cohort fared, which takes 33 bytes apiece."""
+        run = BlockRunner(self.test, k)
+        blocks = _blocks(cohort.examinees, self._block_size_for(cohort))
+        try:
+            parts = self._in_order(run.outcomes, ((cohort, block) for block in blocks))
+            return Outcomes.joined(list(parts))
+        finally:
+            run.called_off[0] = True
+
     def trace(self, k: ArrayLike | None, cohort: Cohort, count: int) -> pd.DataFrame:
         """The tests of a cohort's first `count` examinees, one row an item given."""
         run = BlockRunner(self.test, k)
         tables = [
-            trace_table(self.bank, *run.test(cohort, block, traced=True), block.start)
+            trace_table(
+                self.test,
+                *run.test(cohort, block, traced=True),
+                run.starts(cohort, block),
+                block.start,
+            )
             for block in _blocks(count, min(self._block_size, _TRACED_IN_BLOCK))
         ]
         return pd.concat(tables, ignore_index=True)
@@ -112,26 +131,27 @@ class Simulator:
         return LANES * ceil(size / LANES)
 
     def _in_order(
-        self, run: BlockRunner, jobs: Iterable[tuple[Cohort, range]]
-    ) -> Generator[Tally, None, None]:
+        self, work: Callable[[Cohort, range], T], jobs: Iterable[tuple[Cohort, range]]
+    ) -> Generator[T, None, None]:
         # Executor.map would queue every block at once, and memory would grow with their number.
-        pending: deque[Future[Tally]] = deque()
+        pending: deque[tuple[Future[T], range]] = deque()
         pool = ThreadPoolExecutor(self._threads)
         try:
-            for job in jobs:
-                pending.append(pool.submit(run.tally, *job))
+            for cohort, block in jobs:
+                pending.append((pool.submit(work, cohort, block), block))
                 if len(pending) > 2 * self._threads:
-                    yield self._reported(pending.popleft().result())
+                    yield self._reported(*pending.popleft())
             while pending:
-                yield self._reported(pending.popleft().result())
+                yield self._reported(*pending.popleft())
         finally:
             # After Ctrl-C, a worker may be deep in the compiler.
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _reported(self, tally: Tally) -> Tally:
+    def _reported(self, job: Future[T], examinees: range) -> T:
+        result = job.result()
         if self._progress:
-            self._progress(tally.examinees)
-        return tally
+            self._progress(len(examinees))
+        return result
 
 
 def _blocks(examinees: int, size: int) -> Iterator[range]:

@@ -3,15 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.bank.model import Floats
+from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.compiled.block import Outcome
+from itemcast.cat.starts import start_columns
 
 
-def trace_table(bank: Bank, abilities: Floats, outcome: Outcome, first: int) -> pd.DataFrame:
+def trace_table(
+    test: AdaptiveTest, abilities: Floats, outcome: Outcome, starts: Floats, first: int
+) -> pd.DataFrame:
     """One row an item given. `rejected` lists, in bank order, those drawn there but not given.
 
-    Under a shadow test, position 1 lists every item drawn ineligible.
+    Under a shadow test, position 1 lists every item drawn ineligible. Abilities are on the
+    reporting scale.
     """
+    bank, scale = test.bank, test.design.reporting
     traced, length, _ = outcome.steps.shape
     examinees, positions = np.nonzero(np.arange(length) < outcome.lengths[:traced, None])
     items, scores, estimates, errors = outcome.steps[examinees, positions].T
@@ -24,12 +30,13 @@ def trace_table(bank: Bank, abilities: Floats, outcome: Outcome, first: int) -> 
     return pd.DataFrame(
         {
             "examinee": first + examinees + 1,
-            "true_theta": abilities[examinees],
+            "true_theta": scale.score(abilities[examinees]),
             "position": positions + 1,
             "id": [bank.ids[item] for item in items.astype(int)],
             "response": scores.astype(int),
-            "estimate": estimates,
-            "se": errors,
+            "estimate": scale.score(estimates),
+            "se": scale.distance(errors),
             "rejected": ["|".join(rejected.get(step, ())) for step in steps],
+            **{role: own[examinees] for role, own in start_columns(starts, scale).items()},
         }
     )

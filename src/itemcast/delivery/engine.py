@@ -14,7 +14,8 @@ from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.cohort import Purpose, cohort_key
 from itemcast.cat.compiled import live
 from itemcast.delivery.session import Session
-from itemcast.delivery.stored import Checksums, StoredSession, unusable
+from itemcast.delivery.starts import OwnStarts
+from itemcast.delivery.stored import Checksums, Start, StoredSession, unusable
 from itemcast.design.load import DesignSource
 from itemcast.errors import ItemcastError
 from itemcast.exposure.inputs import KSource, resolve_test
@@ -48,8 +49,12 @@ class Engine:
         exposure: KSource | None = None,
         **settings: Any,
     ) -> None:
-        self.bank, self.design, k, _, self.notes = resolve_test(
-            bank, design, settings, exposure, for_delivery=True
+        resolved = resolve_test(bank, design, settings, exposure, for_delivery=True)
+        self.bank, self.design, k, self.notes = (
+            resolved.bank,
+            resolved.design,
+            resolved.k,
+            resolved.notes,
         )
         self._test = AdaptiveTest(self.bank, self.design)
         if columns := unmodelled_columns(self._test):
@@ -57,6 +62,7 @@ class Engine:
         for note in self.notes:
             warnings.warn(f"{note} Check the cap with itemcast.simulate.", stacklevel=2)
         self._tables = self._test.tables(k)
+        self._starts = OwnStarts(self._test, self._tables, resolved.starts)
         self._checksums = Checksums.of(self._test, k)
         self._row_of = {item: row for row, item in enumerate(self.bank.ids)}
         self._never_runs_out = self._test.short_area(k == 1) is None
@@ -70,6 +76,9 @@ class Engine:
         seed: int | None = None,
         examinee: int | None = None,
         exclude: Iterable[str] | str | None = None,
+        first_estimate: float | None = None,
+        prior_mean: float | None = None,
+        prior_sd: float | None = None,
     ) -> Session:
         """A new test, whose random draws can't be predicted.
 
@@ -78,6 +87,9 @@ class Engine:
                 is for checking, never for a live test.
             examinee: Counted from 1, as in the traces.
             exclude: Ids that this examinee must not get, such as those of an earlier sitting.
+            first_estimate: This examinee's own, if not their `prior_mean` or else the design's.
+            prior_mean: With `prior_sd`, this examinee's own prior, as from last year's score.
+                All three are on the reporting scale, if there is one.
 
         Raises:
             ItemcastError: An id is unknown, or too few items are left to finish the test. A test
@@ -88,7 +100,8 @@ class Engine:
         wanted = () if wanted is None else wanted
         excluded = self._rows(set(map(str, wanted)) - self.bank.retired)
         self._check_supply(key, excluded, given=[])
-        return Session(self._test, self._tables, self._checksums, key, excluded)
+        start = self._starts.checked(first_estimate, prior_mean, prior_sd)
+        return self._session(key, excluded, start)
 
     def resume(self, text: str | bytes) -> Session:
         """The session whose `to_json` gave this text, on an engine for the same test and k."""
@@ -107,12 +120,16 @@ class Engine:
             met = excluded + rejected + given
             if len(set(met)) < len(met) or len(given) - len(stored.scores) not in (0, 1):
                 raise ItemcastError("its items and scores don't add up")
-            session = Session(self._test, self._tables, self._checksums, key, excluded)
+            session = self._session(key, excluded, stored.start)
             session._retrace(rejected, given, stored.scores)
             self._check_supply(key, excluded + rejected, given)
         except ItemcastError as error:
             raise unusable(str(error).rstrip(".")) from None
         return session
+
+    def _session(self, key: np.uint64, excluded: list[int], start: Start | None) -> Session:
+        test, tables, start = self._starts.serving(start)
+        return Session(test, tables, self._checksums, key, excluded, start)
 
     def _rows(self, ids: Iterable[str]) -> list[int]:
         try:

@@ -1,7 +1,6 @@
 """One examinee's live test."""
 
 from collections.abc import Callable
-from math import sqrt
 from numbers import Real
 from typing import TypeVar
 
@@ -11,7 +10,8 @@ from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.compiled import live
 from itemcast.cat.compiled.state import AVAILABLE, GIVEN, REJECTED, WITHHELD
 from itemcast.cat.compiled.steps import Tables
-from itemcast.delivery.stored import Checksums, StoredSession
+from itemcast.cat.outcomes import ENDINGS
+from itemcast.delivery.stored import Checksums, Start, StoredSession
 from itemcast.errors import ItemcastError
 
 T = TypeVar("T")
@@ -30,15 +30,16 @@ class Session:
         checksums: Checksums,
         key: np.uint64,
         excluded: list[int],
+        start: Start | None = None,
     ) -> None:
         self._ids, self._top_score = test.bank.ids, test.top_score
         self._test, self._tables, self._checksums, self._key = test, tables, checksums, key
         self._state, self._scratch = test.new_state(lanes=1)
         self._given: list[int] = []
         self._scores: list[int] = []
-        self._estimate, self._se = tables.rules.first_estimate, sqrt(tables.rules.first_variance)
-        self._done = False
-        live.start(tables, self._state, key)
+        self._done, self._start, self._scale = False, start, test.design.reporting
+        own = np.array(start or (), dtype=float)
+        self._estimate, self._se = live.start(tables, self._state, key, own)
         for item in excluded:
             self._remove(item, WITHHELD)
         if not self._shadow_step(live.first_shadow_test, np.array(excluded, np.intp)):
@@ -53,13 +54,23 @@ class Session:
 
     @property
     def estimate(self) -> float:
-        """Of ability, from the scores so far."""
-        return self._estimate
+        """Of ability, from the scores so far, on any reporting scale. Once `done`, the score."""
+        return self._scale.score(self._estimate)
 
     @property
     def se(self) -> float:
         """Before any score, the prior's SD, or infinity if the estimator has no prior."""
-        return self._se
+        return self._scale.distance(self._se)
+
+    @property
+    def cuts_passed(self) -> int:
+        """How many of the design's cuts the estimate reaches."""
+        return sum(self._estimate >= cut for cut in self._test.design.cut or ())
+
+    @property
+    def stopped_by(self) -> str | None:
+        """Once `done`: "length", "se", "confidence" or "blueprint"."""
+        return ENDINGS[self._state.sittings[0]["ending"]] if self._done else None
 
     @property
     def items(self) -> tuple[str, ...]:
@@ -105,15 +116,16 @@ class Session:
             format_version=1,
             checksums=self._checksums,
             key=f"{self._key:016x}",
+            start=self._start,
             excluded=ids_with(WITHHELD),
             rejected=ids_with(REJECTED),
             given=list(self.items),
             scores=self._scores,
-        ).model_dump_json()
+        ).model_dump_json(exclude_none=True)
 
     def __repr__(self) -> str:
         progress = "done" if self._done else "in progress"
-        return f"<Session {progress}: {len(self._scores)} answered, estimate {self._estimate:.3f}>"
+        return f"<Session {progress}: {len(self._scores)} answered, estimate {self.estimate:.3f}>"
 
     def _retrace(self, rejected: list[int], given: list[int], scores: list[int]) -> None:
         """Take up a stored test. Its picks are facts by now, so they are not made again."""
@@ -123,7 +135,7 @@ class Session:
             if self._done:
                 raise ItemcastError("it has items after the test's end")
             available = self._state.status[0, item] == AVAILABLE
-            if not available or not self._shadow_step(live.give_stored, item, position):
+            if not available or not self._shadow_step(live.give_stored, item):
                 raise ItemcastError("its items don't meet the blueprint")
             self._remove(item, GIVEN)
             self._given.append(item)
@@ -144,7 +156,8 @@ class Session:
         if self._state.work is None:
             return True
         with self._test.solving(self._state):
-            return step(self._tables.shadow, self._state.work, self._estimate, *more)
+            tables, state = self._tables, self._state
+            return step(tables.shadow, state.work, tables, state, self._scratch, *more)
 
 
 _NUMBERS = (int, np.bool_, Real)

@@ -8,18 +8,23 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from itemcast.bank.checksums import bank_checksum, checksum
 from itemcast.bank.model import Floats
 from itemcast.cat.adaptive_test import AdaptiveTest
+from itemcast.design.fields import Ability, Spread
+from itemcast.design.overrides import WITH_ABILITIES
 from itemcast.errors import ItemcastError
 from itemcast.validation import describe
 
 _NO_PART_IN_DELIVERY = {
-    *("theta", "abilities", "ability_weights", "population_mean", "population_sd"),
-    *("ability_range", "margin", "seed", "threads"),
+    *("theta", "abilities", *WITH_ABILITIES, "population_mean", "population_sd"),
+    *("ability_range", "margin", "cap_column", "reporting_scale", "seed", "threads"),
     # These only decide what the bank is, and it has a checksum of its own.
     *("scale", "exclude", "attributes", "columns", "model", "offsets", "skip_unusable"),
     # What these come to for this bank is in `blueprint_checksum`.
     *("constraints", "stimuli", "enemies"),
 }
 _DIGITS = 16
+
+Start = tuple[Ability, Ability, Spread]
+"""An examinee's own first estimate, prior mean and prior SD, in θ."""
 
 
 class Checksums(BaseModel):
@@ -39,6 +44,8 @@ class Checksums(BaseModel):
         rules = [f"{name}={value!r}" for name, value in sorted(settings.items())]
         if design.ties == "bank-order":
             rules.append(checksum(bank.ids))
+        if design.selection == "a-stratified":
+            rules.append(checksum((), test.strata[rows]))
         if test.blueprint:
             from itemcast.blueprint.checksum import blueprint_checksum
 
@@ -59,6 +66,7 @@ class StoredSession(BaseModel):
     checksums: Checksums
     key: Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
     """As text, since JSON readers round whole numbers this large."""
+    start: Start | None = None
     excluded: list[str]
     rejected: list[str]
     given: list[str]

@@ -1,5 +1,6 @@
 """A design in words, as verdicts and audits state it."""
 
+from itemcast.design.fields import own_starts
 from itemcast.design.model import Design
 
 
@@ -13,29 +14,76 @@ def describe_test(design: Design, rasch: bool) -> str:
         parts.append("with enemies kept apart")
     if design.content is not None:
         parts.append(f"balanced by {design.content_column}")
-    return f"{', '.join(parts)}; {describe_estimate(design)}"
+    clauses = [", ".join(parts), describe_estimate(design)]
+    if design.cut is not None:
+        clauses.append(describe_cuts(design))
+    if not (scale := design.reporting).is_theta:
+        clauses.append(f"scores are {scale.mean:g} + {scale.sd:g} θ")
+    return "; ".join(clauses)
 
 
 def _describe_length(design: Design) -> str:
+    if not design.stops_early:
+        return f"{design.length} item{'' if design.length == 1 else 's'}"
+    rules = []
     if design.stop_se is not None:
-        return f"{design.min_length} to {design.length} items, ending at SE {design.stop_se:g}"
-    return f"{design.length} item{'' if design.length == 1 else 's'}"
+        rules.append(f"at SE {design.reporting.distance(design.stop_se):g}")
+    if design.stop_confidence is not None:
+        rules.append(
+            f"once the estimate ± z · SE holds no cut ({100 * design.stop_confidence:g}%, "
+            f"z = {design.stop_z:.2f})"
+        )
+    return f"{design.min_length} to {design.length} items, ending {' or '.join(rules)}"
+
+
+def describe_cuts(design: Design) -> str:
+    *others, last = (_score(design, cut) for cut in design.cut or ())
+    return f"cuts at {', '.join(others)} and {last}" if others else f"a cut at {last}"
 
 
 def describe_selection(design: Design) -> str:
+    best = "the one with the most information"
     group = f"a random one of the {design.group_size} with the most information"
+    pace = "" if design.acceleration == 1 else f", acceleration {design.acceleration:g}"
     return {
-        "information": "the one with the most information",
+        "information": best,
         "nearest-b": "the one whose b is nearest the estimate (nearest-b)",
         "randomesque": f"{group} (randomesque)",
         "mcbride-martin": f"{group}, then of one fewer at each position (McBride–Martin)",
+        "progressive": f"the best by chance at first, then by information (progressive{pace})",
+        "a-stratified": "the one whose b is nearest the estimate, from "
+        f"{design.strata} strata of rising a (a-stratified)",
+        "posterior-information": f"{best} over the posterior",
+        "cut": f"{best} at the {'nearest ' * (len(design.cut or ()) > 1)}cut",
     }[design.selection]
 
 
 def describe_estimate(design: Design) -> str:
+    scale, own, estimators = design.reporting, own_starts(vars(design)), {design.estimator}
     parts = [f"{design.estimator.upper()} estimates"]
-    if design.has_prior:
-        parts.append(f"under a prior with mean {design.prior_mean:g} and SD {design.prior_sd:g}")
-    if design.estimator != "eap":
-        parts.append(f"within {design.bounds[0]:g} to {design.bounds[1]:g}")
-    return f"{' '.join(parts)}, starting at {design.first_estimate:g}".replace("-", "−")
+    if design.scoring_estimator != design.estimator:
+        estimators.add(design.scoring_estimator)
+        parts.append(f"and a final {design.scoring_estimator.upper()} score")
+    if design.uses_prior:
+        mean = (
+            "each examinee's own mean"
+            if "prior_mean" in own
+            else f"mean {_score(design, design.prior_mean)}"
+        )
+        sd = (
+            "each examinee's own SD"
+            if "prior_sd" in own
+            else f"SD {scale.distance(design.prior_sd):g}"
+        )
+        parts.append(f"under a prior with {mean} and {sd}")
+    if estimators != {"eap"}:
+        parts.append(f"within {' to '.join(_score(design, end) for end in design.bounds)}")
+    start = _score(design, design.first_estimate)
+    if {"first_estimate", "prior_mean"}.intersection(own):
+        start = "each examinee's own first estimate"
+    step = f" and moving by at most {scale.distance(design.max_step):g}" if design.max_step else ""
+    return f"{' '.join(parts)}, starting at {start}{step}"
+
+
+def _score(design: Design, theta: float) -> str:
+    return f"{design.reporting.score(theta):zg}".replace("-", "−")

@@ -9,6 +9,7 @@ from typing import Self
 from itemcast.design.file import read_design_file
 from itemcast.design.model import Design
 from itemcast.design.overrides import Layer, merge
+from itemcast.design.rescaling import marked_as_theta
 from itemcast.design.sense import refuse_senseless
 from itemcast.design.setting import FromFile, settings_of
 from itemcast.errors import ItemcastError
@@ -33,12 +34,13 @@ class Request:
         if isinstance(source, Design):
             return cls(merge(source.given(), keywords), source.implied(), model=type(source))
         if source is None or isinstance(source, Mapping):
-            return cls(merge(source or {}, keywords))
+            return cls(merge(_on_own_scale(source or {}, keywords), keywords))
         if not isinstance(source, str | Path):
             raise ItemcastError(
                 f"the design is a {type(source).__name__}: give a Design, a dict or a file's path"
             )
-        return cls(merge(read_design_file(Path(source)), keywords), file=Path(source))
+        stored = _on_own_scale(read_design_file(Path(source)), keywords)
+        return cls(merge(stored, keywords), file=Path(source))
 
     @property
     def stated(self) -> Layer:
@@ -63,7 +65,8 @@ class Request:
         }
 
     def design(self, inherited: Layer | None = None, inherited_from: str = "") -> Design:
-        inherited = inherited or {}
+        """`inherited` is in θ."""
+        inherited = marked_as_theta(inherited or {})
         try:
             design = (self.model or Design).layered(merge(inherited, self.implied), self.given)
             refuse_senseless(design)
@@ -74,3 +77,17 @@ class Request:
                 context.append(f"{names} came from {inherited_from}, and you can give another")
             raise ItemcastError(f"{error} ({'; '.join(context)})" if context else error) from None
         return design
+
+
+def _on_own_scale(design: Layer, keywords: Layer) -> Layer:
+    """A design that names its reporting scale keeps its meaning under another."""
+    if design.get("reporting_scale") is None or "reporting_scale" not in keywords:
+        return design
+    declared = settings_of(Design)
+    scaled = {
+        name: value
+        for name, value in design.items()
+        if name in declared and declared[name].measure and name not in keywords
+    }
+    reading = {name: design[name] for name in ("reporting_scale", "columns") if name in design}
+    return {**design, **Design(**reading, **scaled).given(), **reading}

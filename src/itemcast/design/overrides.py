@@ -6,7 +6,9 @@ from typing import Any
 Layer = Mapping[str, Any]
 """The settings that one source sets, and no others."""
 
-POPULATIONS = (("theta",), ("abilities", "ability_weights"), ("population_mean", "population_sd"))
+WITH_ABILITIES = ("ability_weights", "first_estimates", "prior_means", "prior_sds")
+"""The lists with one value for each of `abilities`, which their file may hold too."""
+POPULATIONS = (("theta",), ("abilities", *WITH_ABILITIES), ("population_mean", "population_sd"))
 """The settings of each way to state who takes the test."""
 
 
@@ -14,14 +16,14 @@ def merge(*layers: Layer) -> dict[str, Any]:
     """The settings in force, where each layer overrides those before it.
 
     A setting is replaced whole, a list included. A population also replaces any of another kind,
-    and new abilities take away the weights of the old.
+    and new abilities take away the weights and starts of the old.
     """
     merged: dict[str, Any] = {}
     for layer in layers:
         for name in _other_populations(layer):
             merged.pop(name, None)
-        if "abilities" in layer:
-            merged.pop("ability_weights", None)
+        for name in WITH_ABILITIES if "abilities" in layer else ():
+            merged.pop(name, None)
         merged.update(layer)
     return merged
 

@@ -13,6 +13,7 @@ import yaml
 
 from itemcast.design.model import Design
 from itemcast.design.overrides import POPULATIONS, Layer
+from itemcast.design.rescaling import as_read
 from itemcast.design.setting import RUN, settings_of
 from itemcast.files import read_bytes
 from itemcast.tables import list_some
@@ -95,24 +96,35 @@ def differences(recorded: Layer, design: Design) -> Iterator[tuple[str, str]]:
     """Words for what was recorded, and for what the design has in its place."""
     declared = settings_of(type(design))
     values = design.model_dump(mode="json")
+
+    def words(name: str, *forms: Any) -> str:
+        read = (
+            as_read(name, f, design.reporting) if isinstance(f, list | float | int) else f
+            for f in forms
+        )
+        return _in_words(*read)
+
     was, now = _population(recorded), _population(values)
     if was and was != now:
         yield (
-            " and ".join(f"{name} {_in_words(recorded[name])}" for name in was),
-            " and ".join(f"{name} {_in_words(design.source(name), values[name])}" for name in now),
+            " and ".join(f"{name} {words(name, recorded[name])}" for name in was),
+            " and ".join(
+                f"{name} {words(name, design.source(name), values[name])}" for name in now
+            ),
         )
     for name, value in recorded.items():
         if was != now and any(name in kind for kind in POPULATIONS):
             continue
         idle_then, idle_now = (declared[name].is_idle(s, declared) for s in (recorded, values))
         unused = idle_then and idle_now and None not in (value, values[name])
-        if unused or _same(value, values[name], design, name):
+        # A reporting scale changes no test.
+        if unused or name == "reporting_scale" or _same(value, values[name], design, name):
             continue
         if declared[name].holds_rows and isinstance(value, list) and values[name]:
             yield f"{len(value):,} rows of {name}", _row_changes(value, values[name])
             continue
-        then = _in_words(value)
-        ours = "none" if idle_now else _in_words(design.source(name), values[name])
+        then = words(name, value)
+        ours = "none" if idle_now else words(name, design.source(name), values[name])
         yield f"{name} {then}", f"{ours}, with other contents" if ours == then else ours
 
 

@@ -13,13 +13,20 @@ def refuse_senseless(design: Design) -> None:
     """A setting that merely has no effect gets a note, since one design may serve several tests."""
     if design.stop_se is not None:
         _refuse_loose_stop(design, design.stop_se)
-    low, high = design.bounds
+    scale, (low, high) = design.reporting, design.bounds
     inside = {"eap": [], "map": ["first_estimate", "prior_mean"]}
-    for name in inside.get(design.estimator, ["first_estimate"]):
-        if not low <= (value := getattr(design, name)) <= high:
+    held = [
+        (name, getattr(design, name), design.estimator)
+        for name in inside.get(design.estimator, ["first_estimate"])
+    ]
+    for estimator in {design.estimator, design.scoring_estimator} - {"eap"}:
+        held += [("cut", cut, estimator) for cut in design.cut or ()]
+    for name, value, estimator in held:
+        if not low <= value <= high:
             raise ItemcastError(
-                f"{name} {value:g} is outside the bounds {low:g} to {high:g}, which hold every "
-                f"{design.estimator.upper()} estimate; give both on the bank's θ scale"
+                f"{name} {scale.score(value):g} is outside the bounds {scale.score(low):g} to "
+                f"{scale.score(high):g}, which hold every {estimator.upper()} estimate; give both "
+                f"on {_scale_name(design)}"
             )
 
 
@@ -34,14 +41,23 @@ def idle_notes(design: Design) -> list[str]:
 
 def _refuse_loose_stop(design: Design, stop_se: float) -> None:
     """As when an SE in T-score points is typed for one in θ."""
+    points = design.reporting.distance
     if design.has_prior:
-        limit, known = design.prior_sd, f"prior_sd {design.prior_sd:g}"
+        limit = max(filter(None, design.prior_sds or ()), default=0.0)
+        limit = max(limit, design.prior_sd)
+        known = f"prior_sd {points(limit):g}"
     else:
         spread = pstdev(design.abilities[:10_000]) if design.abilities else design.population_sd
         limit = max(spread, (design.bounds[1] - design.bounds[0]) / _SDS_BETWEEN_BOUNDS)
-        known = f"the spread of abilities ({limit:.3g})"
+        known = f"the spread of abilities ({points(limit):.3g})"
     if stop_se >= limit:
         raise ItemcastError(
-            f"stop_se {stop_se:g} is not below {known}, so a test would end before it measured "
-            "anything; give the SE on the bank's θ scale, such as 0.3"
+            f"stop_se {points(stop_se):g} is not below {known}, so a test would end before it "
+            f"measured anything; give the SE on {_scale_name(design)}, such as {points(0.3):g}"
+            + ", or state your own with reporting_scale"
+            * design.reporting.is_theta
         )
+
+
+def _scale_name(design: Design) -> str:
+    return "the bank's θ scale" if design.reporting.is_theta else "the reporting scale"

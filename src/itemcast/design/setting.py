@@ -1,7 +1,7 @@
 """What a field of `Design` declares, as flags and design files need to know it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
 from pathlib import Path
@@ -44,15 +44,47 @@ class FromFile:
 
 
 @dataclass(frozen=True)
-class Needs:
-    """Marks a setting that has no effect unless another is set, or is one of these choices."""
+class InTheta:
+    """A value that is in θ already, whatever the reporting scale."""
 
-    name: str
-    choices: tuple[str, ...] = ()
+    value: Any
+
+
+class Measure(Enum):
+    """Marks a setting that users give on the reporting scale."""
+
+    POINT = auto()
+    """An ability or a cut."""
+    DISTANCE = auto()
+    """An SE, an SD or a step."""
+
+
+class Needs:
+    """Marks a setting that has no effect unless one of these others is one of its choices.
+
+    With no choices, it is enough that the other is set.
+    """
+
+    def __init__(self, **choices: tuple[str, ...]) -> None:
+        self.choices = choices
+
+    def is_met(self, values: Mapping[str, Any]) -> bool:
+        """Among these values, which may be as they were typed."""
+        return any(
+            str(values[name]).lower() in choices if choices else not _is_off(values[name])
+            for name, choices in self.choices.items()
+        )
 
     def __str__(self) -> str:
-        *others, last = self.choices or [""]
-        return f"{self.name} {', '.join(others)}{' or ' * bool(others)}{last}".strip()
+        """The main way to meet it."""
+        name, choices = next(iter(self.choices.items()))
+        *others, last = choices or [""]
+        return f"{name} {', '.join(others)}{' or ' * bool(others)}{last}".strip()
+
+
+def _is_off(value: Any) -> bool:
+    value = value.value if isinstance(value, InTheta) else value
+    return value is None or (isinstance(value, tuple | list) and not value)
 
 
 class Shape(Enum):
@@ -76,6 +108,7 @@ class Setting:
     takes_file: bool
     may_be_off: bool
     needs: Needs | None
+    measure: Measure | None
 
     @property
     def is_table(self) -> bool:
@@ -90,10 +123,14 @@ class Setting:
         """Whether it has no effect among these values, which may be as they were typed."""
         if self.needs is None:
             return False
-        other = values.get(self.needs.name, declared[self.needs.name].default)
-        if self.needs.choices:
-            return str(other).lower() not in self.needs.choices
-        return other is None or (isinstance(other, tuple | list) and not other)
+        others = {
+            # One that is itself without effect counts as off.
+            name: None
+            if declared[name].is_idle(values, {**declared, self.name: replace(self, needs=None)})
+            else values.get(name, declared[name].default)
+            for name in self.needs.choices
+        }
+        return not self.needs.is_met(others)
 
 
 @cache
@@ -118,6 +155,7 @@ def settings_of(model: type[BaseModel]) -> dict[str, Setting]:
             takes_file=value is Path or OrFile in field.metadata,
             may_be_off=NoneType in get_args(field.annotation),
             needs=next((mark for mark in field.metadata if isinstance(mark, Needs)), None),
+            measure=next((mark for mark in field.metadata if isinstance(mark, Measure)), None),
         )
     return settings
 

@@ -84,7 +84,7 @@ def least_possible(simulator: Simulator, coverage: Coverage) -> Bound:
         by_length = all(row.kind is Kind.LENGTH for row in rows)
         return Bound(least.cap, cause, 0 if by_length else None)
     supplied = content.quotas.astype(float)
-    if design.stop_se is not None:
+    if design.stops_early:
         # Control only lengthens tests that stop on their SE. The 0.9 allows for sampling error.
         uncontrolled = simulator.run(None, 2000, stream=Purpose.FIT).given
         supplied = 0.9 * np.bincount(content.of_item, uncontrolled, len(supplied)) / 2000

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from itemcast.bank.model import Bank, Floats
 from itemcast.bank.read import amend
+from itemcast.design.fields import own_starts
 from itemcast.design.load import Request
 from itemcast.design.model import Design
-from itemcast.design.overrides import Layer
+from itemcast.design.overrides import WITH_ABILITIES, Layer
 from itemcast.design.record import Digest, checksum_of, checksum_of_list, differences
 from itemcast.design.setting import BANK, EXAMINEES, settings_of
 from itemcast.errors import ItemcastError
@@ -22,6 +24,8 @@ from itemcast.exposure.recorded_test import RecordedTest
 from itemcast.exposure.results import Result
 from itemcast.tables import Source, list_some
 
+_READING = {"reporting_scale"}
+
 
 class ResolvedTest(NamedTuple):
     bank: Bank
@@ -30,6 +34,8 @@ class ResolvedTest(NamedTuple):
     conditional: bool
     notes: list[str]
     """On how it differs from the test that k comes from."""
+    starts: tuple[str, ...]
+    """The parts of a start, such as prior_mean, that examinees had of their own there."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,10 @@ class Inheritance:
             notes += recorded.own_rate_notes(k, rows, bank, design)
         elif not recorded.is_whole and "max_exposure" not in stated:
             recorded.refuse_looser_cap(k, rows, design)
-        return ResolvedTest(bank, design, k, conditional, notes)
+        starts = own_starts(recorded.settings if recorded.is_whole else vars(design))
+        return ResolvedTest(
+            recorded.with_strata(rows, bank, design), design, k, conditional, notes, starts
+        )
 
     @cached_property
     def _recorded(self) -> RecordedTest:
@@ -120,9 +129,9 @@ class Inheritance:
         if isinstance(self.source, Bank):
             settings.pop("attributes", None)
 
-        weights = settings.get("ability_weights")
-        if "abilities" in digests.keys() & settings.keys() and not isinstance(weights, Digest):
-            digests["ability_weights"] = Digest(checksum_of_list(weights))
+        for name in WITH_ABILITIES if "abilities" in digests.keys() & settings.keys() else ():
+            if not isinstance(settings.get(name), Digest):
+                digests[name] = Digest(checksum_of_list(settings.get(name)))
 
         # A file may hold further settings, as one of abilities holds their weights.
         read_with: dict[str, tuple[str, Design]] = {}
@@ -132,8 +141,10 @@ class Inheritance:
                 raise self._asking_for(holder, digests[holder])
             settings[name] = found.as_given(name)
             if digests[name].file:
-                weighted = ["ability_weights"] * (name == "abilities")
-                read_with |= dict.fromkeys([*found.model_fields_set, *weighted], (name, found))
+                beside = WITH_ABILITIES if name == "abilities" else ()
+                read_with |= dict.fromkeys(
+                    [*found.model_fields_set - _READING, *beside], (name, found)
+                )
         return settings
 
     def _digest(self, name: str, value: Any) -> Digest | None:
@@ -208,12 +219,14 @@ class Inheritance:
     def _candidates(self, name: str, digest: Digest) -> Iterator[Design]:
         if self.earlier is not None:
             yield self.earlier.design.excluding(sorted(self.earlier.bank.retired))
-        for path in self._files_named(digest):
+        # A reporting scale may have been added since the file was read.
+        scales = dict.fromkeys([tuple(self._recorded.settings.get("reporting_scale") or ()), ()])
+        for path, scale in product(self._files_named(digest), scales):
             with suppress(ItemcastError):
                 if settings_of(Design)[name].holds_rows:
                     yield Design.holding_rows(name, path)
                 else:
-                    design = Design(**{**self._reading, name: path})
+                    design = Design(**{**self._reading, name: path}, reporting_scale=scale or None)
                     yield design.excluding(sorted(design.exclude))
 
     def _files_named(self, digest: Digest) -> list[Path]:

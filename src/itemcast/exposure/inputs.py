@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from itemcast.bank.model import Bank, Floats
 from itemcast.bank.read import amend
 from itemcast.cat.adaptive_test import checked_k
+from itemcast.design.fields import own_starts
 from itemcast.design.load import DesignSource, Request
 from itemcast.design.model import Design
 from itemcast.exposure.inheritance import Inheritance, ResolvedTest
@@ -51,9 +52,8 @@ def resolve_test(
     bank, design = resolve(source, design, settings)
     k = checked_k(np.ones(len(bank)) if exposure is None else exposure, bank)  # type: ignore[arg-type]
     unknown = exposure is not None and not (for_delivery and "length" in design.model_fields_set)
-    return ResolvedTest(
-        bank, design, k, bool(conditional), [no_design_note("the k given")] * unknown
-    )
+    notes = [no_design_note("the k given")] * unknown
+    return ResolvedTest(bank, design, k, bool(conditional), notes, own_starts(vars(design)))
 
 
 def starting_k(start: KSource, bank: Bank) -> Floats:

@@ -10,7 +10,10 @@ import pandas as pd
 from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.model import Bank, Floats
 from itemcast.blueprint.columns_used import columns_used
-from itemcast.design.model import Design, TieRule
+from itemcast.cat.content import content_sequence
+from itemcast.cat.strata import keeping_strata, strata_of
+from itemcast.design.fields import TieRule
+from itemcast.design.model import Design
 from itemcast.design.record import as_line, from_line, list_files, recorded_settings
 from itemcast.design.setting import RUN, settings_of
 from itemcast.errors import ItemcastError
@@ -25,6 +28,7 @@ test: a setting that a file lacks is at its default."""
 
 _DESIGN, _FORMAT, _BANK_ROW, _LABELS = "k_design", "k_format", "bank_row", "item_labels"
 _GROUP, _SIZE, _FILES = "bank_group", "bank_size", "list_files"
+_STRATUM = "stratum"
 _LONGEST_LIST = 1_000
 _CLEARLY = 1.02
 _CHARACTERS_A_LIST = 10_000_000
@@ -39,6 +43,8 @@ def with_test(rates: pd.DataFrame, bank: Bank, design: Design, conditional: bool
     if files := list_files(as_read, settings, folder):
         settings[_FILES] = files
     columns: dict[str, Any] = {"ties": design.ties, _BANK_ROW: np.arange(1, len(bank) + 1)}
+    if design.selection == "a-stratified":
+        columns[_STRATUM] = 1 + strata_of(bank, design, content_sequence(bank, design))
     if labels := _labels_in_use(bank, design):
         rows = list(zip(*labels.values(), strict=True))
         lines = {row: as_line(dict(zip(labels, row, strict=True))) for row in set(rows)}
@@ -124,6 +130,20 @@ class RecordedTest:
             )
         return notes
 
+    def with_strata(self, rows: Rows, bank: Bank, design: Design) -> Bank:
+        """The items stay in the strata that k was made for, whichever of them have left."""
+        then = [self.settings.get(name) for name in ("selection", "strata")]
+        if design.selection != "a-stratified" or then != [design.selection, design.strata]:
+            return bank
+        strata = _numbers(self.table, _STRATUM)[rows]
+        if (unfit := np.flatnonzero(~np.isin(strata, range(1, design.strata + 1)))).size:
+            raise ItemcastError(
+                f"{self.table.source}: the column {_STRATUM} needs a number from 1 to "
+                f"{design.strata} for {list_some([bank.ids[item] for item in unfit])}. "
+                "Restore it, or calibrate again."
+            )
+        return keeping_strata(bank, design, strata.astype(np.int64) - 1)
+
     def relabelled(self, rows: Rows, bank: Bank) -> list[str]:
         """The items whose label has changed, in a column that the recorded test used."""
         lines = _cells(self.table, _LABELS)
@@ -195,7 +215,7 @@ class RecordedTest:
         if not length_is_stated and not _can_give(design, rates, absent):
             raise ItemcastError(
                 f"{name} doesn't record its test. {evidence} This test would have "
-                f"{'at most ' * bool(design.stop_se)}{design.length}. Give the design that k was "
+                f"{'at most ' * design.stops_early}{design.length}. Give the design that k was "
                 "made for: --length, --max-exposure and any other settings, or --design."
             )
         return [f"{notes[0]} {evidence}"]

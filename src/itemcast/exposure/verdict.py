@@ -11,7 +11,7 @@ from itemcast.bank.model import Floats
 from itemcast.blueprint.columns_used import columns_used
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.design.describe import describe_test
-from itemcast.design.model import TieRule
+from itemcast.design.fields import TieRule
 from itemcast.exposure.coverage import Coverage
 from itemcast.exposure.precision import (
     CONTROLLED_BELOW,

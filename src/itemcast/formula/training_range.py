@@ -15,7 +15,7 @@ HARMLESS = {
     # These only decide what the bank holds, and the bank is checked.
     *("scale", "exclude", "attributes", "content_column"),
     *("columns", "model", "offsets", "skip_unusable"),
-    *("ability_range", "margin", "seed", "threads"),
+    *("ability_range", "margin", "reporting_scale", "seed", "threads"),
     # The rules differ only for items that tie, which `unequal_twins` checks.
     "ties",
 }

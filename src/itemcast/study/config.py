@@ -14,7 +14,8 @@ from pydantic import (
 )
 
 from itemcast.bank.generate import PoolRecipe
-from itemcast.design.model import Ability, Design, Length, Scale
+from itemcast.design.fields import Ability, Length, Scale
+from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.formula.methods import Method
 from itemcast.limits import MAX_ITEMS, MIN_CAP
@@ -29,6 +30,7 @@ SET_BY_THE_STUDY = {
     *("theta", "abilities", "population_mean", "population_sd", "seed", "threads"),
     *("exclude", "attributes", "content", "content_column"),
     *("columns", "model", "offsets", "skip_unusable", "ability_weights"),
+    *("first_estimates", "prior_means", "prior_sds", "reporting_scale", "cap_column"),
 }
 # PySR's keywords that tune a search and leave it repeatable, which a time limit would not.
 PYSR_OPTIONS = (

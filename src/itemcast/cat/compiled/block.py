@@ -31,6 +31,8 @@ class Block(NamedTuple):
     first: int
     """The first examinee's number in the cohort, from 0."""
     abilities: Floats
+    starts: Floats
+    """By examinee: what `start` takes, which may be nothing."""
     weighting: Weighting
     sitting_lanes: NDArray[np.uintp]
     scores: NDArray[np.uintp]
@@ -49,7 +51,9 @@ class Outcome(NamedTuple):
     given: Counts
     """By item."""
     estimates: Floats
+    standard_errors: Floats
     lengths: Counts
+    endings: NDArray[np.uint8]
     met_tie: NDArray[np.bool_]
     """By examinee."""
     steps: Floats
@@ -72,9 +76,8 @@ def run_block(tables: Tables, state: State, scratch: Scratch, block: Block, out:
     for first in range(0, len(abilities), len(state.sittings)):
         seated = live = min(len(state.sittings), len(abilities) - first)
         for lane in range(seated):
-            start(
-                tables, state, np.uintp(lane), subkey(block.cohort_key, block.first + first + lane)
-            )
+            key = subkey(block.cohort_key, block.first + first + lane)
+            start(tables, state, np.uintp(lane), key, block.starts[first + lane])
             sitting_lanes[lane] = lane
 
         while live and not block.called_off[0]:
@@ -148,7 +151,8 @@ def _count(state: State, lane: Index, examinee: Index, out: Outcome) -> None:
         out.selected[item] += status[item] != ENEMY
         out.given[item] += status[item] == GIVEN
     out.estimates[examinee], out.lengths[examinee] = sitting["estimate"], sitting["length"]
-    out.met_tie[examinee] = sitting["met_tie"]
+    out.standard_errors[examinee] = standard_error(sitting["variance"])
+    out.endings[examinee], out.met_tie[examinee] = sitting["ending"], sitting["met_tie"]
     if len(out.rejected_at):
         position = 1
         for item in removed:

@@ -11,7 +11,7 @@ import numpy as np
 from itemcast.bank.model import Floats
 from itemcast.cat.compiled.jit import entry_point, inlined
 
-ABILITY, ANSWER, ACCEPTANCE, TIE, TWIN, GROUP = range(6)
+ABILITY, ANSWER, ACCEPTANCE, TIE, TWIN, GROUP, PROGRESS = range(7)
 """Purposes."""
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

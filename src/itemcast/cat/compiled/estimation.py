@@ -4,13 +4,13 @@ EAP keeps the posterior at the nodes. MAP, WLE and ML keep three sums at the nod
 the log likelihood (with the prior's, for MAP), the information, and Warm's term.
 """
 
-from math import inf, sqrt
-from typing import NamedTuple
+from math import exp, inf, sqrt
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.cat.compiled.jit import Index, inlined
+from itemcast.cat.compiled.jit import Index, brief_entry_point, inlined
 from itemcast.cat.compiled.vectors import reweigh
 
 Singles = NDArray[np.float32]
@@ -22,22 +22,103 @@ MARGIN = 3
 """Nodes outside each bound, for interpolation."""
 
 
+RUNNING = np.dtype(
+    [
+        ("estimate", np.float64),
+        ("variance", np.float64),
+        ("factor", np.float64),  # rescales the posterior at the next answer
+    ]
+)
+
+
 class Estimator(NamedTuple):
+    """Pinned."""
+
     kind: int
+    slot: int
+    """Which of a lane's RUNNING estimates is its own."""
+    first_total: int
+    """Where its own start among a lane's totals."""
     nodes: Singles
     lowest: float
     highest: float
     intervals: int
     """Between `lowest` and `highest`."""
+    prior_mean: float
+    prior_sd: float
+    """The design's. Infinite if the estimator has no prior."""
     start: Singles
-    """The totals before any answer."""
+    """The totals before any answer, under that prior."""
     rows: Singles
     """An item's score has the row `first_row[item] + score`."""
     first_row: NDArray[np.uint32]
 
 
 @inlined
-def update_mean(
+def _put_prior(estimator: Estimator, totals: Singles, mean: float, sd: float) -> None:
+    """Any totals that a prior doesn't touch are left as they are."""
+    count, spacing = (
+        len(estimator.nodes),
+        (estimator.highest - estimator.lowest) / estimator.intervals,
+    )
+    if estimator.kind != POSTERIOR_MEAN:
+        for node in range(count):
+            totals[node] = -(estimator.lowest + (node - MARGIN) * spacing - mean) / sd / sd
+            totals[count + node] = 1 / sd / sd
+        return
+    total = 0.0
+    for node in range(count):
+        total += _density(estimator.lowest + node * spacing, mean, sd)
+    for node in range(count):
+        density = _density(estimator.lowest + node * spacing, mean, sd)
+        totals[node] = density / total * POSTERIOR_TOTAL
+
+
+@inlined
+def _density(theta: float, mean: float, sd: float) -> float:
+    z = (theta - mean) / sd
+    return exp(-0.5 * z * z)
+
+
+@brief_entry_point
+def fill_start(estimator: Estimator) -> None:
+    _put_prior(estimator, estimator.start, estimator.prior_mean, estimator.prior_sd)
+
+
+@inlined
+def begin(
+    estimator: Estimator, totals: Singles, running: Any, estimate: float, mean: float, sd: float
+) -> None:
+    """Forget all answers. `totals` and `running` are a lane's."""
+    own, start = totals[estimator.first_total :], estimator.start
+    for index in range(len(start)):
+        own[index] = start[index]
+    if estimator.prior_sd == inf:
+        sd = inf
+    elif mean != estimator.prior_mean or sd != estimator.prior_sd:
+        _put_prior(estimator, own, mean, sd)
+    mine = running[np.uintp(estimator.slot)]
+    mine["estimate"], mine["variance"], mine["factor"] = estimate, sd * sd, 1.0
+
+
+@inlined
+def update(
+    estimator: Estimator, totals: Singles, running: Any, row: Index, scratch: Singles
+) -> tuple[float, float]:
+    """The estimate and its variance, after the answer of this row."""
+    own, mine = totals[np.uintp(estimator.first_total) :], running[np.uintp(estimator.slot)]
+    if estimator.kind == POSTERIOR_MEAN:
+        estimate, variance, mine["factor"] = _update_mean(
+            estimator, own, row, mine["estimate"], mine["factor"]
+        )
+    else:
+        estimate, variance = _update_mode(estimator, own, row, scratch)
+    mine["estimate"], mine["variance"] = estimate, variance
+    return estimate, variance
+
+
+@inlined
+def _update_mean(
     estimator: Estimator, posterior: Singles, row: Index, previous: float, factor: float
 ) -> tuple[float, float, float]:
     """The posterior's mean and variance, and the factor that rescales it at the next answer."""
@@ -84,12 +165,12 @@ def _highest_peak(slopes: Singles, last: int) -> int:
 
 
 @inlined
-def update_mode(
+def _update_mode(
     estimator: Estimator, totals: Singles, row: Index, scratch: Singles
 ) -> tuple[float, float]:
     """The highest point of the objective between the bounds, and 1 / information there."""
     answer = estimator.rows[row]
-    for index in range(len(totals)):
+    for index in range(len(answer)):
         totals[index] += answer[index]
     count = len(estimator.nodes)
     slopes, information = totals[:count], totals[count:]

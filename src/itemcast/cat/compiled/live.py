@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from itemcast.bank.model import Floats
 from itemcast.cat.compiled import steps
 from itemcast.cat.compiled.draws import subkey
 from itemcast.cat.compiled.estimation import standard_error
@@ -21,8 +22,11 @@ def examinee_key(cohort_key: np.uint64, examinee: int) -> np.uint64:
 
 
 @brief_entry_point
-def start(tables: Tables, state: State, key: np.uint64) -> None:
-    steps.start(tables, state, _LANE, key)
+def start(tables: Tables, state: State, key: np.uint64, own: Floats) -> tuple[float, float]:
+    """The first estimate, and its standard error."""
+    steps.start(tables, state, _LANE, key, own)
+    sitting = state.sittings[_LANE]
+    return sitting["estimate"], standard_error(sitting["variance"])
 
 
 @brief_entry_point
@@ -58,28 +62,35 @@ def find_accepted(tables: Tables, key: np.uint64, out: NDArray[np.bool_]) -> Non
 
 @entry_point
 def first_shadow_test(
-    shadow: rule.Shadow, work: Work, theta: float, excluded: NDArray[np.intp]
+    shadow: rule.Shadow,
+    work: Work,
+    tables: Tables,
+    state: State,
+    scratch: Scratch,
+    excluded: NDArray[np.intp],
 ) -> bool:
     """Plan a test without these items. False if there is none."""
     for item in excluded:
         if work.columns.standing[shadow.column[item]] == HELD:
             return False
         rule.bar(work, shadow.column[item])
-    return rule.plan(shadow, work, theta, 0)
+    return steps.plan_next(shadow, work, tables, state, scratch, _LANE)
 
 
 @entry_point
-def give_stored(shadow: rule.Shadow, work: Work, theta: float, item: int, given: int) -> bool:
+def give_stored(
+    shadow: rule.Shadow, work: Work, tables: Tables, state: State, scratch: Scratch, item: int
+) -> bool:
     """Give an item that a stored session gave. False if no test could have."""
     column, counts = shadow.column[item], work.counts[0]
-    if not rule.plan(shadow, work, theta, given):
+    if not steps.plan_next(shadow, work, tables, state, scratch, _LANE):
         return False
     if rule.best_free(shadow, work) != column:
         if work.columns.standing[column] == BARRED:
             return False
         rule.commit(shadow, work, column)
         counts["planned"] = counts["to_give"] = 0
-        if not rule.plan(shadow, work, theta, given):
+        if not rule.plan(shadow, work, state.sittings[_LANE]["length"]):
             return False
     rule.give(shadow, work, column)
     return True

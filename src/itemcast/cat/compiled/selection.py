@@ -52,6 +52,7 @@ class Search(NamedTuple):
     """What every search at one position shares."""
 
     area: int
+    theta: float
     order: Indices
     lines: NDArray[np.float32]
     unlisted: np.float32
@@ -64,7 +65,7 @@ def locate(ranking: Ranking, theta: float, area: int) -> Search:
     place = (theta - ranking.lowest) * ranking.cells_per_unit
     cell, along = np.uintp(int(place)), np.float32(place - int(place))
     return Search(
-        area, ranking.order[cell], ranking.lines[cell], ranking.unlisted[cell, area], along
+        area, theta, ranking.order[cell], ranking.lines[cell], ranking.unlisted[cell, area], along
     )
 
 
@@ -83,8 +84,8 @@ def best_available(
 
     `occasion` tells this search from every other in the test, for the tie rule's draws.
     """
-    sitting, left = state.sittings[lane], state.twins_left[lane]
-    area, order, lines, unlisted, along = search
+    left = state.twins_left[lane]
+    area, theta, order, lines, unlisted, along = search
     while left[order[first_slot]] == 0:
         first_slot += np.uintp(1)
     best = order[first_slot]
@@ -117,12 +118,18 @@ def best_available(
     if count == 0:
         return np.uintp(len(items.parameters)), first_slot
     if count > 1:
-        count = _keep_tied(items.parameters, ranking, scratch, count, sitting["estimate"])
-    sitting["met_tie"] |= (count > 1) | (left[contenders[0]] > 1)
+        count = _keep_tied(items.parameters, ranking, scratch, count, theta)
+    return break_tie(items, state, lane, contenders[:count], occasion), first_slot
+
+
+@inlined
+def break_tie(items: Items, state: State, lane: Index, heads: Indices, occasion: int) -> np.uintp:
+    """An available member of one of these sets."""
+    sitting, left = state.sittings[lane], state.twins_left[lane]
+    sitting["met_tie"] |= (len(heads) > 1) | (left[heads[0]] > 1)
     if items.random_ties:
-        key = subkey(sitting["key"], occasion)
-        return _draw_tied(items, state.status[lane], left, contenders[:count], key), first_slot
-    return _first_tied(items.twins, state.status[lane], contenders[:count]), first_slot
+        return _draw_tied(items, state.status[lane], left, heads, subkey(sitting["key"], occasion))
+    return _first_tied(items.twins, state.status[lane], heads)
 
 
 @inlined

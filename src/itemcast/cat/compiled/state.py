@@ -14,16 +14,19 @@ from itemcast.cat.compiled.shadow.data import Work
 AVAILABLE, GIVEN, REJECTED, WITHHELD, ENEMY = range(5)
 """An item's status. The last two are unavailable without having been selected."""
 
+BY_LENGTH, BY_SE, BY_CONFIDENCE, BY_BLUEPRINT = range(4)
+"""Why a test ended."""
+
 SITTING = np.dtype(
     [
         ("key", np.uint64),  # of the examinee's random draws
-        ("estimate", np.float64),
+        ("estimate", np.float64),  # by which items are chosen, and at the end the score
         ("variance", np.float64),
-        ("factor", np.float64),  # rescales the posterior at the next answer
         ("length", np.uint32),  # items answered
         ("removed", np.uint32),  # items no longer available
         ("item", np.uint32),  # the last one given
         ("done", np.bool_),
+        ("ending", np.uint8),
         ("met_tie", np.bool_),
     ],
     align=True,
@@ -47,7 +50,9 @@ class State(NamedTuple):
     sittings: NDArray[Any]
     """By lane: a SITTING."""
     totals: Singles
-    """By lane: the estimator's running totals."""
+    """By lane: each estimator's running totals."""
+    running: NDArray[Any]
+    """By lane and estimator: a RUNNING."""
     status: NDArray[np.uint8]
     """By lane and item."""
     twins_left: Indices
@@ -65,6 +70,7 @@ class Scratch(NamedTuple):
     slopes: Singles
     contenders: Indices
     values: Floats
+    by_column: Singles
     group: Indices
 
 

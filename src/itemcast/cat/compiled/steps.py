@@ -15,15 +15,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.bank.model import Floats
-from itemcast.cat.compiled.criteria import Indices
+from itemcast.cat.compiled.criteria import DISTANCE_TOLERANCE, Indices
 from itemcast.cat.compiled.draws import ACCEPTANCE, GROUP, one_of, uniform
-from itemcast.cat.compiled.estimation import POSTERIOR_MEAN, Estimator, update_mean, update_mode
+from itemcast.cat.compiled.estimation import Estimator, begin, standard_error, update
 from itemcast.cat.compiled.jit import Index, inlined
-from itemcast.cat.compiled.selection import Items, Ranking, best_available, locate
+from itemcast.cat.compiled.scan import RANKED, UNAVAILABLE, Scan, list_best, value_area
+from itemcast.cat.compiled.selection import Items, Ranking, best_available, break_tie, locate
 from itemcast.cat.compiled.shadow.data import Work
-from itemcast.cat.compiled.shadow.rule import Shadow, best_free, give, plan, seat
+from itemcast.cat.compiled.shadow.rule import Shadow, best_free, give, plan, revalue, seat
 from itemcast.cat.compiled.state import (
     AVAILABLE,
+    BY_BLUEPRINT,
+    BY_CONFIDENCE,
+    BY_LENGTH,
+    BY_SE,
     ENEMY,
     GIVEN,
     REJECTED,
@@ -40,12 +45,23 @@ _OCCASIONS = 2**20
 
 
 class Rules(NamedTuple):
+    """Pinned."""
+
     first_estimate: float
-    first_variance: float
+    prior_mean: float
+    prior_sd: float
+    """The start of an examinee who has none of their own."""
+    max_step: float
     min_length: int
     stop_variance: float
-    area_at: NDArray[np.uint32]
-    """By position: its content area."""
+    stop_z: float
+    """0 if no test ends for being clear of the cuts."""
+    cuts: Floats
+    aims_at_cut: int
+    estimators: int
+    """How many follow the answers: the test's own, and any other for its score or its selection."""
+    areas_at: NDArray[np.uint32]
+    """By position: the ranking's area to pick from, then any to borrow from if it runs out."""
     group_at: NDArray[np.uint32]
     """By position: how many of the best items it draws among."""
 
@@ -61,7 +77,9 @@ class Tables(NamedTuple):
 
     items: Items
     ranking: Ranking
+    scan: Scan
     estimator: Estimator
+    final_estimator: Estimator
     rules: Rules
     k: Floats
     controlled: bool
@@ -72,20 +90,31 @@ class Tables(NamedTuple):
 
 
 @inlined
-def start(tables: Tables, state: State, lane: Index, key: np.uint64) -> None:
-    """Seat an examinee, with every item available."""
-    sitting, totals = state.sittings[lane], state.totals[lane]
+def start(tables: Tables, state: State, lane: Index, key: np.uint64, own: Floats) -> None:
+    """Seat an examinee, with every item available.
+
+    `own` is empty, or holds their first estimate, prior mean and prior SD.
+    """
+    sitting, rules = state.sittings[lane], tables.rules
     for item in state.removed[lane, : sitting["removed"]]:
         set_status(tables.items.twins, state, lane, item, AVAILABLE)
-    for index in range(len(totals)):
-        totals[index] = tables.estimator.start[index]
-    sitting["key"] = key
-    sitting["estimate"] = tables.rules.first_estimate
-    sitting["variance"] = tables.rules.first_variance
-    sitting["factor"] = 1.0
+    estimate, mean, sd = rules.first_estimate, rules.prior_mean, rules.prior_sd
+    if len(own):
+        estimate, mean, sd = own[0], own[1], own[2]
+    for slot in range(rules.estimators):
+        begin(_estimator(tables, slot), state.totals[lane], state.running[lane], estimate, mean, sd)
+    sitting["key"], sitting["estimate"] = key, estimate
+    sitting["variance"] = state.running[lane, 0]["variance"]
     sitting["length"] = sitting["removed"] = 0
     sitting["done"] = sitting["met_tie"] = False
     _seat(tables.shadow, state.work, key)
+
+
+@inlined
+def _estimator(tables: Tables, slot: int) -> Estimator:
+    if slot == 0:
+        return tables.estimator
+    return tables.final_estimator if slot == tables.final_estimator.slot else tables.scan.posterior
 
 
 @inlined
@@ -118,15 +147,56 @@ def _next_item(
     lane: Index,
 ) -> bool:
     if shadow is None or work is None:
-        return _best_accepted(tables, state, scratch, lane)
+        if tables.scan.rule == RANKED:
+            found = _accept_ranked(tables, state, scratch, lane)
+        else:
+            found = _accept_scanned(tables, state, scratch, lane)
+        if found:
+            state.status[lane, state.sittings[lane]["item"]] = GIVEN
+            remove_enemies(tables.enemies, tables.items.twins, state, lane)
+        return found
     sitting = state.sittings[lane]
-    if not plan(shadow, work, sitting["estimate"], sitting["length"]):
+    if not plan_next(shadow, work, tables, state, scratch, lane):
         return False
     column = best_free(shadow, work)
     give(shadow, work, column)
     sitting["item"] = shadow.item[column]
     take_out(tables.items.twins, state, lane, sitting["item"], GIVEN)
     return True
+
+
+@inlined
+def plan_next(
+    shadow: Shadow, work: Work, tables: Tables, state: State, scratch: Scratch, lane: Index
+) -> bool:
+    """Find the shadow test for the next position. False if no test adds an item."""
+    sitting = state.sittings[lane]
+    if work.counts[0]["planned"]:
+        return True
+    if tables.scan.rule == RANKED:
+        revalue(shadow, work, aim(tables.rules, sitting["estimate"]))
+    else:
+        value_area(tables.scan, state, scratch, lane, 0)
+        for column, item in enumerate(shadow.item):
+            value = max(scratch.by_column[tables.scan.column[item]], 0)
+            work.columns.value[column] = value + work.tie_terms[column]
+    return plan(shadow, work, sitting["length"])
+
+
+@inlined
+def aim(rules: Rules, estimate: float) -> float:
+    """The θ at which items are ranked."""
+    return _nearest_cut(rules.cuts, estimate) if rules.aims_at_cut else estimate
+
+
+@inlined
+def _nearest_cut(cuts: Floats, estimate: float) -> float:
+    """The higher of two that are as near."""
+    nearest = cuts[0]
+    for cut in cuts[1:]:
+        if abs(cut - estimate) <= abs(nearest - estimate) + DISTANCE_TOLERANCE:
+            nearest = cut
+    return float(nearest)
 
 
 @inlined
@@ -146,14 +216,14 @@ def remove_enemies(enemies: EnemyLists | None, twins: Twins, state: State, lane:
 
 
 @inlined
-def _best_accepted(tables: Tables, state: State, scratch: Scratch, lane: Index) -> bool:
-    """Select items until k accepts one."""
+def _accept_ranked(tables: Tables, state: State, scratch: Scratch, lane: Index) -> bool:
+    """Select items until k accepts one, and leave it in the sitting."""
     items, sitting, group = tables.items, state.sittings[lane], scratch.group
     key, position = sitting["key"], sitting["length"]
-    area, group_size = tables.rules.area_at[position], tables.rules.group_at[position]
-    search = locate(tables.ranking, sitting["estimate"], area)
-    slot = np.uintp(tables.ranking.first_slot[area])
-    occasion, held, accepted = position * _OCCASIONS, 0, False
+    areas, group_size = tables.rules.areas_at[position], tables.rules.group_at[position]
+    search = locate(tables.ranking, aim(tables.rules, sitting["estimate"]), areas[0])
+    slot = np.uintp(tables.ranking.first_slot[areas[0]])
+    occasion, held, borrowed, accepted = position * _OCCASIONS, 0, 0, False
     while not accepted:
         while held < group_size:
             occasion += 1
@@ -166,7 +236,12 @@ def _best_accepted(tables: Tables, state: State, scratch: Scratch, lane: Index) 
             group[np.uintp(held)] = best
             held += 1
         if held == 0:
-            return False
+            borrowed += 1
+            if borrowed == len(areas):
+                return False
+            search = locate(tables.ranking, search.theta, areas[borrowed])
+            slot = np.uintp(tables.ranking.first_slot[areas[borrowed]])
+            continue
         held -= 1
         item = group[np.uintp(held)]
         if held:
@@ -175,42 +250,78 @@ def _best_accepted(tables: Tables, state: State, scratch: Scratch, lane: Index) 
             item, group[pick] = group[pick], item
         note_removal(state, lane, item, REJECTED)
         accepted = accepts(tables, key, item)
-    state.status[lane, item], sitting["item"] = GIVEN, item
+    sitting["item"] = item
     for item in group[:held]:
         set_status(items.twins, state, lane, item, AVAILABLE)
-    remove_enemies(tables.enemies, items.twins, state, lane)
     return True
+
+
+@inlined
+def _accept_scanned(tables: Tables, state: State, scratch: Scratch, lane: Index) -> bool:
+    """Likewise. Items are valued once a position, so random terms last through rejections."""
+    scan, sitting = tables.scan, state.sittings[lane]
+    area, occasion = tables.rules.areas_at[sitting["length"], 0], sitting["length"] * _OCCASIONS
+    value_area(scan, state, scratch, lane, area)
+    while True:
+        count = list_best(scan, scratch, area)
+        if count == 0:
+            return False
+        occasion += 1
+        item = break_tie(tables.items, state, lane, scratch.contenders[:count], occasion)
+        scratch.by_column[scan.column[item]], sitting["item"] = UNAVAILABLE, item
+        take_out(tables.items.twins, state, lane, item, REJECTED)
+        if accepts(tables, sitting["key"], item):
+            return True
 
 
 @inlined
 def record(tables: Tables, state: State, scratch: Scratch, lane: Index, score: int) -> None:
     """Take the score on the last item given, update the estimate, and decide whether to stop."""
-    estimator, rules, sitting = tables.estimator, tables.rules, state.sittings[lane]
-    row = estimator.first_row[sitting["item"]] + np.uintp(score)
-    if estimator.kind == POSTERIOR_MEAN:
-        estimate, variance, sitting["factor"] = update_mean(
-            estimator, state.totals[lane], row, sitting["estimate"], sitting["factor"]
-        )
-    else:
-        estimate, variance = update_mode(estimator, state.totals[lane], row, scratch.slopes)
-    length = sitting["length"] + 1
-    precise = (length >= rules.min_length) & (variance <= rules.stop_variance)
-    sitting["estimate"], sitting["variance"], sitting["length"] = estimate, variance, length
-    sitting["done"] = precise | (length == len(rules.area_at))
-    _stop_within_blueprint(tables.shadow, state.work, state, scratch, lane)
+    rules, sitting, running = tables.rules, state.sittings[lane], state.running[lane]
+    row = tables.estimator.first_row[sitting["item"]] + np.uintp(score)
+    for slot in range(rules.estimators):
+        update(_estimator(tables, slot), state.totals[lane], running, row, scratch.slopes)
+    estimate, variance = running[0]["estimate"], running[0]["variance"]
+    previous, length = sitting["estimate"], sitting["length"] + 1
+    sitting["estimate"] = min(max(estimate, previous - rules.max_step), previous + rules.max_step)
+    sitting["variance"], sitting["length"] = variance, length
+    ending = _ending(rules, estimate, variance) if length >= rules.min_length else BY_LENGTH
+    sitting["ending"], sitting["done"] = (
+        ending,
+        ending != BY_LENGTH or length == len(rules.group_at),
+    )
+    _stop_within_blueprint(tables.shadow, state.work, tables, state, scratch, lane)
+    if sitting["done"]:
+        final = running[np.uintp(tables.final_estimator.slot)]
+        sitting["estimate"], sitting["variance"] = final["estimate"], final["variance"]
+
+
+@inlined
+def _ending(rules: Rules, estimate: float, variance: float) -> int:
+    """The stopping rule that is met, or else BY_LENGTH."""
+    if rules.stop_z:
+        margin = abs(estimate - _nearest_cut(rules.cuts, estimate))
+        if margin >= rules.stop_z * standard_error(variance):
+            return BY_CONFIDENCE
+    return BY_SE if variance <= rules.stop_variance else BY_LENGTH
 
 
 @inlined
 def _stop_within_blueprint(
-    shadow: Shadow | None, work: Work | None, state: State, scratch: Scratch, lane: Index
+    shadow: Shadow | None,
+    work: Work | None,
+    tables: Tables,
+    state: State,
+    scratch: Scratch,
+    lane: Index,
 ) -> None:
     """The items given meet every row, with no passage open, just when the shadow test is used up.
 
-    Then a test that is not precise enough goes on, unless no longer test holds them.
+    Then a test that meets no stopping rule goes on, unless no longer test holds them.
     """
     if shadow is not None and work is not None:
         sitting = state.sittings[lane]
-        theta, given = sitting["estimate"], sitting["length"]
-        sitting["done"] = work.counts[0]["to_give"] == 0 and (
-            sitting["done"] or not plan(shadow, work, theta, given)
-        )
+        if work.counts[0]["to_give"]:
+            sitting["done"] = False
+        elif not sitting["done"] and not plan_next(shadow, work, tables, state, scratch, lane):
+            sitting["done"], sitting["ending"] = True, BY_BLUEPRINT

@@ -8,9 +8,9 @@ import numpy as np
 from itemcast.bank.model import Bank, Floats
 from itemcast.blueprint.highs import HighsModel
 from itemcast.blueprint.model import STAND_ALONE, Blueprint
+from itemcast.cat.compiled.linking import link, pin
 from itemcast.cat.compiled.shadow.data import BARRED, FOUND, FREE, HELD, NO_TEST, Work
 from itemcast.cat.compiled.shadow.handover import handing_over_to
-from itemcast.cat.compiled.shadow.linking import link, pin
 from itemcast.cat.compiled.shadow.rule import Shadow, find_first_basis
 from itemcast.cat.items import parameter_table
 from itemcast.cat.shadow.curves import build_curves

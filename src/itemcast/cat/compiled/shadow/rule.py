@@ -10,6 +10,7 @@ from itemcast.bank.model import Floats
 from itemcast.cat.compiled.draws import ACCEPTANCE, TIE, uniform
 from itemcast.cat.compiled.items import evaluate
 from itemcast.cat.compiled.jit import Index, entry_point, inlined, signed, upto
+from itemcast.cat.compiled.linking import separate
 from itemcast.cat.compiled.shadow.basis import clear_basis, restore_basis, save_basis, saved_size
 from itemcast.cat.compiled.shadow.data import (
     ALLOWANCE_ROW,
@@ -29,7 +30,6 @@ from itemcast.cat.compiled.shadow.data import (
     Work,
 )
 from itemcast.cat.compiled.shadow.handover import hand_over
-from itemcast.cat.compiled.shadow.linking import separate
 from itemcast.cat.compiled.shadow.search import solve
 
 TERMS = 6
@@ -142,8 +142,10 @@ def _allow(program: Program, work: Work, allowance: int) -> None:
                 columns.shut[column] = SHUT
 
 
-@inlined
-def _revalue(curves: Curves, work: Work, theta: float) -> None:
+@separate
+def revalue(shadow: Shadow, work: Work, theta: float) -> None:
+    """Value every item by its information at θ."""
+    curves = shadow.curves
     place = (theta - curves.lowest) * CELLS_PER_UNIT
     terms, along = curves.coefficients[int(place)], 2 * (place - int(place)) - 1
     value = work.columns.value
@@ -197,12 +199,9 @@ def _fewest_ineligible(program: Program, work: Work) -> int:
 
 
 @separate
-def plan(shadow: Shadow, work: Work, theta: float, given: int) -> bool:
-    """Find the shadow test at this estimate. False if no test adds an item to those given."""
+def plan(shadow: Shadow, work: Work, given: int) -> bool:
+    """Find the shadow test of most value. False if no test adds an item to those given."""
     program, counts = shadow.program, work.counts[0]
-    if counts["planned"]:
-        return True
-    _revalue(shadow.curves, work, theta)
     outcome = NO_TEST
     if counts["to_give"]:
         # The last shadow test is still allowed, and no new one is. So the least length and the
@@ -228,7 +227,7 @@ def find_first_basis(shadow: Shadow, work: Work, theta: float) -> int:
     """Save a made-up examinee's first basis at the start of the tree's, and return its size."""
     counts, bounds = work.counts[0], work.working.row_bounds
     seat(shadow, work, np.uint64(0))
-    _revalue(shadow.curves, work, theta)
+    revalue(shadow, work, theta)
     for column in upto(len(shadow.item)):
         work.columns.value[column] *= 1.0 - work.columns.ineligible[column]
         work.columns.ineligible[column] = 0.0

@@ -5,6 +5,7 @@ from math import inf
 import numpy as np
 
 from itemcast.cat.compiled.jit import Index, inlined, signed, upto
+from itemcast.cat.compiled.linking import separate
 from itemcast.cat.compiled.shadow.basis import restore_basis, save_basis, saved_size
 from itemcast.cat.compiled.shadow.data import (
     FEASIBILITY,
@@ -17,7 +18,6 @@ from itemcast.cat.compiled.shadow.data import (
     Program,
     Work,
 )
-from itemcast.cat.compiled.shadow.linking import separate
 from itemcast.cat.compiled.shadow.pricing import admit, price
 from itemcast.cat.compiled.shadow.simplex import (
     find_broken_rows,

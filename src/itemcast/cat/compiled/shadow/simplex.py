@@ -10,6 +10,7 @@ import numpy as np
 
 from itemcast.bank.model import Floats
 from itemcast.cat.compiled.jit import Index, inlined, signed, upto
+from itemcast.cat.compiled.linking import separate
 from itemcast.cat.compiled.shadow.basis import (
     ZERO,
     add_to_spike,
@@ -29,7 +30,6 @@ from itemcast.cat.compiled.shadow.data import (
     Program,
     Work,
 )
-from itemcast.cat.compiled.shadow.linking import separate
 from itemcast.cat.compiled.shadow.sweeps import add_scaled, squared_length
 
 _LEAST_PIVOT = 1e-9

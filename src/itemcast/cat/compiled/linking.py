@@ -1,4 +1,4 @@
-"""What keeps the solver's compilation short.
+"""What keeps compilation, and calls from Python, short.
 
 Numba passes a named tuple as hundreds of arguments, and compiles a function again inside each of
 its callers. Here a tuple is passed by its address, and a long function is called by its name.

@@ -1,0 +1,130 @@
+"""Selection by a criterion that no table can rank, since it depends on more than the estimate.
+
+Information is tabulated at nodes. An item's information at the estimate, or over the posterior, is
+a weighted sum of its column, so one sweep values a whole area.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemcast.bank.model import Floats
+from itemcast.cat.compiled.criteria import INFORMATION_TOLERANCE, Indices
+from itemcast.cat.compiled.draws import PROGRESS, subkey, uniform
+from itemcast.cat.compiled.estimation import Estimator, Singles
+from itemcast.cat.compiled.jit import Index, inlined, upto
+from itemcast.cat.compiled.state import Scratch, State
+
+RANKED, PROGRESSIVE, POSTERIOR = range(3)
+NEIGHBOURS = 6
+"""The nodes from which information at the estimate is interpolated."""
+UNAVAILABLE = np.float32(-1)
+
+_NEGLIGIBLE_SHARE = 1e-12
+
+
+class Scan(NamedTuple):
+    """Pinned. Under RANKED its arrays are empty."""
+
+    rule: int
+    posterior: Estimator
+    lowest: float
+    nodes_per_unit: float
+    information: Singles
+    """By node and column. Columns hold the items area by area."""
+    item: Indices
+    column: Indices
+    keys: NDArray[np.uint64]
+    """By column."""
+    first_column: NDArray[np.uint32]
+    """By area, and one more."""
+    weight_at: Floats
+    """By position: the least weight that the progressive rule gives to information."""
+    stop_variance: float
+    acceleration: float
+
+
+@inlined
+def value_area(scan: Scan, state: State, scratch: Scratch, lane: Index, area: Index) -> None:
+    """Put the criterion of each of the area's columns in `scratch.by_column`, or UNAVAILABLE."""
+    sitting, first, end = state.sittings[lane], scan.first_column[area], scan.first_column[area + 1]
+    values, weights = scratch.by_column[first:end], scratch.slopes
+    if scan.rule == POSTERIOR:
+        first_node, count = 0, _weigh_posterior(scan.posterior, state.totals[lane], weights)
+    else:
+        first_node, count = _weigh_neighbours(scan, sitting["estimate"], weights), NEIGHBOURS
+    for column in upto(len(values)):
+        values[column] = 0
+    for node in range(count):
+        weight, information = weights[node], scan.information[first_node + node, first:end]
+        if abs(weight) > _NEGLIGIBLE_SHARE:
+            for column in upto(len(values)):
+                values[column] += weight * information[column]
+    for item in state.removed[lane, : sitting["removed"]]:
+        scratch.by_column[scan.column[item]] = UNAVAILABLE
+    if scan.rule == PROGRESSIVE:
+        _add_random_terms(scan, state, lane, scan.keys[first:end], values)
+
+
+@inlined
+def _weigh_posterior(posterior: Estimator, totals: Singles, weights: Singles) -> int:
+    density, total = totals[posterior.first_total :], 0.0
+    for node in upto(len(posterior.nodes)):
+        total += density[node]
+    for node in upto(len(posterior.nodes)):
+        weights[node] = density[node] * (1 / total)
+    return len(posterior.nodes)
+
+
+@inlined
+def _weigh_neighbours(scan: Scan, theta: float, weights: Singles) -> int:
+    """Lagrange's weights, and the first node that they belong to."""
+    place = (theta - scan.lowest) * scan.nodes_per_unit
+    first = int(place) - (NEIGHBOURS // 2 - 1)
+    for node in range(NEIGHBOURS):
+        above = below = 1.0
+        for other in range(NEIGHBOURS):
+            if other != node:
+                above, below = above * (place - first - other), below * (node - other)
+        weights[node] = above / below
+    return first
+
+
+@inlined
+def _add_random_terms(
+    scan: Scan, state: State, lane: Index, keys: NDArray[np.uint64], values: Singles
+) -> None:
+    """w · I + (1 − w) · R, with R uniform up to the most information available."""
+    sitting = state.sittings[lane]
+    weight = scan.weight_at[sitting["length"]]
+    if sitting["length"] and scan.stop_variance:
+        weight = max(weight, (scan.stop_variance / sitting["variance"]) ** scan.acceleration)
+    if weight >= 1:
+        return
+    key, reach = subkey(sitting["key"], sitting["length"]), (1 - weight) * highest(values)
+    for column in upto(len(values)):
+        mixed = weight * max(values[column], 0) + reach * uniform(key, PROGRESS, keys[column])
+        values[column] = UNAVAILABLE if values[column] == UNAVAILABLE else np.float32(mixed)
+
+
+@inlined
+def highest(values: Singles) -> np.float32:
+    """Negative if all are. Compared as whole numbers, which the compiler does many at a time."""
+    bits, most = values.view(np.int32), np.int32(-(2**30))
+    for column in upto(len(bits)):
+        most = max(most, bits[column])
+    return np.int32(most).view(np.float32)
+
+
+@inlined
+def list_best(scan: Scan, scratch: Scratch, area: Index) -> int:
+    """List the available items that tie for best as contenders, and count them."""
+    values = scratch.by_column[scan.first_column[area] : scan.first_column[area + 1]]
+    least = np.float32(max(float(highest(values)) * (1 - INFORMATION_TOLERANCE), 0.0))
+    items, count = scan.item[scan.first_column[area] :], 0
+    for column in upto(len(values)):
+        if values[column] >= least:
+            scratch.contenders[np.uintp(count)] = items[column]
+            count += 1
+    return count

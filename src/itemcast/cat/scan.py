@@ -1,0 +1,64 @@
+"""Builds the table of information from which the progressive and posterior rules pick."""
+
+from math import ceil
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemcast.bank.model import Bank, Floats
+from itemcast.cat.compiled.estimation import Estimator
+from itemcast.cat.compiled.scan import NEIGHBOURS, POSTERIOR, PROGRESSIVE, RANKED, Scan
+from itemcast.cat.content import ContentSequence
+from itemcast.cat.items import sharpness
+from itemcast.cat.quadrature import information_table
+from itemcast.cat.twins import Keys
+from itemcast.design.model import Design
+
+SCANNED = {"progressive": PROGRESSIVE, "posterior-information": POSTERIOR}
+_NODES_PER_SLOPE = 10
+"""Nodes in the 1 / a over which a curve bends, at which interpolation is as good as float32."""
+
+
+def build_scan(
+    bank: Bank,
+    design: Design,
+    content: ContentSequence,
+    keys: Keys,
+    posterior: Estimator,
+    estimates: tuple[float, float],
+) -> Scan:
+    rule = SCANNED.get(design.selection, RANKED)
+    items: NDArray[np.intp] = np.lexsort((keys, content.of_item))[: len(bank) * (rule != RANKED)]
+    nodes_per_unit = _NODES_PER_SLOPE * float(sharpness(bank).max())
+    lowest = estimates[0] - NEIGHBOURS / nodes_per_unit
+    if rule == PROGRESSIVE:
+        count = ceil((estimates[1] - lowest) * nodes_per_unit) + NEIGHBOURS
+        information = information_table(
+            bank.take(items), lowest + np.arange(count) / nodes_per_unit
+        )
+    elif rule == POSTERIOR:
+        nodes = np.linspace(posterior.lowest, posterior.highest, len(posterior.nodes))
+        information = information_table(bank.take(items), nodes)
+    else:
+        information = np.empty((0, 0), np.float32)
+    return Scan(
+        rule=rule,
+        posterior=posterior,
+        lowest=float(lowest),
+        nodes_per_unit=nodes_per_unit,
+        information=information,
+        item=items.astype(np.uint16),
+        column=np.argsort(items).astype(np.uint16),
+        keys=keys[items],
+        first_column=np.append(0, content.sizes.cumsum()).astype(np.uint32),
+        weight_at=_weights(design),
+        stop_variance=(design.stop_se or 0.0) ** 2,
+        acceleration=float(design.acceleration),
+    )
+
+
+def _weights(design: Design) -> Floats:
+    """Barrada, Olea, Ponsoda and Abad's, as in catR: 0 at the first position, 1 at the last."""
+    powers = np.arange(1.0, design.length) ** design.acceleration
+    rising = powers if design.stop_se else powers.cumsum()
+    return np.append(0.0, rising / rising.max(initial=1))

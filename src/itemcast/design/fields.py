@@ -1,0 +1,235 @@
+"""Every setting of a test.
+
+A field is all that a setting needs. Its type and docstring make its flag and its key in a file,
+and k files record it.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from statistics import NormalDist
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from itemcast.bank.reporting_scale import ReportingScale
+from itemcast.design.rows import ConstraintRow
+from itemcast.design.setting import (
+    BANK,
+    EXAMINEES,
+    RUN,
+    Help,
+    Measure,
+    Needs,
+    OrFile,
+    OrTable,
+)
+from itemcast.limits import (
+    MAX_ABILITY,
+    MAX_CUTS,
+    MAX_LENGTH,
+    MAX_SCALE,
+    MAX_SD,
+    MIN_CAP,
+    MIN_SCALE,
+    MIN_SD,
+)
+
+Ability = Annotated[float, Field(ge=-MAX_ABILITY, le=MAX_ABILITY)]
+Spread = Annotated[float, Field(ge=MIN_SD, le=MAX_SD)]
+Length = Annotated[int, Field(ge=1, le=MAX_LENGTH)]
+Scale = Annotated[float, Field(ge=MIN_SCALE, le=MAX_SCALE)]
+Share = Annotated[float, Field(ge=0)]
+EstimatorName = Literal["eap", "map", "wle", "ml"]
+Selection = Literal[
+    "information",
+    "nearest-b",
+    "randomesque",
+    "mcbride-martin",
+    "progressive",
+    "a-stratified",
+    "posterior-information",
+    "cut",
+]
+TieRule = Literal["random", "bank-order"]
+
+WITH_PRIOR, WITH_BOUNDS = ("eap", "map"), ("map", "wle", "ml")
+"""Estimators."""
+START_LISTS = {
+    "first_estimates": "first_estimate",
+    "prior_means": "prior_mean",
+    "prior_sds": "prior_sd",
+}
+"""The lists that give each of `abilities` a start, and the setting that each stands in for."""
+
+_POINT, _DISTANCE = Measure.POINT, Measure.DISTANCE
+_NEEDS_PRIOR = Needs(
+    estimator=WITH_PRIOR, final_estimator=WITH_PRIOR, selection=("posterior-information",)
+)
+_NEEDS_BOUNDS = Needs(estimator=WITH_BOUNDS, final_estimator=WITH_BOUNDS)
+_NEEDS_GROUP = Needs(selection=("randomesque", "mcbride-martin"))
+_LONG = Field(repr=False)
+
+
+def own_starts(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    """The parts of a start that these settings give examinees of their own."""
+    return tuple(part for name, part in START_LISTS.items() if settings.get(name) is not None)
+
+
+class Fields(BaseModel):
+    """Abilities, cuts and SEs are held in θ, whatever scale they were typed on."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+    scale: Annotated[Scale | None, Help("1.7|1", heading=BANK)] = None
+    """The constant D that multiplies a; required unless the bank's format fixes it."""
+    exclude: Annotated[tuple[str, ...], OrFile, Help("ID")] = ()
+    """Retired items: their ids, or a file of them."""
+    attributes: Path | None = None
+    """More item columns, matched to the bank by id."""
+    columns: Annotated[dict[str, str] | None, Help("ROLE=COLUMN")] = None
+    """What columns hold, where their names don't say: id=Code,a=Slope,b1=Step1,c=none."""
+    model: str | None = None
+    """The items' model, where the bank doesn't say: Rasch, 2PL, 3PL, 4PL, graded, PC or GPC."""
+    offsets: Annotated[Literal["minus", "plus"] | None, Help("SIGN")] = None
+    """The sign with which category offsets are added to b."""
+    skip_unusable: bool = False
+    """Leave out items with blank or impossible parameters, and list them."""
+
+    length: Annotated[Length, Help(heading="the test")] = 20
+    """Items in a test; with `stop_se` or `stop_confidence`, the most."""
+    stop_se: Annotated[float | None, _DISTANCE, Field(gt=0), Help("SE")] = None
+    """End a test once its standard error is at most this."""
+    cut: Annotated[
+        tuple[Ability, ...] | None,
+        _POINT,
+        Field(min_length=1, max_length=MAX_CUTS),
+        Help("T[,T...]"),
+    ] = None
+    """Cut scores. An examinee whose final estimate reaches one passes it."""
+    stop_confidence: Annotated[float | None, Needs(cut=()), Help("0.95")] = None
+    """End a test once the confidence interval of its estimate, at this level, holds no cut."""
+    min_length: Annotated[Length, Needs(stop_se=(), stop_confidence=())] = 1
+    """With `stop_se` or `stop_confidence`, the fewest items."""
+    max_exposure: Annotated[float, Field(ge=MIN_CAP), Help("CAP")] = 0.2
+    """The largest share of examinees who may see any one item."""
+    cap_column: Annotated[str | None, Help("COLUMN")] = None
+    """The column that gives items caps of their own. A blank cell means `max_exposure`."""
+    margin: Annotated[float | None, Field(ge=0.005, le=0.25), Help("SHARE")] = None
+    """How far under the cap k aims: 0.025, or 0.05 under constraints and 0.1 with passages."""
+    reporting_scale: Annotated[tuple[float, float] | None, Help(("MEAN", "SD"))] = None
+    """The scale of every ability, cut and SE that you type or read: 50 10 for T-scores."""
+
+    theta: Annotated[Ability | None, _POINT, Help("T", heading=EXAMINEES)] = None
+    """Give every examinee this ability."""
+    abilities: Annotated[tuple[Ability, ...] | None, _POINT, OrFile, Field(min_length=1), _LONG] = (
+        None
+    )
+    """Draw examinees from these abilities."""
+    ability_weights: Annotated[tuple[Share, ...] | None, _LONG, Help("W")] = None
+    """The weight or count of each of `abilities`, if their file has no column for it."""
+    first_estimates: Annotated[tuple[Ability | None, ...] | None, _POINT, _LONG, Help("T")] = None
+    """The first estimate of each of `abilities`, if their file has no column for it."""
+    prior_means: Annotated[tuple[Ability | None, ...] | None, _POINT, _LONG, Help("M")] = None
+    """Likewise, the mean of each one's prior."""
+    prior_sds: Annotated[tuple[Spread | None, ...] | None, _DISTANCE, _LONG, Help("S")] = None
+    """Likewise, the standard deviation of each one's prior."""
+    population_mean: Annotated[Ability, _POINT, Help("M")] = 0.0
+    """The mean of a normal population."""
+    population_sd: Annotated[Spread, _DISTANCE, Help("S")] = 1.0
+    """The standard deviation of a normal population."""
+    ability_range: Annotated[tuple[Ability, Ability] | None, _POINT, Help(("LOW", "HIGH"))] = None
+    """The abilities that `conditional` and the audit cover, if not those of the population."""
+
+    estimator: Annotated[EstimatorName, Help(heading="the estimate")] = "eap"
+    """How ability is estimated."""
+    final_estimator: Annotated[EstimatorName | None, Help("NAME")] = None
+    """How the finished test is scored, if not by `estimator`."""
+    max_step: Annotated[float | None, _DISTANCE, Field(gt=0), Help("STEP")] = None
+    """The most that one answer may move the estimate by which items are chosen."""
+    first_estimate: Annotated[Ability, _POINT, Help("T")] = 0.0
+    """The estimate before any answer."""
+    prior_mean: Annotated[Ability, _POINT, _NEEDS_PRIOR, Help("M")] = 0.0
+    """The mean of the normal prior."""
+    prior_sd: Annotated[Spread, _DISTANCE, _NEEDS_PRIOR, Help("S")] = 1.0
+    """The standard deviation of the normal prior."""
+    bounds: Annotated[tuple[Ability, Ability], _POINT, _NEEDS_BOUNDS, Help(("LOW", "HIGH"))] = (
+        -4.0,
+        4.0,
+    )
+    """The range of MAP, WLE and ML estimates."""
+
+    selection: Annotated[Selection, Help("RULE", heading="the choice of items")] = "information"
+    """How the next item is chosen."""
+    group_size: Annotated[int, Field(ge=1, le=100), _NEEDS_GROUP] = 5
+    """How many of the best items `randomesque` draws among, and `mcbride-martin` starts with."""
+    acceleration: Annotated[float, Field(ge=0, le=10), Needs(selection=("progressive",))] = 1.0
+    """The higher it is, the longer `progressive` stays random."""
+    strata: Annotated[int, Field(ge=2, le=20), Needs(selection=("a-stratified",))] = 4
+    """How many levels of a `a-stratified` goes through."""
+    ties: Annotated[TieRule, Help("RULE")] = "random"
+    """Whether to draw among the items that tie for best, or take the first in the bank."""
+    content_column: Annotated[str | None, Needs(content=())] = None
+    """The column that holds each item's content area."""
+    content: Annotated[dict[str, Share] | None, Needs(content_column=()), Help("AREA=SHARE")] = None
+    """Each area's share of a test, summing to 1 or 100: algebra=60,geometry=40."""
+
+    constraints: Annotated[
+        tuple[ConstraintRow, ...] | None, OrTable, _LONG, Help(heading="the blueprint")
+    ] = None
+    """What every test must meet, in TestDesign's format. Its length row sets `length`."""
+    stimuli: Annotated[tuple[dict[str, str], ...] | None, OrTable, Needs(constraints=()), _LONG] = (
+        None
+    )
+    """With `constraints`, the passages' own columns."""
+    enemies: Annotated[tuple[tuple[str, ...], ...] | None, OrTable, _LONG] = None
+    """Pairs or groups of items, of which a test may hold only one."""
+
+    seed: Annotated[int, Field(ge=0), Help(heading=RUN)] = 1
+    """The same seed gives the same results."""
+    threads: int | None = Field(None, ge=1, le=1024)
+    """How many cores to use, if not all; results never depend on it."""
+
+    @property
+    def stops_early(self) -> bool:
+        return self.stop_se is not None or self.stop_confidence is not None
+
+    @property
+    def shortest_length(self) -> int:
+        return self.min_length if self.stops_early else self.length
+
+    @property
+    def stop_z(self) -> float | None:
+        """How many SEs the estimate must be from every cut for a test to end."""
+        if self.stop_confidence is None:
+            return None
+        return NormalDist().inv_cdf((1 + self.stop_confidence) / 2)
+
+    @property
+    def scoring_estimator(self) -> EstimatorName:
+        return self.final_estimator or self.estimator
+
+    @property
+    def has_prior(self) -> bool:
+        """Whether the estimates made during a test have one."""
+        return self.estimator in WITH_PRIOR
+
+    @property
+    def uses_prior(self) -> bool:
+        """In any estimate, or in selection."""
+        return _NEEDS_PRIOR.is_met(vars(self))
+
+    @property
+    def has_starts(self) -> bool:
+        """Whether examinees have first estimates or priors of their own."""
+        return bool(own_starts(vars(self)))
+
+    @property
+    def reporting(self) -> ReportingScale:
+        """Turns θ into what the user reads. Without a reporting scale it changes nothing."""
+        return ReportingScale(*self.reporting_scale or ())
