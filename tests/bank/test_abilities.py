@@ -1,5 +1,6 @@
 from functools import partial
 
+import pandas as pd
 import pytest
 from bank_text import PUBLISHED, follow
 
@@ -12,7 +13,7 @@ from itemcast.errors import ItemcastError
 
 def read(tmp_path, text, columns=""):
     (tmp_path / "abilities.csv").write_text(text)
-    return read_abilities(tmp_path / "abilities.csv", parse_columns(columns or {}))
+    return read_abilities(tmp_path / "abilities.csv", parse_columns(columns or {}))[:2]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ A design without a shadow test, or without enemies, has None for it. Numba drops
 argument that is None, so such a design neither compiles that code nor pays for it.
 """
 
+from math import copysign
 from typing import NamedTuple
 
 import numpy as np
@@ -279,12 +280,13 @@ def record(tables: Tables, state: State, scratch: Scratch, lane: Index, score: i
     """Take the score on the last item given, update the estimate, and decide whether to stop."""
     rules, sitting, running = tables.rules, state.sittings[lane], state.running[lane]
     row = tables.estimator.first_row[sitting["item"]] + np.uintp(score)
-    for slot in range(rules.estimators):
+    estimate, variance = update(tables.estimator, state.totals[lane], running, row, scratch.slopes)
+    for slot in range(1, rules.estimators):
         update(_estimator(tables, slot), state.totals[lane], running, row, scratch.slopes)
-    estimate, variance = running[0]["estimate"], running[0]["variance"]
     previous, length = sitting["estimate"], sitting["length"] + 1
-    sitting["estimate"] = min(max(estimate, previous - rules.max_step), previous + rules.max_step)
-    sitting["variance"], sitting["length"] = variance, length
+    sitting["estimate"], sitting["variance"], sitting["length"] = estimate, variance, length
+    if abs(estimate - previous) > rules.max_step:
+        sitting["estimate"] = previous + copysign(rules.max_step, estimate - previous)
     ending = _ending(rules, estimate, variance) if length >= rules.min_length else BY_LENGTH
     sitting["ending"], sitting["done"] = (
         ending,
