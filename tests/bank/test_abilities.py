@@ -59,8 +59,8 @@ def test_a_column_that_could_be_weights_is_a_question(tmp_path, name):
     abilities = partial(
         read, tmp_path, f"id,theta,se,{name}\n7,0.5,0.3,20\n9,-1,0.4,5\n4,2,0.5,9\n"
     )
-    assert follow(abilities, 0).weights == (20, 5, 9)
-    assert follow(abilities, 1).weights is None
+    assert follow(abilities, 0)[1] == (20, 5, 9)
+    assert follow(abilities, 1)[1] is None
 
 
 @pytest.mark.parametrize("header", ["", "node,people\n", "theta,true_theta\n"])
@@ -96,7 +96,7 @@ def test_a_design_carries_a_file_s_counts_until_its_abilities_change():
 )
 def test_weights_that_are_not_plain_numbers(tmp_path, cells, weights, name, questions):
     text = f"theta;{name}\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells))
-    assert follow(partial(read, tmp_path, text), *[0] * questions).weights == weights
+    assert follow(partial(read, tmp_path, text), *[0] * questions)[1] == weights
 
 
 @pytest.mark.parametrize("name", ["frequency", "Anzahl"])
@@ -108,7 +108,7 @@ def test_unclear_weights_stop_the_run(tmp_path, name, cells):
 
 
 def test_two_columns_of_weights_are_a_question_unless_they_agree(tmp_path):
-    assert read(tmp_path, "theta,freq,percent\n0,1,25%\n1,3,75%\n").weights == (1, 3)
+    assert read(tmp_path, "theta,freq,percent\n0,1,25%\n1,3,75%\n")[1] == (1, 3)
     with pytest.raises(ItemcastError, match="weight, count could weight"):
         read(tmp_path, "theta,weight,count\n0,1,30\n1,3,10\n")
 

@@ -14,10 +14,9 @@ from itemcast.exposure.audit import (
     Sensitivity,
     by_ability,
     content_shares,
-    cost_of_cap,
-    cost_tally,
     stress,
 )
+from itemcast.exposure.costs import cost_of_cap, cost_tally
 from itemcast.exposure.coverage import Coverage
 from itemcast.exposure.feasibility import least_possible
 from itemcast.exposure.profile import audit_effort

@@ -196,6 +196,10 @@ class Fields(BaseModel):
     """How many cores to use, if not all; results never depend on it."""
 
     @property
+    def has_cap(self) -> bool:
+        return self.max_exposure < 1 or self.cap_column is not None
+
+    @property
     def stops_early(self) -> bool:
         return self.stop_se is not None or self.stop_confidence is not None
 

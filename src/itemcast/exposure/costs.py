@@ -1,0 +1,71 @@
+"""What a cap costs, beside other caps and none."""
+
+from functools import cache
+from math import ceil
+
+import pandas as pd
+
+from itemcast.bank.model import Floats
+from itemcast.cat.cohort import Purpose
+from itemcast.cat.simulator import Simulator
+from itemcast.cat.tally import Tally
+from itemcast.exposure.coverage import Coverage
+from itemcast.exposure.feasibility import least_possible, tightest_cap, within_reach
+from itemcast.exposure.fit import Fit
+from itemcast.exposure.profile import audit_effort
+from itemcast.exposure.results import Calibration, Result
+from itemcast.exposure.verification import sketch
+
+LOWEST_CAP_SEARCHED = 0.02
+"""The cost of the cap is not followed below this, where every fit is slow."""
+
+_ROUND_CAPS = (1.0, 0.5, 0.3, 0.2, 0.15, 0.1, 0.05)
+_COST_EXAMINEES = 20_000
+_FEWEST_FOR_COST = 4_000
+_COST = 2
+"""Follows the audit's other questions."""
+
+
+def cost_tally(simulator: Simulator, k: Floats | None, effort: float) -> Tally:
+    """Every comparison of costs meets the same examinees."""
+    examinees = max(ceil(_COST_EXAMINEES * effort), _FEWEST_FOR_COST)
+    return simulator.run(k, examinees, stream=(Purpose.AUDIT, _COST))
+
+
+def cost_of_cap(result: Result, *, simulator: Simulator | None = None) -> pd.DataFrame:
+    """cap, rmse, mean_length, overlap_rate and unused_items, each cap from a short calibration.
+
+    The caps run from 1, which is no control, down to the tightest that a short calibration holds,
+    and include the design's own if it is in that range. `attrs["reaches_tightest"]` is False if
+    they stop at LOWEST_CAP_SEARCHED instead or, under constraints, at the design's own.
+    """
+    simulator = simulator or Simulator(result.bank, result.design)
+    cap = result.design.max_exposure
+    coverage = Coverage.of(simulator.test, result.conditional)
+    bound = least_possible(simulator, coverage).cap
+
+    @cache
+    def fit_at(each: float) -> Fit:
+        # Only a cap near the least possible needs a fit good enough to tell whether it holds.
+        return sketch(simulator, coverage, each, 0.4 if each < 3 * bound else 0.15)
+
+    holds = bool(result.verdict.holds and (result.k < 1).any())
+    tightest = LOWEST_CAP_SEARCHED
+    if coverage.units.counted:
+        tightest = cap if holds else 1
+    elif bound >= tightest or not within_reach(fit_at(tightest), tightest, coverage):
+        tightest = tightest_cap(fit_at, coverage, max(bound, tightest), cap if holds else 1)
+    rows = []
+    for each in sorted({tightest, cap, *_ROUND_CAPS}, reverse=True):
+        if each >= tightest:
+            own = each == cap and isinstance(result, Calibration)
+            k = None if each == 1 else result.k if own else fit_at(each).k
+            tally = cost_tally(simulator, k, min(1, each / 0.1) * audit_effort(simulator))
+            rows.append(
+                (each, tally.rmse, tally.mean_length, tally.overlap_rate, tally.unused_items)
+            )
+    table = pd.DataFrame(
+        rows, columns=["cap", "rmse", "mean_length", "overlap_rate", "unused_items"]
+    )
+    table.attrs["reaches_tightest"] = tightest > LOWEST_CAP_SEARCHED and not coverage.units.counted
+    return table
