@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
 from itemcast.cat.compiled.cache import CheckedCache
 
@@ -33,6 +35,22 @@ def reordering(function: F) -> F:
 def upto(count: Index) -> range:
     """range(count), unsigned."""
     return range(np.uintp(0), np.uintp(max(signed(count), 0)))
+
+
+def _rarely(typing_context: Any, condition: Any) -> Any:
+    """The condition, with word to the compiler to keep its registers for the other branch."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+        bit = values[0].type
+        expect = builder.module.declare_intrinsic(
+            "llvm.expect", [bit], ir.FunctionType(bit, [bit] * 2)
+        )
+        return builder.call(expect, [values[0], bit(0)])
+
+    return types.boolean(types.boolean), generate
+
+
+rarely: Callable[[Any], bool] = intrinsic(_rarely)
 
 
 def entry_point(function: F) -> F:

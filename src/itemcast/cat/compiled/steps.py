@@ -19,7 +19,7 @@ from itemcast.bank.model import Floats
 from itemcast.cat.compiled.criteria import DISTANCE_TOLERANCE, Indices
 from itemcast.cat.compiled.draws import ACCEPTANCE, GROUP, one_of, uniform
 from itemcast.cat.compiled.estimation import Estimator, begin, standard_error, update
-from itemcast.cat.compiled.jit import Index, inlined
+from itemcast.cat.compiled.jit import Index, inlined, rarely, signed
 from itemcast.cat.compiled.scan import RANKED, UNAVAILABLE, Scan, list_best, value_area
 from itemcast.cat.compiled.selection import Items, Ranking, best_available, break_tie, locate
 from itemcast.cat.compiled.shadow.data import Work
@@ -148,10 +148,10 @@ def _next_item(
     lane: Index,
 ) -> bool:
     if shadow is None or work is None:
-        if tables.scan.rule == RANKED:
-            found = _accept_ranked(tables, state, scratch, lane)
-        else:
+        if rarely(tables.scan.rule != RANKED):
             found = _accept_scanned(tables, state, scratch, lane)
+        else:
+            found = _accept_ranked(tables, state, scratch, lane)
         if found:
             state.status[lane, state.sittings[lane]["item"]] = GIVEN
             remove_enemies(tables.enemies, tables.items.twins, state, lane)
@@ -187,7 +187,7 @@ def plan_next(
 @inlined
 def aim(rules: Rules, estimate: float) -> float:
     """The θ at which items are ranked."""
-    return _nearest_cut(rules.cuts, estimate) if rules.aims_at_cut else estimate
+    return _nearest_cut(rules.cuts, estimate) if rarely(rules.aims_at_cut != 0) else estimate
 
 
 @inlined
@@ -219,12 +219,25 @@ def remove_enemies(enemies: EnemyLists | None, twins: Twins, state: State, lane:
 @inlined
 def _accept_ranked(tables: Tables, state: State, scratch: Scratch, lane: Index) -> bool:
     """Select items until k accepts one, and leave it in the sitting."""
+    sitting, areas_at = state.sittings[lane], tables.rules.areas_at
+    position, removed, choice = sitting["length"], sitting["removed"], np.uintp(0)
+    while True:
+        occasion = position * _OCCASIONS + 2 * signed(sitting["removed"] - removed)
+        if _accept_in(tables, state, scratch, lane, areas_at[position, choice], occasion):
+            return True
+        choice += np.uintp(1)
+        if choice == np.uintp(areas_at.shape[1]):
+            return False
+
+
+@inlined
+def _accept_in(
+    tables: Tables, state: State, scratch: Scratch, lane: Index, area: int, occasion: int
+) -> bool:
     items, sitting, group = tables.items, state.sittings[lane], scratch.group
-    key, position = sitting["key"], sitting["length"]
-    areas, group_size = tables.rules.areas_at[position], tables.rules.group_at[position]
-    search = locate(tables.ranking, aim(tables.rules, sitting["estimate"]), areas[0])
-    slot = np.uintp(tables.ranking.first_slot[areas[0]])
-    occasion, held, borrowed, accepted = position * _OCCASIONS, 0, 0, False
+    key, group_size = sitting["key"], tables.rules.group_at[sitting["length"]]
+    search = locate(tables.ranking, aim(tables.rules, sitting["estimate"]), area)
+    slot, held, accepted = np.uintp(tables.ranking.first_slot[area]), 0, False
     while not accepted:
         while held < group_size:
             occasion += 1
@@ -237,12 +250,7 @@ def _accept_ranked(tables: Tables, state: State, scratch: Scratch, lane: Index) 
             group[np.uintp(held)] = best
             held += 1
         if held == 0:
-            borrowed += 1
-            if borrowed == len(areas):
-                return False
-            search = locate(tables.ranking, search.theta, areas[borrowed])
-            slot = np.uintp(tables.ranking.first_slot[areas[borrowed]])
-            continue
+            return False
         held -= 1
         item = group[np.uintp(held)]
         if held:
@@ -281,11 +289,12 @@ def record(tables: Tables, state: State, scratch: Scratch, lane: Index, score: i
     rules, sitting, running = tables.rules, state.sittings[lane], state.running[lane]
     row = tables.estimator.first_row[sitting["item"]] + np.uintp(score)
     estimate, variance = update(tables.estimator, state.totals[lane], running, row, scratch.slopes)
-    for slot in range(1, rules.estimators):
-        update(_estimator(tables, slot), state.totals[lane], running, row, scratch.slopes)
+    if rarely(rules.estimators > 1):
+        for slot in range(1, rules.estimators):
+            update(_estimator(tables, slot), state.totals[lane], running, row, scratch.slopes)
     previous, length = sitting["estimate"], sitting["length"] + 1
     sitting["estimate"], sitting["variance"], sitting["length"] = estimate, variance, length
-    if abs(estimate - previous) > rules.max_step:
+    if rarely(abs(estimate - previous) > rules.max_step):
         sitting["estimate"] = previous + copysign(rules.max_step, estimate - previous)
     ending = _ending(rules, estimate, variance) if length >= rules.min_length else BY_LENGTH
     sitting["ending"], sitting["done"] = (
@@ -301,7 +310,7 @@ def record(tables: Tables, state: State, scratch: Scratch, lane: Index, score: i
 @inlined
 def _ending(rules: Rules, estimate: float, variance: float) -> int:
     """The stopping rule that is met, or else BY_LENGTH."""
-    if rules.stop_z:
+    if rarely(rules.stop_z > 0):
         margin = abs(estimate - _nearest_cut(rules.cuts, estimate))
         if margin >= rules.stop_z * standard_error(variance):
             return BY_CONFIDENCE
