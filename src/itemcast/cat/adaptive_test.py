@@ -46,8 +46,8 @@ class AdaptiveTest:
             starts = StartRange.covering(design, listed)
         self.start_range = starts
         parameters = parameter_table(bank)
-        self._ranked_in = self.content.of_item * stratum_count(design) + self.strata
-        self.identical = number_alike(parameters, self._ranked_in)
+        self.ranked_in = self.content.of_item * stratum_count(design) + self.strata
+        self.identical = number_alike(parameters, self.ranked_in)
         """By item: a number shared with the items that selection treats just as it does this."""
 
         # In a Rasch bank the nearest b is the most informative, and distance tells them apart best.
@@ -57,7 +57,7 @@ class AdaptiveTest:
         if self._is_scanned:
             self._tied = np.arange(len(bank))
         elif self._by_distance:
-            self._tied = number_alike(bank.b, self._ranked_in)
+            self._tied = number_alike(bank.b, self.ranked_in)
         self._items = self._items_under(design.ties, parameters)
         estimator, final, posterior = self._estimators = build_estimators(bank, design, starts)
         self._estimates = aims(design, estimator, starts)
@@ -210,7 +210,7 @@ class AdaptiveTest:
 
     def _rank(self, depth: NDArray[np.int64]) -> None:
         heads = np.unique(self._items.twins.head)
-        by_area = [heads[self._ranked_in[heads] == area] for area in range(len(depth))]
+        by_area = [heads[self.ranked_in[heads] == area] for area in range(len(depth))]
         self._ranking: Ranking = build_ranking(
             self.bank, self._by_distance, self._estimates, by_area, depth
         )

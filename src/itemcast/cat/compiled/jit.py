@@ -50,7 +50,7 @@ def _rarely(typing_context: Any, condition: Any) -> Any:
     return types.boolean(types.boolean), generate
 
 
-rarely: Callable[[Any], bool] = intrinsic(_rarely)
+rarely: Any = intrinsic(_rarely)
 
 
 def entry_point(function: F) -> F:

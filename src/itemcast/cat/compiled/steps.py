@@ -296,7 +296,7 @@ def record(tables: Tables, state: State, scratch: Scratch, lane: Index, score: i
     sitting["estimate"], sitting["variance"], sitting["length"] = estimate, variance, length
     if rarely(abs(estimate - previous) > rules.max_step):
         sitting["estimate"] = previous + copysign(rules.max_step, estimate - previous)
-    ending = _ending(rules, estimate, variance) if length >= rules.min_length else BY_LENGTH
+    ending = ending_of(rules, estimate, variance) if length >= rules.min_length else BY_LENGTH
     sitting["ending"], sitting["done"] = (
         ending,
         ending != BY_LENGTH or length == len(rules.group_at),
@@ -308,7 +308,7 @@ def record(tables: Tables, state: State, scratch: Scratch, lane: Index, score: i
 
 
 @inlined
-def _ending(rules: Rules, estimate: float, variance: float) -> int:
+def ending_of(rules: Rules, estimate: float, variance: float) -> int:
     """The stopping rule that is met, or else BY_LENGTH."""
     if rarely(rules.stop_z > 0):
         margin = abs(estimate - _nearest_cut(rules.cuts, estimate))
