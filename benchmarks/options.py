@@ -17,6 +17,7 @@ from itemcast.exposure.fit import fit_k
 
 ITEMS_GIVEN = 400_000
 """In one timed run."""
+_LISTED = tuple(np.linspace(-2.5, 2.5, 1000))
 
 
 class Option(NamedTuple):
@@ -34,10 +35,19 @@ OPTIONS = [
     Option("A random one of the best 5", {"selection": "randomesque"}),
     Option("5-4-3-2-1", {"selection": "mcbride-martin"}),
     Option("Stop at SE 0.3", {"stop_se": 0.3, "min_length": 5}),
+    Option("Progressive", {"selection": "progressive"}),
+    Option("a-stratified", {"selection": "a-stratified"}),
+    Option("Posterior information", {"selection": "posterior-information"}),
+    Option("At a cut, with a 95% stop", {"selection": "cut", "cut": 0, "stop_confidence": 0.95}),
+    Option(
+        "ML in steps of 1, scored by EAP",
+        {"estimator": "ml", "max_step": 1, "final_estimator": "eap"},
+    ),
+    Option("Priors of their own", {"abilities": _LISTED, "prior_means": _LISTED}),
     Option("Length 40", {"length": 40}),
     Option("Five content areas", {"content_column": "content", "content": CONTENT}),
     Option("Everyone at θ = 3", {"theta": 3}),
-    Option("A list of abilities", {"abilities": tuple(np.linspace(-2.5, 2.5, 1000))}),
+    Option("A list of abilities", {"abilities": _LISTED}),
     *(Option(model, {}, model) for model in ("1PL", "2PL", "3PL, one a and c", "4PL")),
     Option("Graded, 5 categories", {}, "graded"),
     Option("GPC, 5 categories", {}, "GPC"),
