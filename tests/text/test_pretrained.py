@@ -1,12 +1,20 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from text_samples import VOCABULARY
 
 from itemcast.errors import ItemcastError
-from itemcast.text.pretrained import ModelReference, find_pretrained, similar_lengths
+from itemcast.text.features.embeddings import embed
+from itemcast.text.pretrained import (
+    ModelReference,
+    find_pretrained,
+    similar_lengths,
+    split_into_windows,
+)
 
 
 @pytest.fixture
@@ -45,6 +53,27 @@ def test_batches_hold_each_text_once_within_the_budget(lengths):
     assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
     for batch in batches:
         assert len(batch) == 1 or len(batch) * max(lengths[index] for index in batch) <= 1024
+
+
+@pytest.fixture(scope="module")
+def rust_tokenizer(tiny_encoder):
+    return find_pretrained(tiny_encoder).tokenizer()
+
+
+@settings(max_examples=30)
+@given(st.lists(st.lists(st.sampled_from([*VOCABULARY, "[SEP]", "?!"])).map(" ".join), min_size=1))
+def test_windows_are_those_of_the_rust_back_end(rust_tokenizer, texts):
+    own = rust_tokenizer(texts, truncation=True, max_length=5, return_overflowing_tokens=True)
+    windows = split_into_windows(rust_tokenizer, SimpleNamespace(max_position_embeddings=7), texts)
+    assert windows == (own["input_ids"], own["overflow_to_sample_mapping"])
+
+
+def test_a_tokenizer_in_plain_python_gives_the_same_embeddings(tiny_encoder, copy):
+    (copy / "tokenizer_config.json").write_text('{"tokenizer_class": "BertTokenizerLegacy"}')
+    plain = find_pretrained(str(copy))
+    assert not plain.tokenizer().is_fast
+    texts = ["river " * 100 + "stone " * 30, "garden"]
+    assert embed(texts, plain) == pytest.approx(embed(texts, find_pretrained(tiny_encoder)))
 
 
 def test_a_copy_without_its_vocabulary_is_refused_and_shares_no_cache_entry(tiny_encoder, copy):

@@ -1,8 +1,7 @@
-"""Finding and loading pretrained models. Only a model's name is ever sent to the hub."""
+"""Finding and loading pretrained models."""
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -10,12 +9,8 @@ from typing import Any
 
 from itemcast.errors import ItemcastError
 from itemcast.files import read_bytes
+from itemcast.text.hub import TOKENIZER_AND_CONFIG, WEIGHTS, download
 
-# huggingface_hub reads this as it is imported, which is why the imports below come late.
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-
-_TOKENIZER_AND_CONFIG = ["*.json", "*.txt", "*.model", "*.jinja"]
-_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 _SAMPLES, _SAMPLE_BYTES = 256, 4096
 _BATCH_TOKENS = 1024
 
@@ -33,7 +28,7 @@ class Pretrained:
     def cache_key(self) -> str:
         """The weights, tokenizer and config, so that a faulty copy spoils no other's entries."""
         digest = sha256(self.fingerprint.encode())
-        for pattern in _TOKENIZER_AND_CONFIG:
+        for pattern in TOKENIZER_AND_CONFIG:
             for path in sorted(self.folder.glob(pattern)):
                 digest.update(read_bytes(path))
         return digest.hexdigest()
@@ -158,10 +153,22 @@ def split_into_windows(
     # Some tokenizers state no limit. RoBERTa's kin use two positions fewer than they list.
     positions = getattr(config, "max_position_embeddings", 512)
     limit = min(tokenizer.model_max_length, positions - 2)
-    encoded = tokenizer(
-        list(texts), truncation=True, max_length=limit, return_overflowing_tokens=True
-    )
-    return encoded["input_ids"], encoded["overflow_to_sample_mapping"]
+    # Only tokenizers with the Rust back end can make the windows themselves.
+    plain = tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"]
+    marked = tokenizer(list(texts), verbose=False)["input_ids"]
+    windows, owners = [], []
+    for owner, (ids, whole) in enumerate(zip(plain, marked, strict=True)):
+        opening, closing = _special_tokens_around(ids, whole)
+        room = limit - len(opening) - len(closing)
+        for start in range(0, max(len(ids), 1), room):
+            windows.append([*opening, *ids[start : start + room], *closing])
+            owners.append(owner)
+    return windows, owners
+
+
+def _special_tokens_around(ids: list[int], whole: list[int]) -> tuple[list[int], list[int]]:
+    start = next(start for start in range(len(whole) + 1) if whole[start : start + len(ids)] == ids)
+    return whole[:start], whole[start + len(ids) :]
 
 
 def padded(tokenizer: Any, windows: Sequence[list[int]], side: str = "right") -> Any:
@@ -172,23 +179,8 @@ def padded(tokenizer: Any, windows: Sequence[list[int]], side: str = "right") ->
 
 
 def _from_hub(name: str) -> Path:
-    from huggingface_hub import snapshot_download
-
-    def snapshot(weights: str, offline: bool) -> Path:
-        patterns = [*_TOKENIZER_AND_CONFIG, weights]
-        return Path(
-            snapshot_download(
-                name, allow_patterns=patterns, ignore_patterns="*/*", local_files_only=offline
-            )
-        )
-
-    for weights in _WEIGHTS:
-        with suppress(OSError, ValueError):
-            if _weight_files(folder := snapshot(weights, offline=True)):
-                return folder
     try:
-        folder = snapshot(_WEIGHTS[0], offline=False)
-        return folder if _weight_files(folder) else snapshot(_WEIGHTS[1], offline=False)
+        return download(name)
     except Exception as error:
         raise ItemcastError(
             f"the model {name} is not a folder, and can't be downloaded from the Hugging Face hub "
@@ -197,7 +189,7 @@ def _from_hub(name: str) -> Path:
 
 
 def _weight_files(folder: Path) -> list[Path]:
-    safe, older = (sorted(folder.glob(pattern)) for pattern in _WEIGHTS)
+    safe, older = (sorted(folder.glob(pattern)) for pattern in WEIGHTS)
     return safe or older
 
 
