@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from itemcast.errors import ItemcastError
 from itemcast.tables import Source, column_key, find_column, list_some, read_numbers
 from itemcast.text.folds import INNER_FOLDS, Rows, Split, group_rows, make_folds, wording
-from itemcast.text.items import LAYOUT, Item, ItemFile, read_items
+from itemcast.text.items import LAYOUT, PASSAGE, Item, ItemFile, read_items
 from itemcast.text.settings import TextSettings
 
 USUAL_TARGETS = ("Difficulty", "Response_Time", "b")
@@ -63,6 +63,7 @@ def read_dataset(items: Source, test: Source | None, settings: TextSettings) -> 
     group = settings.group and training.column(settings.group, "the groups")
     groups = group_rows(training.items, _labels(training, group))
     folds = _folds(training, groups, settings)
+    notes += _unshared_passage_notes(training)
     test_rows = np.arange(len(testing.items) if testing else 0) + len(groups)
     splits = [*folds, Split(np.arange(len(groups)), test_rows)]
     if testing:
@@ -71,6 +72,8 @@ def read_dataset(items: Source, test: Source | None, settings: TextSettings) -> 
         test_groups = group_rows(testing.items, _labels(testing, settings.group))
         groups = np.concatenate([groups, len(groups) + test_groups])
         notes += _overlap_notes(training, testing, settings.group)
+        testing, passage_notes = testing.read_like_training(training.has_passages)
+        notes += passage_notes
 
     dataset = Dataset(training, testing, tuple(values), observed, groups, splits, tuple(notes))
     _check_every_fold_can_learn(dataset)
@@ -149,7 +152,7 @@ def _folds(file: ItemFile, groups: Rows, settings: TextSettings) -> list[Split]:
     if count < settings.folds:
         raise ItemcastError(
             f"{file.source} has {count} groups of items, too few for {settings.folds} folds. "
-            "Ask for fewer folds, or group by another column."
+            "Items with one passage are one group. Ask for fewer folds, or group by another column."
         )
     return make_folds(groups, settings.folds, settings.seed)
 
@@ -164,6 +167,18 @@ def _check_every_fold_can_learn(dataset: Dataset) -> None:
                 )
 
 
+def _unshared_passage_notes(file: ItemFile) -> list[str]:
+    """A spreadsheet stores a merged cell in its first row, and leaves the others blank."""
+    keys = [item.passage_key for item in file.items if item.passage_key]
+    blanks = len(file.items) - len(keys)
+    if not (keys and blanks) or len(set(keys)) < len(keys):
+        return []
+    return [
+        f"No two items share a {PASSAGE}, and {blanks:,} have none. If a passage stands only in "
+        "its first row, or in merged cells, repeat it in the row of each of its items."
+    ]
+
+
 def _overlap_notes(training: ItemFile, test: ItemFile, group: str | None) -> list[str]:
     wordings = set(map(wording, training.items))
     labels = {label.casefold() for label in _labels(training, group) if label}
@@ -172,7 +187,13 @@ def _overlap_notes(training: ItemFile, test: ItemFile, group: str | None) -> lis
         label.casefold() in labels and wording(item) not in wordings
         for item, label in zip(test.items, _labels(test, group), strict=True)
     )
+    passages = {item.passage_key for item in training.items if item.passage_key}
+    read_before = sum(
+        item.passage_key in passages and wording(item) not in wordings for item in test.items
+    )
     counts = {"are also training items": repeated, f"share a {group} with training items": related}
+    if column_key(group or "") != column_key(PASSAGE):
+        counts[f"share a {PASSAGE} with training items"] = read_before
     return [
         f"{count:,} of the test items {overlap}, which flatters their score."
         for overlap, count in counts.items()

@@ -124,7 +124,7 @@ class _Reader:
             ignore_mismatched_sizes=True,
             dtype=torch.float32,
         )
-        texts = [item.text if with_options else item.stem for item in items]
+        texts = [item.text if with_options else item.full_stem for item in items]
         windows: list[list[list[int]]] = [[] for _ in items]
         for window, owner in zip(*split_into_windows(tokenizer, model.config, texts), strict=True):
             windows[owner].append(window)

@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import GroupKFold, KFold
 
-from itemcast.text.items import Item
+from itemcast.text.items import PASSAGE, Item
 
 Rows = NDArray[np.intp]
 
@@ -23,17 +23,19 @@ class Split(NamedTuple):
 
 def wording(item: Item) -> Hashable:
     """What two rows share if they are one item, whatever the order of its options."""
-    return item.stem.casefold(), frozenset(option.casefold() for option in item.options)
+    return item.full_stem.casefold(), frozenset(option.casefold() for option in item.options)
 
 
 def group_rows(items: Sequence[Item], labels: Sequence[str]) -> Rows:
-    """A number for each row, shared by rows with one label or one wording. Blanks join nothing."""
+    """A number a row, shared by rows with one label, passage or wording. Blanks join none."""
     first_row: dict[Hashable, int] = {}
     links = []
     for row, (item, label) in enumerate(zip(items, labels, strict=True)):
         links.append((row, first_row.setdefault(wording(item), row)))
         if label:
             links.append((row, first_row.setdefault(label.casefold(), row)))
+        if item.passage_key:
+            links.append((row, first_row.setdefault((PASSAGE, item.passage_key), row)))
     graph = coo_array((np.ones(len(links)), tuple(np.transpose(links))), shape=(len(items),) * 2)
     components = connected_components(graph, directed=False)[1]
     # Numbered in the labels' order, groups fall into the folds that GroupKFold gives the labels.

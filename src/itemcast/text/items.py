@@ -1,9 +1,10 @@
 """Multiple-choice items in the layout of the BEA 2024 shared task."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -11,10 +12,11 @@ import pandas as pd
 from itemcast.bank.ids import ID_NAMES, read_ids
 from itemcast.errors import ItemcastError
 from itemcast.tables import Source, find_column, list_some, read_table, source_name
-from itemcast.tables.columns import shorten
+from itemcast.tables.columns import parse_number, shorten
 
 LETTERS = "ABCDEFGHIJ"
-STEM, KEY, KEY_TEXT, ITEM_TYPE, EXAM = (
+PASSAGE, STEM, KEY, KEY_TEXT, ITEM_TYPE, EXAM = (
+    "Passage",
     "ItemStem_Text",
     "Answer_Key",
     "Answer_Text",
@@ -23,10 +25,12 @@ STEM, KEY, KEY_TEXT, ITEM_TYPE, EXAM = (
 )
 OPTIONS = tuple(f"Answer__{letter}" for letter in LETTERS)
 ID_COLUMNS = ("ItemNum", *ID_NAMES)
-LAYOUT = (STEM, KEY, *OPTIONS, KEY_TEXT, ITEM_TYPE, EXAM, "ItemNum")
+LAYOUT = (PASSAGE, STEM, KEY, *OPTIONS, KEY_TEXT, ITEM_TYPE, EXAM, "ItemNum")
 
 MAX_ITEMS = 10_000
 MAX_CHARACTERS = 50_000
+_MOST_WORDS_IN_A_NAME = 2
+"""A Passage such as `P12` or `Passage 12` names one, and an id is never a feature."""
 
 # Control characters, and the escape that Excel writes for a carriage return.
 _SPACE = re.compile(r"[\x00-\x1f]|_x000D_")
@@ -48,6 +52,15 @@ class Item:
     """The key's index in `options`."""
     item_type: str = ""
     exam: str = ""
+    passage: str = ""
+    """The text that the item is about, unless the stem holds it."""
+    passage_key: str = ""
+    """The same for all items of one passage, whether the file gives its text or only a name."""
+
+    @property
+    def full_stem(self) -> str:
+        """All that comes before the options."""
+        return f"{self.passage} {self.stem}".lstrip()
 
     @property
     def key(self) -> str:
@@ -59,12 +72,12 @@ class Item:
 
     @property
     def text(self) -> str:
-        return "\n".join([self.stem, *self.options])
+        return "\n".join([self.full_stem, *self.options])
 
     @cached_property
     def scenario(self) -> str:
-        """The stem less its last sentence."""
-        return " ".join(sentences(self.stem)[:-1])
+        """The passage, and the stem less its last sentence."""
+        return " ".join([self.passage, *sentences(self.stem)[:-1]]).lstrip()
 
     @cached_property
     def question(self) -> str:
@@ -88,6 +101,24 @@ class ItemFile:
     def column(self, name: str, purpose: str) -> str:
         """The file's spelling of a column that must be there."""
         return _required(self.table, name, self.source, purpose)
+
+    @property
+    def has_passages(self) -> bool:
+        return any(item.passage for item in self.items)
+
+    def read_like_training(self, with_passages: bool) -> tuple["ItemFile", list[str]]:
+        """The items as a model that was fitted with or without passages reads them, and notes."""
+        if self.has_passages and not with_passages:
+            items = tuple(replace(item, passage="") for item in self.items)
+            return replace(self, items=items), [
+                f"The model was fitted without passages, so those in {self.source} are not read."
+            ]
+        if with_passages and not self.has_passages:
+            return self, [
+                f"The model was fitted with passages, but {self.source} has none in a column "
+                f"{PASSAGE}. Its items are predicted from their stems and options alone."
+            ]
+        return self, []
 
 
 def sentences(text: str) -> list[str]:
@@ -169,6 +200,10 @@ def _item(item_id: str, row: dict[str, str]) -> Item:
             f"{KEY} is {letter}, but {KEY_TEXT} repeats another option. Correct one of them."
         )
 
+    number = parse_number(row[PASSAGE])
+    passage = "" if number is not None and math.isnan(number) else row[PASSAGE]
+    passage_words = re.findall(r"\w+", passage.casefold())
+    is_name = len(passage.split()) <= _MOST_WORDS_IN_A_NAME
     item = Item(
         id=item_id,
         stem=row[STEM],
@@ -177,6 +212,8 @@ def _item(item_id: str, row: dict[str, str]) -> Item:
         key_place=list(options).index(letter),
         item_type=row[ITEM_TYPE],
         exam=row[EXAM],
+        passage="" if is_name or passage in row[STEM] else passage,
+        passage_key=" ".join(passage_words),
     )
     if len(item.text) > MAX_CHARACTERS:
         raise ItemcastError(f"it has more than {MAX_CHARACTERS:,} characters, which is the limit.")

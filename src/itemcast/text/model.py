@@ -76,7 +76,9 @@ class TextModel:
         return load_archive(path, cls, parts)
 
     def predict(self, file: ItemFile) -> Predictions:
-        features, notes = self.recipe.features(file)
+        file, notes = file.read_like_training(self.recipe.passages)
+        features, feature_notes = self.recipe.features(file)
+        notes += feature_notes
         tuned = [self._apply(network, file) for network in self.networks]
         estimates = []
         for place, target in enumerate(self.targets):

@@ -38,7 +38,7 @@ def prompt(item: Item) -> str:
     """The key always comes first, so a model's liking for one letter is the same for every item."""
     options = zip(LETTERS, (item.key, *item.distractors), strict=False)
     listed = "\n".join(f"{letter}. {option}" for letter, option in options)
-    return f"Question: {item.stem}\n{listed}\nAnswer with the letter of the best option."
+    return f"Question: {item.full_stem}\n{listed}\nAnswer with the letter of the best option."
 
 
 def summarize(logits: np.ndarray) -> dict[str, float]:

@@ -41,7 +41,7 @@ _LONG_WORD = 7
 
 def category_features(items: Sequence[Item]) -> Features:
     records = [
-        by_part({"stem": measure(item.stem), "options": measure("\n".join(item.options))})
+        by_part({"stem": measure(item.full_stem), "options": measure("\n".join(item.options))})
         for item in items
     ]
     return Features.from_records(CATEGORIES, records)

@@ -26,7 +26,7 @@ def cue_features(items: Sequence[Item], embedded: Sequence[EmbeddedItem]) -> Fea
 
 def wording_cues(item: Item) -> dict[str, float]:
     """A "lead" is the key's value less the mean of the distractors' values."""
-    stem_words = set(content_words(item.stem))
+    stem_words = set(content_words(item.full_stem))
 
     def lead(measure: Callable[[str], float]) -> float:
         return measure(item.key) - fmean(map(measure, item.distractors))
@@ -37,10 +37,10 @@ def wording_cues(item: Item) -> dict[str, float]:
 
     return {
         "words to read": len(words(item.text)),
-        "log words in the stem": math.log1p(len(words(item.stem))),
+        "log words in the stem": math.log1p(len(words(item.full_stem))),
         "log words in an option": math.log1p(fmean(len(words(text)) for text in item.options)),
         "key's lead in length": lead(lambda option: math.log(len(option))),
-        "word frequency in the stem": fmean(_frequencies(item.stem)),
+        "word frequency in the stem": fmean(_frequencies(item.full_stem)),
         "rarest word of an option": fmean(map(_rarest, item.options)),
         "key's lead in familiarity": lead(_rarest),
         "key's lead in words from the stem": lead(shared_with_stem),

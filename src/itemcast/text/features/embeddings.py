@@ -24,14 +24,14 @@ class EmbeddedItem:
 
 
 def embed_items(items: Sequence[Item], encoder: Pretrained) -> list[EmbeddedItem]:
-    parts = [part for item in items for part in (item.stem, item.scenario, item.question)]
+    parts = [part for item in items for part in (item.full_stem, item.scenario, item.question)]
     parts += [option for item in items for option in item.options]
     texts = list(dict.fromkeys(filter(None, parts)))
     vectors = embed(texts, encoder).astype(np.float64)
     vector_of = {"": np.zeros(vectors.shape[1]), **dict(zip(texts, vectors, strict=True))}
     return [
         EmbeddedItem(
-            stem=vector_of[item.stem],
+            stem=vector_of[item.full_stem],
             scenario=vector_of[item.scenario],
             question=vector_of[item.question],
             key=vector_of[item.key],

@@ -28,6 +28,8 @@ class Recipe:
     item_types: tuple[str, ...]
     extra: dict[str, tuple[str, ...]]
     """Each selector's columns."""
+    passages: bool = False
+    """Whether any training item had one."""
 
     @classmethod
     def learn(cls, file: ItemFile, settings: TextSettings) -> Self:
@@ -36,6 +38,7 @@ class Recipe:
             exams=_levels(file, EXAM, [item.exam for item in file.items]),
             item_types=_levels(file, ITEM_TYPE, [item.item_type for item in file.items]),
             extra={name: select_columns(file, name, reserved) for name in settings.extra},
+            passages=file.has_passages,
             encoder=ModelReference.of(settings.encoder),
             answerer=ModelReference.of(settings.answerer) if settings.answerer else None,
         )

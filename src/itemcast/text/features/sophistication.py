@@ -22,8 +22,8 @@ def sophistication_features(items: Sequence[Item]) -> Features:
     records = [
         by_part(
             {
-                "stem": measure(item.stem),
-                "stem and key": measure(f"{item.stem}\n{item.key}"),
+                "stem": measure(item.full_stem),
+                "stem and key": measure(f"{item.full_stem}\n{item.key}"),
                 "options": measure("\n".join(item.options)),
                 "key": measure(item.key),
                 "distractors": measure("\n".join(item.distractors)),

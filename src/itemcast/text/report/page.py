@@ -50,7 +50,10 @@ def text_page(result: Evidence) -> str:
             "Kept in one fold": " or ".join(
                 filter(
                     None,
-                    ["rows with the same text", settings.group and f"the same {settings.group}"],
+                    [
+                        "rows with the same text or passage",
+                        settings.group and f"the same {settings.group}",
+                    ],
                 )
             ),
             "Ensemble's top model": settings.stacker,
