@@ -5,6 +5,9 @@ default-resources:
   # slurm_partition: my-partition
   mem_mb: 2000
   runtime: 30
+# If the config's text section has `gpu: true`, and GPUs have a partition of their own:
+# set-resources:
+#   text_fine_tune: {slurm_partition: my-gpu-partition}
 
 executor: slurm
 jobs: 100

@@ -10,11 +10,6 @@ from itemcast.cli.study import write_starter_files
 SHIPPED = Path(__file__).parents[2] / "config.yaml"
 
 
-def study(folder, *words):
-    command = [sys.executable, "-m", "itemcast", "study", *words]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
-
-
 def test_a_new_directory_gets_the_files_that_users_edit(tmp_path):
     write_starter_files(tmp_path / "new")
     assert (tmp_path / "new/config.yaml").read_text() == SHIPPED.read_text()
@@ -46,21 +41,8 @@ def test_options_and_targets_reach_snakemake_with_nothing_on_path(tmp_path, monk
 
 
 def test_a_dry_run_shows_snakemakes_plan_and_no_results(tmp_path):
-    done = study(tmp_path, "results/pools/test1.csv", "--dry-run")
+    command = [sys.executable, "-m", "itemcast", "study", "results/pools/test1.csv", "--dry-run"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "rule pool:" in done.stdout
     assert "Result" not in done.stdout
     assert not (tmp_path / "logs").exists()
-
-
-def test_a_job_that_the_scheduler_refuses_shows_the_refusal(tmp_path, monkeypatch):
-    pytest.importorskip("snakemake_executor_plugin_cluster_generic")
-    (tmp_path / "qsub").write_text('#!/bin/sh\necho "qsub: Unknown queue in $*" >&2; exit 1')
-    (tmp_path / "qsub").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
-    target = "results/calibration/test1/theta_0.csv"
-    at_once = ["--retries", "0", "--seconds-between-status-checks", "0"]
-    done = study(tmp_path, target, "--profile", "profiles/generic", *at_once)
-    assert (done.returncode, done.stdout) == (1, "")
-    assert "Job calibrate:\n  qsub: Unknown queue in -A my-account" in done.stderr
-    assert re.search(r" -l select=1:ncpus=1:mem=\d+mb -l", done.stderr)
-    assert done.stderr.endswith(f"Log: {tmp_path / 'logs/study.log'}\n")

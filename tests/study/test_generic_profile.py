@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from snakemake.profiles import ProfileConfigFileParser
@@ -47,6 +48,14 @@ def test_only_a_job_that_pbs_says_has_ended_is_a_success(tmp_path, error, output
     done = status(tmp_path)
     assert (done.returncode, done.stdout) == (0, f"{expected}\n")
     assert (output in done.stderr) == (error != 0 and expected == "running")
+
+
+@pytest.mark.parametrize(("gpu", "asked"), [(0, ""), (1, ":ngpus=1")])
+def test_only_a_job_that_needs_a_gpu_asks_for_one(gpu, asked):
+    resources = SimpleNamespace(gpu=gpu, mem_mb=8000, runtime=60)
+    words = command("submit").format(threads=2, resources=resources)
+    said = subprocess.check_output(f"echo {words}", shell=True, text=True)
+    assert f" -l select=1:ncpus=2:mem=8000mb{asked} -l walltime=00:60:00" in said
 
 
 def test_a_missing_qstat_stops_the_run_rather_than_stall_it(tmp_path):

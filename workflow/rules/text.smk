@@ -13,10 +13,27 @@ rule text:
     localrule: True
 
 
+rule text_fetch:
+    """Download the pretrained models of a run, or of the comparison, since nodes may be offline."""
+    output:
+        # Temporary, so that the cache is checked again before any later job reads it.
+        temp("results/text/fetched/{reader}.txt"),
+    log:
+        "logs/text_fetch/{reader}.log",
+    wildcard_constraints:
+        reader=r"[\w-]+",
+    localrule: True
+    params:
+        models=lambda wildcards: study.text.pretrained(TEXT_RUNS.get(wildcards.reader)),
+    script:
+        RUN_JOB
+
+
 rule text_fine_tune:
     """Fine-tune one transformer in one fold. The last split holds out the test items."""
     input:
         **TEXT_FILES,
+        fetched="results/text/fetched/{run}.txt",
     output:
         "results/text/fine_tuned/{run}/split_{split}.zip",
     log:
@@ -28,6 +45,7 @@ rule text_fine_tune:
         split=r"\d+",
     threads: 1
     resources:
+        gpu=int(bool(study.text and study.text.gpu)),
         mem_mb=8000,
         runtime=lambda wildcards, attempt: attempt
         * 20
@@ -42,6 +60,8 @@ rule text_fit:
     """Compare the models on shared folds, and keep the best for each target."""
     input:
         **TEXT_FILES,
+        # No run's name starts with an underscore.
+        fetched="results/text/fetched/_fit.txt",
         tuned=expand(
             "results/text/fine_tuned/{run}/split_{split}.zip",
             run=list(TEXT_RUNS),

@@ -122,15 +122,21 @@ class TextStage(TextSettings):
     test: Path | None = None
     """Further items, which are predicted, and scored if they have the targets."""
     answerer: Name | None = ANSWERER
-    fine_tune: tuple[FineTuning, ...] = PAPER_FINE_TUNING
+    gpu: bool = False
+    """Each fine-tuning job asks the scheduler for a GPU."""
 
     @property
     def files(self) -> dict[str, str]:
         paths = {"training": self.items, "test": self.test}
         return {role: str(path) for role, path in paths.items() if path is not None}
 
+    def pretrained(self, run: FineTuning | None = None) -> list[str]:
+        """The models that a fine-tuning run reads or, with none, that the comparison does."""
+        names = [run.encoder or self.encoder] if run else [self.encoder, self.answerer]
+        return list(filter(None, names))
+
     def for_fit(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"items", "test"})
+        return self.model_dump(mode="json", exclude={"items", "test", "gpu"})
 
     def for_run(self, run: FineTuning) -> dict[str, Any]:
         """Only the settings that a fine-tuning run depends on, so that no other one reruns it."""
