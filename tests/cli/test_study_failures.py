@@ -43,3 +43,14 @@ def test_a_job_that_left_no_log_gets_snakemakes_message(tmp_path):
     fail(failures, tmp_path, 1, "")
     failures.note_error(logging.makeLogRecord({"msg": "At least one job did not complete"}), "")
     assert failures.explanation() == "Job search:\n  died with SIGKILL"
+
+
+def test_a_job_that_ended_without_its_files_is_explained_by_its_log(tmp_path):
+    failures = Failures(tmp_path)
+    (tmp_path / "1.log").write_text(f"{TRACEBACK}MemoryError\n")
+    failures.note_start(logging.makeLogRecord({"jobid": 1, "rule_name": "fit", "log": ["1.log"]}))
+    assert (len(failures), failures.running_rules) == (0, ["fit"])
+    missing = "Job 1  completed successfully, but some output files are missing."
+    failures.note_error(logging.makeLogRecord({"msg": missing}), "")
+    assert (len(failures), failures.running_rules) == (1, [])
+    assert failures.explanation() == f"Job fit (see {tmp_path / '1.log'}):\n  MemoryError"

@@ -14,6 +14,8 @@ from itemcast.errors import ItemcastError
 _MOST_CAUSES, _MOST_LINES = 3, 12
 _TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*", re.MULTILINE)
 _OWN_ERROR = f"{ItemcastError.__module__}.{ItemcastError.__name__}: "
+_LEFT_NO_FILES = re.compile(r"Job (\d+) +completed successfully, but")
+"""All that Snakemake knows of a failure under the generic profile."""
 _SAYS_NO_CAUSE = ("Exiting because a job execution failed", "At least one job did not complete")
 
 
@@ -37,6 +39,11 @@ class Failures:
     def __len__(self) -> int:
         return sum(job.failed for job in list(self._unfinished.values()))
 
+    @property
+    def running_rules(self) -> list[str]:
+        jobs = list(self._unfinished.values())
+        return list(dict.fromkeys(job.rule for job in jobs if not job.failed))
+
     def note_start(self, record: logging.LogRecord) -> None:
         fields = vars(record)
         self._unfinished[fields["jobid"]] = self._job(fields)
@@ -52,6 +59,10 @@ class Failures:
             job = self._unfinished[fields["jobid"]] = self._job(fields)
             job.failed, job.message = True, _joined([*self._messages, fields["rule_msg"] or ""])
             self._messages = []
+        elif (ended := _LEFT_NO_FILES.search(record.getMessage())) and (
+            failed := self._unfinished.get(int(ended[1]))
+        ):
+            failed.failed, failed.message = True, record.getMessage()
         elif not any(words in record.getMessage() for words in _SAYS_NO_CAUSE):
             self._messages.append(record.getMessage())
 

@@ -39,7 +39,6 @@ class RunWatcher(logging.Handler):
         self._take_over, self._with_bar = take_over, bar
         self._terminal: TextIO | None = None
         self._bar: _JobBar | None = None
-        self._running: dict[int, str] = {}
         self._read_up_to = 0
         self._to_undo = ExitStack()
 
@@ -88,16 +87,12 @@ class RunWatcher(logging.Handler):
                 self._bar = _JobBar(fields["stats"]["total"], self._terminal)
                 self._to_undo.callback(self._bar.close)
             case LogEvent.JOB_INFO:
-                self._running[fields["jobid"]] = fields["rule_name"]
                 self.failures.note_start(record)
             case LogEvent.JOB_FINISHED:
-                self._running.pop(fields["job_id"], None)
                 self.failures.note_success(fields["job_id"])
-            case LogEvent.JOB_ERROR:
-                self._running.pop(fields["jobid"], None)
         if self._bar:
             failed = [f"{len(self.failures)} failed"] if self.failures else []
-            self._bar.describe([*failed, *dict.fromkeys(self._running.values())])
+            self._bar.describe([*failed, *self.failures.running_rules])
             if fields.get("event") == LogEvent.PROGRESS:
                 self._bar.advance(fields["done"], fields["total"])
 
