@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_up import logistic_bank
 
+from itemcast import Design
 from itemcast.blueprint.attributes import item_attributes
+from itemcast.blueprint.columns_used import columns_used
 from itemcast.blueprint.conditions import evaluate
 from itemcast.errors import ItemcastError
 
@@ -120,3 +122,10 @@ def test_any_text_is_read_or_refused(small_bank, texts):
             assert set(matching(" ".join(words), small_bank)) <= set("01234567")
         except ItemcastError as error:
             assert str(error)
+
+
+@pytest.mark.parametrize("column, named", [("thème", "the\u0300me"), ("the\u0300me", "thème")])
+def test_a_column_counts_as_used_however_its_accents_are_encoded(column, named):
+    rows = [{"type": "Number", "what": "Item", "condition": f'`{named}` == "x"', "lb": 1, "ub": 1}]
+    design = Design(length=1, constraints=rows)
+    assert columns_used(logistic_bank(1, [0, 1]), design, [column]) == [column]

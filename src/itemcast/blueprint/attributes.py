@@ -128,7 +128,7 @@ class Attributes:
     def add(self, name: str, cells: Sequence[str], *, holds_ids: bool = False) -> None:
         composed = [unicodedata.normalize("NFC", cell) for cell in cells]
         column = Column(name.upper(), composed, self.ids, self.live, holds_ids)
-        self._columns.setdefault(_key(name), []).append(column)
+        self._columns.setdefault(attribute_key(name), []).append(column)
 
     def offer(self, name: str, cells: Sequence[str], *, holds_ids: bool = False) -> None:
         """A column that gives way to one of the user's own."""
@@ -136,13 +136,13 @@ class Attributes:
             self.add(name, cells, holds_ids=holds_ids)
 
     def alias(self, name: str, other: str) -> None:
-        self._columns.setdefault(_key(name), self._columns[_key(other)])
+        self._columns.setdefault(attribute_key(name), self._columns[attribute_key(other)])
 
     def __contains__(self, name: str) -> bool:
-        return _key(name) in self._columns
+        return attribute_key(name) in self._columns
 
     def __getitem__(self, name: str) -> Column:
-        alike = self._columns.get(_key(name))
+        alike = self._columns.get(attribute_key(name))
         if alike is None:
             names = dict.fromkeys(columns[0].name for columns in self._columns.values())
             raise ItemcastError(
@@ -182,6 +182,6 @@ def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".\0")
 
 
-def _key(name: str) -> str:
+def attribute_key(name: str) -> str:
     """R's read.csv turns each odd character of a name into a dot."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name)).casefold()

@@ -1,9 +1,11 @@
 """Which of a bank's own columns a design's blueprint depends on."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from itemcast.bank.model import Bank
+from itemcast.blueprint.attributes import attribute_key
 from itemcast.blueprint.passages import passage_column
 from itemcast.design.model import Design
 
@@ -11,13 +13,11 @@ from itemcast.design.model import Design
 def columns_used(bank: Bank, design: Design, among: Iterable[str] | None = None) -> list[str]:
     """Those of these columns, by default the bank file's own, that hold passages or are named."""
     conditions = " ".join(row.condition for row in design.constraints or () if row.onoff == "ON")
-    words = re.findall(r"`[^`]*`|[\w.]+", conditions)
-    names = {_bare(name) for word in words for name in (word, word.rpartition(".")[0])}
-    names = {*names, _bare(passage_column(bank, design) or "")} - {""}
+    words = re.findall(r"`[^`]*`|[\w.]+", unicodedata.normalize("NFC", conditions))
+    names = {attribute_key(name) for word in words for name in (word, word.rpartition(".")[0])}
+    names = {*names, attribute_key(passage_column(bank, design) or "")} - {""}
     return [
-        name for name in (bank.columns_ignored if among is None else among) if _bare(name) in names
+        name
+        for name in (bank.columns_ignored if among is None else among)
+        if attribute_key(name) in names
     ]
-
-
-def _bare(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
