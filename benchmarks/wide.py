@@ -6,6 +6,7 @@ from pathlib import Path
 
 from banks import make_bank
 from commands import commands, startup
+from comparisons import comparisons
 from conditional import conditional
 from lengths import lengths
 from library import python, readers
@@ -29,6 +30,7 @@ SECTIONS = {
         study,
         lengths,
         conditional,
+        comparisons,
     )
 }
 

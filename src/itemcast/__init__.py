@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from itemcast.analysis.simulation import simulate as simulate
     from itemcast.bank.model import Bank as Bank
     from itemcast.bank.read import read_bank as read_bank
+    from itemcast.comparison.api import compare as compare
+    from itemcast.comparison.result import Comparison as Comparison
     from itemcast.delivery.engine import Engine as Engine
     from itemcast.delivery.session import Session as Session
     from itemcast.design.model import Design as Design
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from itemcast.exposure.results import Simulation as Simulation
     from itemcast.formula.predict import predict as predict
     from itemcast.reporting.audit import audit_page as audit_page
+    from itemcast.reporting.compare import comparison_page as comparison_page
     from itemcast.tables import write_table as write_table
 
 # Imported on first use, so that `itemcast --help` and light workflow jobs never load numba.
@@ -24,6 +27,7 @@ _HOMES = {
     "Bank": "bank.model",
     "Calibration": "exposure.results",
     "CapError": "exposure.feasibility",
+    "Comparison": "comparison.result",
     "Design": "design.model",
     "Engine": "delivery.engine",
     "ItemcastError": "errors",
@@ -31,6 +35,8 @@ _HOMES = {
     "Simulation": "exposure.results",
     "audit_page": "reporting.audit",
     "calibrate": "exposure.calibration",
+    "compare": "comparison.api",
+    "comparison_page": "reporting.compare",
     "predict": "formula.predict",
     "read_bank": "bank.read",
     "simulate": "analysis.simulation",

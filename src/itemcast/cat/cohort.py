@@ -19,6 +19,7 @@ class Purpose(IntEnum):
     CHECK = 2
     AUDIT = 3
     TIES = 4
+    COMPARE = 9
 
 
 class Cohort(NamedTuple):

@@ -9,16 +9,25 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+from itemcast.comparison.variants import setting_name
 from itemcast.design.load import Request
 from itemcast.design.model import Design
 from itemcast.design.setting import NONE, Setting, Shape, settings_of
 from itemcast.errors import ItemcastError
+from itemcast.files import read_bytes
+from itemcast.validation import did_you_mean
 
 _PLACEHOLDERS = {int: "N", float: "X", Path: "FILE", str: "NAME"}
 # A name may hold commas, as in "Data, chance=70%", so only a value ends at one.
 _NAMED = r"\s*(?P<name>[^=]*[^=\s])\s*=\s*{}\s*(?:[,;]|$)"
 _NAMED_NUMBER = re.compile(_NAMED.format(r"(?P<value>\d*\.?\d+)%?"))
 _NAMED_TEXT = re.compile(_NAMED.format(r"(?P<value>[^,;=]*[^,;=\s])"))
+_VARIED_VALUE = re.compile(
+    r"\s*(?:\[(?P<listed>[^][]*)]|{(?P<braced>[^{}]*)}|(?P<plain>[^,[{\s][^,]*)?)\s*(?:,|$)"
+)
+_SWITCHES = dict.fromkeys(("yes", "true", "on", "1"), True) | dict.fromkeys(
+    ("no", "false", "off", "0"), False
+)
 
 
 def add_design_flags(parser: ArgumentParser) -> None:
@@ -29,6 +38,11 @@ def add_design_flags(parser: ArgumentParser) -> None:
         metavar="BANK",
         help="a table as CSV, TSV or xlsx, or a calibration program's own parameter file",
     )
+    if parser.get_default("designs") is not None:
+        # With "*", argparse before Python 3.13 takes no file that follows a flag.
+        parser.add_argument(
+            "designs", type=Path, nargs="+", metavar="DESIGN.yaml", help="design files, if any"
+        ).required = False
     parser.add_argument(
         "--design", type=Path, metavar="FILE.yaml", help="settings in a file; flags override it"
     )
@@ -51,6 +65,69 @@ def build_design(arguments: Namespace) -> tuple[Design, list[Path]]:
     """The design that the flags describe, and every input file, which no output may replace."""
     request = Request.of(arguments.design, typed_settings(arguments))
     return request.design(), [arguments.bank, *request.files]
+
+
+def varied_settings(typed: list[str]) -> dict[str, list[Any]]:
+    """The values of each `--vary KEY=V1,V2`. Each is read as it is after the key's own flag."""
+    varied: dict[str, list[Any]] = {}
+    for text in typed:
+        key, _, values = text.partition("=")
+        try:
+            name = setting_name(key) if values.strip(", ") else None
+            if name is None:
+                raise ItemcastError("write a setting and its values, as in length=20,30")
+            if name in varied:
+                raise ItemcastError(f"{name} is varied twice. Give all its values at once.")
+            varied[name] = _read_values(name, _split_values(values))
+        except (ItemcastError, ArgumentTypeError) as error:
+            raise ItemcastError(f"--vary {text}: {error}") from None
+    return varied
+
+
+def _split_values(text: str) -> list[str]:
+    matches = list(_VARIED_VALUE.finditer(text))
+    if "".join(match.group() for match in matches) != text:
+        raise ItemcastError("its brackets don't match. Write each list as [A,B], between commas.")
+    words = (match["listed"] or match["braced"] or match["plain"] or "" for match in matches)
+    return [word.strip() for word in words if word.strip()]
+
+
+def _read_values(name: str, words: list[str]) -> list[Any]:
+    setting = settings_of(Design).get(name)
+    if setting is None or setting.kind is bool:
+        if unclear := [word for word in words if word.lower() not in _SWITCHES]:
+            raise ItemcastError(f"can't read {unclear[0]!r}: write yes or no")
+        return [_SWITCHES[word.lower()] for word in words]
+    values = [_read_value(setting, word) for word in words]
+    names = [next(iter(value)) for value in values if isinstance(value, dict) and len(value) == 1]
+    if len(set(names)) > 1:
+        raise ItemcastError("put each design's list in brackets, as in [A=60,B=40],[A=50,B=50]")
+    return values
+
+
+def _read_value(setting: Setting, word: str) -> Any:
+    if word.lower() == NONE and (setting.may_be_off or setting.default == ()):
+        return setting.default if setting.default == () else None
+    if setting.choices:
+        if word.lower() not in setting.choices:
+            hint = did_you_mean(word.lower(), setting.choices)
+            raise ItemcastError(f"{word} is not one of {', '.join(setting.choices)}{hint}")
+        return word.lower()
+    reading, words = _reading(setting), [word]
+    is_numbers = setting.kind is float and not setting.takes_file
+    if is_numbers and setting.shape in (Shape.PAIR, Shape.LIST):
+        words = re.split(r"[\s,;:]+", word)
+    if setting.shape is Shape.PAIR and len(words) != 2:
+        raise ItemcastError("each value is two numbers in brackets, as in [-3,3],[-4,4]")
+    try:
+        read = [reading["type"](each) for each in words]
+    except ValueError:
+        kind = "a whole number" if setting.kind is int else "a number"
+        raise ItemcastError(f"can't read {word!r} as {kind}") from None
+    if isinstance(read[0], Path):
+        # A mistyped path is refused now, and not after the other designs have run.
+        read_bytes(read[0])
+    return _joined(setting, read) if "nargs" in reading else read[0]
 
 
 def _flag(name: str) -> str:

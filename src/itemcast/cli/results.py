@@ -47,10 +47,10 @@ def finish(
     if summary is not None:
         contents[summary] = summary_json(result, sensitivity)
     write_together(contents)
-    _print(describe(result, sensitivity, contents))
+    print_summary(describe(result, sensitivity, contents))
 
 
-def _print(text: str) -> None:
+def print_summary(text: str) -> None:
     try:
         print(text, flush=True)
     except BrokenPipeError:

@@ -1,0 +1,1 @@
+"""Designs side by side, each calibrated, then run on the same examinees."""

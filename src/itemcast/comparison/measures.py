@@ -1,0 +1,145 @@
+"""A design's figures on the common examinees, and the interval of a difference between two.
+
+The examinees come in batches. Leaving out one batch at a time from both designs (the grouped
+jackknife) gives a paired standard error, also for figures that are no mean over examinees.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import ceil, nan, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from itemcast.bank.model import Floats
+from itemcast.bank.reporting_scale import ReportingScale
+from itemcast.cat import decisions
+from itemcast.cat.cohort import Cohort, Purpose
+from itemcast.cat.outcomes import Outcomes
+from itemcast.cat.population import Population
+from itemcast.cat.simulator import Simulator
+from itemcast.cat.tally import Tally
+from itemcast.exposure.coverage import Coverage
+from itemcast.exposure.rates import Rates
+from itemcast.exposure.results import Calibration
+from itemcast.exposure.verdict import judge
+
+MEASURES = (
+    *("max_exposure", "rmse", "overlap_rate", "unused_items", "mean_length"),
+    *("bias", "mean_se", "reliability"),
+)
+DECISIONS = (
+    *("decision_accuracy", "decision_consistency", "pass_rate"),
+    *("false_pass_rate", "false_fail_rate"),
+)
+
+BATCHES = 40
+_T = 2.0227
+"""Student's, for 95% with 39 degrees of freedom."""
+_RISK_OF_A_BOUND = 0.02
+"""A difference rests on two lower bounds at this risk, and two upper ones at a tenth of it."""
+
+
+class Interval(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    highest: Interval
+    """The highest exposure in the population, from the examinees who verified the cap."""
+    samples: dict[str, Floats]
+    """Each other figure: from all examinees, then without each batch in turn."""
+
+    @property
+    def values(self) -> dict[str, float]:
+        others = {name: float(sample[0]) for name, sample in self.samples.items()}
+        return {"max_exposure": self.highest.value, **others}
+
+    def minus(self, other: "Measures") -> Iterator[tuple[str, Interval]]:
+        """Each difference that both designs have a figure for, with its 95% interval."""
+        ours, theirs = self.highest, other.highest
+        highest = Interval(
+            ours.value - theirs.value, ours.low - theirs.high, ours.high - theirs.low
+        )
+        yield "max_exposure", Interval(0, 0, 0) if other is self else highest
+        for name, sample in self.samples.items():
+            if np.isfinite(difference := sample - other.samples.get(name, nan)).all():
+                variance = (BATCHES - 1) * difference[1:].var()
+                # A few rarely given items decide this count, and a sample may show none of them.
+                variance += name == "unused_items" and other is not self
+                value, reach = float(difference[0]), _T * sqrt(variance)
+                yield name, Interval(value, value - reach, value + reach)
+
+
+def measure(calibration: Calibration, examinees: int, seed: int, scale: ReportingScale) -> Measures:
+    """Every design that is measured with one seed meets the same examinees and answers."""
+    design, k = calibration.design, calibration.k
+    simulator = Simulator(calibration.bank, design.replace(seed=seed))
+    population, size = Population(design), ceil(examinees / BATCHES)
+    cohorts = [Cohort(population, size, (Purpose.COMPARE, batch)) for batch in range(BATCHES)]
+
+    def sitting(retake: bool) -> Outcomes:
+        return Outcomes.joined([simulator.outcomes(k, c._replace(retake=retake)) for c in cohorts])
+
+    first = sitting(retake=False)
+    samples = _bank_use(simulator.run_cohorts(k, cohorts)) | _precision(first, scale)
+    samples["mean_length"] = _means(first.lengths)
+    if cuts := design.cut:
+        flags = (
+            decisions.accurate(first, cuts),
+            decisions.consistent(first, sitting(retake=True), cuts),
+            decisions.passed(first, cuts),
+            decisions.falsely_passed(first, cuts),
+            decisions.falsely_failed(first, cuts),
+        )
+        samples |= dict(zip(DECISIONS, map(_means, flags), strict=True))
+    return Measures(_highest_exposure(simulator, calibration), samples)
+
+
+def _highest_exposure(simulator: Simulator, calibration: Calibration) -> Interval:
+    """Many items lie just under a cap, so in a smaller sample the highest would seem over it."""
+    coverage, k = Coverage.of(simulator.test), calibration.k
+    rates = Rates(coverage.units.factors(k), calibration.tally)
+    found = judge(simulator.test, coverage, k, rates, calibration.verdict.cap, _RISK_OF_A_BOUND)
+    return Interval(found.highest, found.lower, found.upper)
+
+
+def _bank_use(tallies: list[Tally]) -> dict[str, Floats]:
+    whole = sum(tallies[1:], tallies[0])
+    samples = [whole] + [
+        replace(whole, given=whole.given - each.given, examinees=whole.examinees - each.examinees)
+        for each in tallies
+    ]
+    return {
+        "overlap_rate": np.array([sample.overlap_rate for sample in samples]),
+        "unused_items": np.array([sample.unused_items for sample in samples], float),
+    }
+
+
+def _precision(outcomes: Outcomes, scale: ReportingScale) -> dict[str, Floats]:
+    errors = outcomes.estimates - outcomes.abilities
+    return {
+        "rmse": scale.distance(np.sqrt(_means(errors**2))),
+        "bias": scale.distance(_means(errors)),
+        "mean_se": scale.distance(_means(outcomes.standard_errors)),
+        "reliability": _squared_correlation(outcomes.estimates, outcomes.abilities),
+    }
+
+
+def _squared_correlation(x: Floats, y: Floats) -> Floats:
+    if not (np.ptp(x) and np.ptp(y)):
+        return np.full(1 + BATCHES, nan)
+
+    def covariance(one: Floats, other: Floats) -> Floats:
+        return _means(one * other) - _means(one) * _means(other)
+
+    return covariance(x, y) ** 2 / (covariance(x, x) * covariance(y, y))
+
+
+def _means(values: np.ndarray) -> Floats:
+    """Over all examinees, then without each batch in turn."""
+    batches = values.reshape(BATCHES, -1).mean(axis=1)
+    return np.append(batches.mean(), (batches.sum() - batches) / (BATCHES - 1))

@@ -1,0 +1,176 @@
+"""What `compare` returns."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from itemcast.bank.reporting_scale import ReportingScale
+from itemcast.cat.population import population_moments
+from itemcast.comparison.measures import DECISIONS, MEASURES, Interval, Measures
+from itemcast.comparison.variants import Variant
+from itemcast.design.model import Design
+from itemcast.design.setting import settings_of
+from itemcast.exposure.results import Calibration
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One design's row. It has a calibration and measures, or else a reason."""
+
+    number: int
+    variant: Variant
+    calibration: Calibration | None = None
+    measures: Measures | None = None
+    reason: str | None = None
+    same_as: "Entry | None" = None
+    """An earlier design that is the very same test."""
+
+    @property
+    def name(self) -> str:
+        return self.variant.name
+
+    @property
+    def cap_holds(self) -> bool | None:
+        """None without a cap, and for a design that failed."""
+        if self.calibration is None or not self.calibration.design.has_cap:
+            return None
+        return self.calibration.verdict.holds
+
+    @property
+    def notes(self) -> list[str]:
+        if self.calibration is None:
+            return []
+        declared, verdict = settings_of(Design), self.calibration.verdict
+        caveats = [sentence for sentence in verdict.sentences[1:] if verdict.test not in sentence]
+        return [
+            *(
+                f"{name} is left out: it has no effect without {declared[name].needs}."
+                for name in self.variant.left_out
+            ),
+            *(caveats if self.calibration.design.has_cap else ()),
+            *self.calibration.notes,
+        ]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Comparison:
+    entries: list[Entry] = field(repr=False)
+    reference: Entry | None = field(repr=False)
+    """The baseline's entry. None if every design failed."""
+    bank_name: str
+    examinees: int
+    seed: int
+    scale: ReportingScale
+    """Of every RMSE, bias and SE."""
+    notes: list[str]
+    """On the comparison as a whole."""
+
+    @property
+    def baseline(self) -> str | None:
+        return self.reference.name if self.reference else None
+
+    @property
+    def calibrations(self) -> dict[str, Calibration]:
+        """By name, for each design that ran."""
+        return {each.name: each.calibration for each in self.entries if each.calibration}
+
+    @property
+    def k(self) -> dict[str, pd.DataFrame]:
+        """Likewise, the table of its k file."""
+        return {name: calibration.items for name, calibration in self.calibrations.items()}
+
+    @cached_property
+    def measures(self) -> tuple[str, ...]:
+        has_cuts = any(each.design.cut for each in self.calibrations.values())
+        return MEASURES + DECISIONS * has_cuts
+
+    @cached_property
+    def designs(self) -> pd.DataFrame:
+        """One row a design. A varied `max_exposure` is the column `cap`."""
+        varied = [key for key in self.entries[0].variant.varied if key != "max_exposure"]
+        conditional = any(each.conditional for each in self.calibrations.values())
+        figures = [*self.measures, *["max_exposure_any_ability"] * conditional]
+        differences = [f"{name}_{part}" for name in self.measures for part in _DIFFERENCE]
+        columns = ["design", *varied, "cap", "cap_holds", *figures, "unbeaten", "reason"]
+        columns += ["same_as", "baseline", *differences, "notes"]
+        table = pd.DataFrame([self._row(entry) for entry in self.entries], columns=columns)
+        return table.astype(dict.fromkeys([*figures, *differences], float) | _TYPES)
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """One row a design and measure: the design less the baseline, with its 95% interval."""
+        rows = [
+            (entry.name, self.baseline, name, *interval)
+            for entry in self.entries
+            for name, interval in self.differences_of(entry).items()
+        ]
+        columns = ["design", "baseline", "measure", "difference", "low", "high"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def differences_of(self, entry: Entry) -> dict[str, Interval]:
+        base = self.reference.measures if self.reference else None
+        if entry.measures is None or base is None or entry is self.reference:
+            return {}
+        return dict(entry.measures.minus(base))
+
+    @cached_property
+    def rivals(self) -> list[list[Entry]]:
+        """The designs that ran, by population: precision in one says nothing of another."""
+        groups: dict[Hashable, list[Entry]] = {}
+        for entry in self.entries:
+            if entry.calibration:
+                groups.setdefault(_population_key(entry.calibration.design), []).append(entry)
+        return list(groups.values())
+
+    @cached_property
+    def unbeaten(self) -> list[Entry]:
+        """No rival of these is at least as good in both RMSE and overlap, and better in one."""
+        best = []
+        for group in self.rivals:
+            points = {entry: trade_off(entry) for entry in group}
+            best += [
+                entry
+                for entry, (x, y) in points.items()
+                if not any(u <= x and v <= y and (u, v) != (x, y) for u, v in points.values())
+            ]
+        return sorted(best, key=lambda entry: entry.number)
+
+    def _row(self, entry: Entry) -> dict[str, Any]:
+        row = {"design": entry.name, **entry.variant.varied, "reason": entry.reason}
+        row["cap"] = entry.variant.request.stated.get("max_exposure")
+        if entry.calibration is None or entry.measures is None:
+            return row
+        for name, interval in self.differences_of(entry).items():
+            row |= {f"{name}_{part}": x for part, x in zip(_DIFFERENCE, interval, strict=True)}
+        if entry.calibration.conditional:
+            row["max_exposure_any_ability"] = entry.calibration.verdict.highest
+        return {
+            **row,
+            **entry.measures.values,
+            "cap": entry.calibration.design.max_exposure,
+            "cap_holds": entry.cap_holds,
+            "unbeaten": entry in self.unbeaten,
+            "same_as": entry.same_as and entry.same_as.name,
+            "baseline": self.baseline,
+            "notes": " ".join(entry.notes) or None,
+        }
+
+
+_DIFFERENCE = ("diff", "diff_low", "diff_high")
+_TYPES = {"cap_holds": "boolean", "unbeaten": "boolean", "unused_items": "Int64"}
+
+
+def trade_off(entry: Entry) -> tuple[float, float]:
+    """The overlap rate and the RMSE of a design that ran."""
+    assert entry.measures is not None
+    values = entry.measures.values
+    return values["overlap_rate"], values["rmse"]
+
+
+def _population_key(design: Design) -> Hashable:
+    """Examinees' own starts are part of the test, so they make no other population."""
+    moments = tuple(round(moment, 9) for moment in population_moments(design))
+    return moments, design.abilities is None

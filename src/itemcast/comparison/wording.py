@@ -1,0 +1,79 @@
+"""The words and digits that the terminal and the page share."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from math import log10
+
+from itemcast.bank.reporting_scale import ReportingScale
+from itemcast.comparison.result import Comparison, Entry
+
+LABELS = {
+    "rmse": "RMSE",
+    "bias": "Bias",
+    "mean_se": "Mean SE",
+    "reliability": "Reliability",
+    "mean_length": "Mean length",
+    "max_exposure": "Highest exposure",
+    "overlap_rate": "Overlap rate",
+    "unused_items": "Unused items",
+    "decision_accuracy": "Decision accuracy",
+    "decision_consistency": "Decision consistency",
+    "pass_rate": "Pass rate",
+    "false_pass_rate": "False passes",
+    "false_fail_rate": "False fails",
+}
+_SHORTEST_SPAN = 4
+_FIGURE = re.compile(r"[-+]?\d+\.\d+")
+
+
+def main_measures(comparison: Comparison) -> list[str]:
+    names = ("rmse", "decision_accuracy", "mean_length", "max_exposure", "overlap_rate")
+    return [name for name in (*names, "unused_items") if name in comparison.measures]
+
+
+def decimals(measure: str, scale: ReportingScale) -> int:
+    if measure in ("rmse", "bias", "mean_se"):
+        return max(0, 3 - round(log10(scale.sd)))
+    return {"mean_length": 1, "unused_items": 0}.get(measure, 3)
+
+
+def verdict_word(entry: Entry) -> str:
+    if entry.calibration is None:
+        return "failed"
+    design = entry.calibration.design
+    if not entry.cap_holds:
+        return "none"
+    return "all hold" if design.cap_column else f"{design.max_exposure:g} holds"
+
+
+def list_numbers(entries: Sequence[Entry]) -> str:
+    """`design 3`, `designs 1, 2 and 4 to 9`."""
+    spans: list[str] = []
+    for _, pairs in groupby(enumerate(entries), lambda pair: pair[1].number - pair[0]):
+        run = [str(entry.number) for _, entry in pairs]
+        spans += run if len(run) < _SHORTEST_SPAN else [f"{run[0]} to {run[-1]}"]
+    listed = " and ".join(filter(None, [", ".join(spans[:-1]), spans[-1]]))
+    return f"design{'s' * (len(entries) > 1)} {listed}"
+
+
+def unbeaten_sentence(comparison: Comparison) -> str:
+    rival = "design" if len(comparison.rivals) == 1 else "design with the same population"
+    return f"No other {rival} beats {list_numbers(comparison.unbeaten)} in both RMSE and overlap."
+
+
+def notes_of(comparison: Comparison) -> list[str]:
+    """Those on the whole, then the designs' own. Of notes alike but for their figures, one."""
+    kinds: dict[str, dict[str, list[Entry]]] = {}
+    for entry in comparison.entries:
+        for note in entry.notes:
+            kinds.setdefault(_FIGURE.sub("", note), {}).setdefault(note, []).append(entry)
+    notes = list(comparison.notes)
+    for kind in kinds.values():
+        (note, entries), *alike = kind.items()
+        if len(entries) < len(comparison.calibrations):
+            note = f"In {list_numbers(entries)}: {note}"
+        if others := sorted((e for _, group in alike for e in group), key=lambda e: e.number):
+            note += f" Likewise in {list_numbers(others)}, with other figures: see designs.csv."
+        notes.append(note)
+    return notes
