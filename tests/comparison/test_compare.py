@@ -81,7 +81,8 @@ def test_k_and_the_verdict_are_calibrate_s(grid):
 def test_a_failed_design_keeps_its_row_and_is_no_baseline(grid):
     row = grid.designs.iloc[0]
     assert "a cap of 0.04 can't be held" in row["reason"]
-    assert (row["length"], row["cap"], np.isnan(row["rmse"])) == (4, 0.04, True)
+    assert (row["length"], row["cap"]) == (4, 0.04)
+    assert row[list(grid.measures)].isna().all()
     assert grid.baseline == "length=4, max_exposure=0.3"
 
 

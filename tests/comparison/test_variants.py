@@ -96,8 +96,8 @@ def test_names(tmp_path, monkeypatch):
     assert list(listed) == ["a.yaml", "old/a.yaml", "b", "design 5", "design 6"]
     assert list(designs_of({"now": {}, "then": "b.yaml"}, None, {}, {})) == ["now", "then"]
     assert list(designs_of({"length": 5}, None, {"cut": [None, (0, 1)]}, {})) == [
-        "design 1, cut=none",
-        "design 1, cut=[0, 1]",
+        "cut=none",
+        "cut=[0, 1]",
     ]
     lists = [[0.1] * 50, [0.2] * 50, pd.DataFrame({"theta": [0.0, 1.0]})]
     assert len(designs_of(None, None, {"abilities": lists}, {})) == 3
@@ -109,6 +109,8 @@ def test_names(tmp_path, monkeypatch):
         (None, {}, "nothing to compare"),
         (None, {"length": range(1, 12), "seed": range(10)}, "110 designs, and the limit is 100"),
         (None, {"length": "10,20"}, "give a list"),
+        (None, ["length"], "a dict of lists"),
+        (5, {}, "give a Design"),
         (None, {"conditional": ["no"]}, "True or False"),
         ([{"length": 5}, {"lenght": 6}], {}, "did you mean length"),
     ],

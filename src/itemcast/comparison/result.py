@@ -90,13 +90,14 @@ class Comparison:
     @cached_property
     def designs(self) -> pd.DataFrame:
         """One row a design. A varied `max_exposure` is the column `cap`."""
-        varied = [key for key in self.entries[0].variant.varied if key != "max_exposure"]
+        varied = _varied(self.entries[0])
         conditional = any(each.conditional for each in self.calibrations.values())
         figures = [*self.measures, *["max_exposure_any_ability"] * conditional]
         differences = [f"{name}_{part}" for name in self.measures for part in _DIFFERENCE]
         columns = ["design", *varied, "cap", "cap_holds", *figures, "unbeaten", "reason"]
         columns += ["same_as", "baseline", *differences, "notes"]
         table = pd.DataFrame([self._row(entry) for entry in self.entries], columns=columns)
+        table["cap"] = pd.to_numeric(table["cap"], errors="coerce")
         return table.astype(dict.fromkeys([*figures, *differences], float) | _TYPES)
 
     @cached_property
@@ -139,8 +140,8 @@ class Comparison:
         return sorted(best, key=lambda entry: entry.number)
 
     def _row(self, entry: Entry) -> dict[str, Any]:
-        row = {"design": entry.name, **entry.variant.varied, "reason": entry.reason}
-        row["cap"] = entry.variant.request.stated.get("max_exposure")
+        row = {"design": entry.name, **_varied(entry), "reason": entry.reason}
+        row["cap"] = entry.variant.request.stated.get("max_exposure", Design().max_exposure)
         if entry.calibration is None or entry.measures is None:
             return row
         for name, interval in self.differences_of(entry).items():
@@ -150,7 +151,6 @@ class Comparison:
         return {
             **row,
             **entry.measures.values,
-            "cap": entry.calibration.design.max_exposure,
             "cap_holds": entry.cap_holds,
             "unbeaten": entry in self.unbeaten,
             "same_as": entry.same_as and entry.same_as.name,
@@ -168,6 +168,11 @@ def trade_off(entry: Entry) -> tuple[float, float]:
     assert entry.measures is not None
     values = entry.measures.values
     return values["overlap_rate"], values["rmse"]
+
+
+def _varied(entry: Entry) -> dict[str, Any]:
+    """The column max_exposure is what was measured, so the setting is never put there."""
+    return {key: value for key, value in entry.variant.varied.items() if key != "max_exposure"}
 
 
 def _population_key(design: Design) -> Hashable:

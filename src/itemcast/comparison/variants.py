@@ -92,7 +92,7 @@ def _variant(
     request = Request(beneath.given, merge(beneath.implied, own.implied))
     varied = {key: shown for key, (shown, _) in chosen.items()}
     parts = (*filter(None, [name]), *(f"{key}={_text(value)}" for key, value in varied.items()))
-    return Variant(parts, varied, request, bool(conditional))
+    return Variant(parts or ("design 1",), varied, request, bool(conditional))
 
 
 def _without_idle(stated: list[Variant]) -> list[Variant]:
@@ -127,8 +127,9 @@ def _named(designs: Designs) -> dict[str, DesignSource]:
     if designs is None:
         return {}
     if isinstance(designs, Design | Mapping):
-        return {"design 1": designs}
-    sources = [designs] if isinstance(designs, str | Path) else list(designs)
+        return {"": designs}
+    is_one = isinstance(designs, str) or not isinstance(designs, Iterable)
+    sources: list[Any] = [designs] if is_one else list(designs)  # type: ignore[arg-type]
     paths = {Path(source) for source in sources if isinstance(source, str | Path)}
     stems = Counter(path.stem for path in paths)
     named: dict[str, DesignSource] = {}
@@ -153,6 +154,8 @@ def _holds_designs(mapping: Mapping[str, Any]) -> bool:
 
 def _choices(vary: Varied) -> dict[str, list[tuple[Any, Any]]]:
     """By setting, its distinct values, each after what a table shows for it."""
+    if not isinstance(vary, Mapping):
+        raise ItemcastError('vary is a dict of lists, such as {"length": [20, 30]}')
     choices: dict[str, list[tuple[Any, Any]]] = {}
     for key, values in vary.items():
         if (name := setting_name(key)) in choices:
