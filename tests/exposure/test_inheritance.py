@@ -492,6 +492,48 @@ def test_a_longer_file_of_exclusions_must_itself_be_given():
     assert inherit(exclude=Path("old.txt")).bank.retired == {"0001", "0002"}
 
 
+@pytest.mark.parametrize("listed", [IDS[:1], IDS[:150]], ids=["short", "long"])
+@pytest.mark.parametrize(
+    "exclude",
+    [
+        [Path("old.txt"), "0180"],
+        [Path("other.txt"), Path("old.txt")],
+        [Path("old.txt"), Path("other.txt"), "0181"],
+    ],
+)
+def test_each_file_among_the_exclusions_is_watched_through_later_audits(exclude, listed):
+    for name, ids in {"old": listed, "other": ["0180"], "later": ["0190"]}.items():
+        Path(f"{name}.txt").write_text("\n".join(ids))
+    record(exclude=exclude)
+    audited = inherit(exclude=Path("later.txt"))
+    assert audited.bank.retired >= {*listed, "0180", "0190"}
+    rates = pd.DataFrame({"id": audited.bank.ids, "k": audited.k})
+    write(with_test(rates, audited.bank, audited.design, False), "audited.csv")
+
+    Path("old.txt").write_text("\n".join([*listed, "0170"]))
+    for k in ("k.csv", "audited.csv"):
+        with pytest.raises(ItemcastError, match=r"old\.txt now lists 0170 too"):
+            inherit(k)
+    assert "0170" in inherit(exclude=Path("old.txt")).bank.retired
+
+
+def test_a_long_list_is_found_again_in_several_files():
+    Path("old.txt").write_text("\n".join(IDS[:100]))
+    Path("other.txt").write_text("\n".join(IDS[90:150]))
+    record(exclude=[Path("old.txt"), Path("other.txt")])
+    assert inherit(bank=ITEMS[1:]).bank.ids == tuple(IDS[150:])
+
+
+def test_an_unchanged_copy_of_the_exclusions_hides_no_edit_of_another():
+    Path("release").mkdir()
+    for folder in (Path(), Path("release")):
+        (folder / "old.txt").write_text("0001\n")
+    record(exclude=Path("old.txt"), to="release/k.csv")
+    Path("old.txt").write_text("0001\n0002\n")
+    with pytest.raises(ItemcastError, match="now lists 0002 too"):
+        inherit("release/k.csv")
+
+
 def test_a_file_of_exclusions_that_lists_nothing_new_is_no_obstacle():
     Path("old.txt").write_text("0001\n0002\n")
     record(exclude=Path("old.txt"))

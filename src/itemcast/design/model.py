@@ -24,6 +24,8 @@ class _Sources:
     """The files and DataFrames that settings came from. They don't make two designs unequal."""
 
     by_name: dict[str, Any] = field(default_factory=dict, compare=False)
+    exclusions: tuple[Path, ...] = field(default=(), compare=False)
+    """That list alone may join several files, and ids beside them."""
 
 
 class Design(Fields):
@@ -37,7 +39,8 @@ class Design(Fields):
 
     def __init__(self, /, **settings: Any) -> None:
         declared, sources = settings_of(type(self)), {}
-        for name in [name for name in settings if name in declared and declared[name].takes_file]:
+        from_files = [name for name in settings if name in declared and declared[name].takes_file]
+        for name in [name for name in from_files if name != "exclude"]:
             value, is_table = settings[name], declared[name].is_table
             only = value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
             if isinstance(value, FromFile):
@@ -45,13 +48,11 @@ class Design(Fields):
                 settings |= marked_as_theta({name: value.values})
             elif is_table and hasattr(value, "columns"):
                 sources[name], settings[name] = value, None
-            elif isinstance(only, Path) or (
-                isinstance(only, str) and name != "exclude" and not is_table
-            ):
+            elif isinstance(only, Path) or (isinstance(only, str) and not is_table):
                 sources[name] = Path(only)
         with validating(type(self)):
             super().__init__(**settings)
-        self._sources = _Sources(sources)
+        self._sources = _Sources(sources, _files_among(settings.get("exclude")))
 
     def replace(self, /, **settings: Any) -> Self:
         """A validated copy with these settings over its own, as flags are over a design file."""
@@ -67,10 +68,9 @@ class Design(Fields):
         given = {name: value for name, value in settings.items() if name in self.model_fields_set}
         return self.layered(merge(self.implied(), settings), merge(self.given(), given))
 
-    def excluding(self, ids: Iterable[str], file: object = None) -> Self:
-        """A copy with these exclusions, which remembers the file that listed some of them."""
-        file, ids = self.source("exclude") or file, tuple(ids)
-        return self.recording(exclude=FromFile(file, ids) if isinstance(file, Path) else ids)
+    def excluding(self, ids: Iterable[str], files: Iterable[Path] = ()) -> Self:
+        """A copy with these exclusions, which remembers its own files of them, and these too."""
+        return self.recording(exclude=_read_from((*self.exclusion_files, *files), ids))
 
     def at(self, theta: float) -> Self:
         """This design for examinees who all have one ability, in θ."""
@@ -82,14 +82,20 @@ class Design(Fields):
         return {name: as_read(name, value, self.reporting) for name, value in values.items()}
 
     def source(self, name: str) -> "Path | pd.DataFrame | None":
-        """The file that a setting came from, or the DataFrame given in place of one."""
+        """The one file that a setting came from, or the DataFrame given in place of one."""
+        if name == "exclude" and len(self.exclusion_files) == 1:
+            return self.exclusion_files[0]
         value = getattr(self, name)
         return value if isinstance(value, Path) else self._sources.by_name.get(name)
 
     @property
+    def exclusion_files(self) -> tuple[Path, ...]:
+        return self._sources.exclusions
+
+    @property
     def files(self) -> list[Path]:
-        sources = map(self.source, type(self).model_fields)
-        return [source for source in sources if isinstance(source, Path)]
+        sources = (*map(self.source, type(self).model_fields), *self.exclusion_files)
+        return list(dict.fromkeys(source for source in sources if isinstance(source, Path)))
 
     def given(self) -> Layer:
         """The settings that the user gave."""
@@ -103,11 +109,16 @@ class Design(Fields):
             name: self.as_given(name)
             for name, value in self
             if name not in {*self.model_fields_set, *from_row}
-            and (value != declared[name].default or self.source(name) is not None)
+            and (value != declared[name].default or self._has_source(name))
         }
+
+    def _has_source(self, name: str) -> bool:
+        return bool(self.exclusion_files) if name == "exclude" else self.source(name) is not None
 
     def as_given(self, name: str) -> Any:
         """A value for another design, which keeps its source, and its meaning in θ."""
+        if name == "exclude":
+            return _read_from(self.exclusion_files, self.exclude)
         value, source = getattr(self, name), self.source(name)
         if isinstance(source, Path):
             return FromFile(source, value)
@@ -151,11 +162,16 @@ class Design(Fields):
     def _read_retired(cls, given: object) -> object:
         """A `Path` stands for the ids in that file."""
         parts = [given] if isinstance(given, Path) else given
-        if not isinstance(parts, list | tuple) or not any(isinstance(p, Path) for p in parts):
+        if not isinstance(parts, list | tuple) or not _files_among(parts):
             return parts
         from itemcast.bank.ids import read_id_list
 
-        return [item for p in parts for item in (read_id_list(p) if isinstance(p, Path) else [p])]
+        def ids(part: object) -> Iterable[object]:
+            if isinstance(part, FromFile):
+                return tuple(part.values)
+            return read_id_list(part) if isinstance(part, Path) else [part]
+
+        return [item for part in parts for item in ids(part)]
 
     @field_validator("columns", mode="before")
     @classmethod
@@ -206,6 +222,17 @@ class Design(Fields):
         vars(self).update(lengths_from_constraints(self))
         check_together(self)
         return self
+
+
+def _files_among(exclusions: object) -> tuple[Path, ...]:
+    parts = exclusions if isinstance(exclusions, list | tuple) else [exclusions]
+    paths = (part.path if isinstance(part, FromFile) else part for part in parts)
+    return tuple(dict.fromkeys(path for path in paths if isinstance(path, Path)))
+
+
+def _read_from(files: Iterable[Path], ids: Iterable[str]) -> tuple[FromFile | str, ...]:
+    """Exclusions that name their files, which are not read again."""
+    return (*(FromFile(file, ()) for file in files), *ids)
 
 
 def _read_rows(name: str, source: Any) -> Any:

@@ -51,8 +51,14 @@ def recorded_settings(design: Design, longest: int, folder: Path) -> dict[str, A
 
 def list_files(design: Design, settings: Mapping[str, Any], folder: Path) -> dict[str, str]:
     """The file of each list that `settings` holds whole, since the file may change later."""
-    sources = {name: design.source(name) for name in settings if isinstance(settings[name], list)}
+    whole = [name for name in settings if isinstance(settings[name], list) and name != "exclude"]
+    sources = {name: design.source(name) for name in whole}
     return {n: _portable(path, folder) for n, path in sources.items() if isinstance(path, Path)}
+
+
+def exclusion_files(design: Design, folder: Path) -> list[str]:
+    """Every file that listed some of them, however long the whole list is."""
+    return list(dict.fromkeys(_portable(path, folder) for path in design.exclusion_files))
 
 
 def as_line(settings: Mapping[str, Any]) -> str:

@@ -154,25 +154,39 @@ class Inheritance:
         if name not in self._recorded.files or not self._is_compared(name):
             return None
         digest = Digest(checksum_of_list(value), self._recorded.files[name])
-        return digest if self._files_named(digest) else None
+        return digest if self._files_named(digest.file) else None
 
-    def _refuse_newly_retired(self, bank: Bank, digest: Digest, recorded: Sequence[str]) -> None:
-        """The file of exclusions may have come to name items that this test still has."""
-        if not (paths := self._files_named(digest)):
-            return
-        listed = set(Design(exclude=paths[0]).exclude).difference(recorded)
-        if retired := [item for item in bank.ids if item in listed]:
-            raise ItemcastError(
-                f"{self.k.name} was made with exclusions from {digest.file}, and {paths[0]} now "
-                f"lists {list_some(retired)} too. Give --exclude {paths[0]} (in Python, exclude=), "
-                "or restore that file."
-            )
+    @cached_property
+    def _exclusion_files(self) -> dict[str, list[Path]]:
+        """By recorded name: every copy that is found, the likeliest first."""
+        found = {file: self._files_named(file) for file in self._recorded.exclusion_files}
+        return {file: paths for file, paths in found.items() if paths}
+
+    def _refuse_newly_retired(self, bank: Bank, recorded: Sequence[str]) -> None:
+        """A file of exclusions may have come to name items that this test still has."""
+        for file, paths in self._exclusion_files.items():
+            for path in paths:
+                listed = set(Design(exclude=path).exclude).difference(recorded)
+                if retired := [item for item in bank.ids if item in listed]:
+                    raise ItemcastError(
+                        f"{self.k.name} was made with exclusions from {file}, and {path} now lists "
+                        f"{list_some(retired)} too. Give --exclude {path} (in Python, exclude=), "
+                        "or restore that file."
+                    )
+
+    def _recorded_exclusions(self, stored: Any) -> Design:
+        """None of a long list, unless an earlier result or its files still give it."""
+        if not isinstance(stored, Digest):
+            return self._checked(exclude=stored)
+        found = self._find("exclude", stored)
+        if found is None and len(self._exclusion_files) > 1:
+            joined = Design(exclude=[paths[0] for paths in self._exclusion_files.values()])
+            found = Design(exclude=sorted(set(joined.exclude)))
+        return found if found and checksum_of(found, "exclude") == stored.checksum else Design()
 
     def _open(self, design: Design) -> tuple[Bank, Design]:
         stored = self._recorded.settings.get("exclude", [])
-        digest = self._digest("exclude", stored)
-        unchanged = self._find("exclude", digest) if digest else None
-        found = unchanged or self._checked(exclude=[] if isinstance(stored, Digest) else stored)
+        found = self._recorded_exclusions(stored)
         bank, design = open_as_recorded(self.source, design, self.k, self._reading, found.exclude)
         if isinstance(stored, Digest) and (lacking := self.k.lacking(bank)):
             # The items that have no k are the list itself, unless the bank has changed since.
@@ -180,16 +194,18 @@ class Inheritance:
             if checksum_of(Design(exclude=retired), "exclude") == stored.checksum:
                 bank = amend(bank, exclude=lacking)
             elif not found.exclude:
+                files = ", ".join(self._recorded.exclusion_files)
                 raise ItemcastError(
                     f"{self.k.name} has no k for {count_items(lacking)} of {bank.source}: "
                     f"{list_some(lacking)}. It was made with a long list of exclusions"
-                    f"{f' ({stored.file})' if stored.file else ''}, which can't be found as it "
+                    f"{f' ({files})' if files else ''}, which can't be found as it "
                     "was. Give --exclude, or calibrate this bank if the items are new."
                 )
-        if digest and not unchanged:
-            self._refuse_newly_retired(bank, digest, found.exclude)
-        if added := sorted(bank.retired.difference(design.exclude)) if stored else []:
-            design = design.excluding([*design.exclude, *added], found.source("exclude"))
+        self._refuse_newly_retired(bank, found.exclude)
+        added = sorted(bank.retired.difference(design.exclude)) if stored else []
+        if added or self._exclusion_files:
+            paths = [paths[0] for paths in self._exclusion_files.values()]
+            design = design.excluding([*design.exclude, *added], paths)
         return bank, design.recording(scale=bank.scale)
 
     def _with_attributes(self, bank: Bank, rows: Rows, design: Design) -> Bank:
@@ -221,7 +237,7 @@ class Inheritance:
             yield self.earlier.design.excluding(sorted(self.earlier.bank.retired))
         # A reporting scale may have been added since the file was read.
         scales = dict.fromkeys([tuple(self._recorded.settings.get("reporting_scale") or ()), ()])
-        for path, scale in product(self._files_named(digest), scales):
+        for path, scale in product(self._files_named(digest.file), scales):
             with suppress(ItemcastError):
                 if settings_of(Design)[name].holds_rows:
                     yield Design.holding_rows(name, path)
@@ -229,19 +245,19 @@ class Inheritance:
                     design = Design(**{**self._reading, name: path}, reporting_scale=scale or None)
                     yield design.excluding(sorted(design.exclude))
 
-    def _files_named(self, digest: Digest) -> list[Path]:
-        if digest.file is None:
+    def _files_named(self, file: str | None) -> list[Path]:
+        if file is None:
             return []
         bank = self.source.source if isinstance(self.source, Bank) else self.source
         beside = [Path(path).parent for path in (self.k.name, bank) if isinstance(path, str | Path)]
-        places = (Path(digest.file), Path(digest.file).name)
+        places = (Path(file), Path(file).name)
         paths = dict.fromkeys(folder / place for folder in (*beside, Path()) for place in places)
         # os.path.isfile, unlike pathlib, allows for a name that is too long or can't be read.
         return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113
 
     def _asking_for(self, name: str, digest: Digest) -> ItemcastError:
         flag = "--" + name.replace("_", "-")
-        if changed := self._files_named(digest):
+        if changed := self._files_named(digest.file):
             problem = f"from {digest.file}, and {changed[0]} has changed since"
         elif digest.file:
             problem = f"from {digest.file}, which is not here, nor beside k or the bank"

@@ -14,7 +14,13 @@ from itemcast.cat.content import content_sequence
 from itemcast.cat.strata import keeping_strata, strata_of
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
-from itemcast.design.record import as_line, from_line, list_files, recorded_settings
+from itemcast.design.record import (
+    as_line,
+    exclusion_files,
+    from_line,
+    list_files,
+    recorded_settings,
+)
 from itemcast.design.setting import RUN, settings_of
 from itemcast.errors import ItemcastError
 from itemcast.exposure.k_file import Rows, count_items, parameter_columns
@@ -28,7 +34,7 @@ test: a setting that a file lacks is at its default."""
 
 _DESIGN, _FORMAT, _BANK_ROW, _LABELS = "k_design", "k_format", "bank_row", "item_labels"
 _GROUP, _SIZE, _FILES = "bank_group", "bank_size", "list_files"
-_STRATUM = "stratum"
+_STRATUM, _EXCLUSION_FILES = "stratum", "exclusion_files"
 _LONGEST_LIST = 1_000
 _CLEARLY = 1.02
 _CHARACTERS_A_LIST = 10_000_000
@@ -42,6 +48,8 @@ def with_test(rates: pd.DataFrame, bank: Bank, design: Design, conditional: bool
     settings = recorded_settings(as_read, longest, folder)
     if files := list_files(as_read, settings, folder):
         settings[_FILES] = files
+    if retiring := exclusion_files(as_read, folder):
+        settings[_EXCLUSION_FILES] = retiring
     columns: dict[str, Any] = {"ties": design.ties, _BANK_ROW: np.arange(1, len(bank) + 1)}
     if design.selection == "a-stratified":
         columns[_STRATUM] = 1 + strata_of(bank, design, content_sequence(bank, design))
@@ -70,6 +78,7 @@ class RecordedTest:
     """How many rows the file had."""
     files: dict[str, str] = field(default_factory=dict)
     """Where each list that is held whole came from."""
+    exclusion_files: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, table: ItemTable) -> Self:
@@ -81,8 +90,9 @@ class RecordedTest:
         conditional = settings.pop("conditional", None)
         group = settings.pop(_GROUP, None)
         size, files = settings.pop(_SIZE, None), settings.pop(_FILES, {})
-        kinds = ((conditional, bool), (group, list | None), (size, int), (files, dict))
-        if not all(isinstance(value, kind) for value, kind in kinds):
+        retiring = settings.pop(_EXCLUSION_FILES, [])
+        kinds = (bool, list | None, int, dict, list)
+        if not all(map(isinstance, (conditional, group, size, files, retiring), kinds)):
             raise _damaged(table.source)
         if table.find(["ties"]) and shown.get("ties") not in (None, settings.get("ties")):
             raise ItemcastError(
@@ -97,6 +107,7 @@ class RecordedTest:
             tuple(group) if group else None,
             size,
             {name: str(file) for name, file in files.items()},
+            tuple(map(str, retiring)),
         )
 
     def item_notes(self, rows: Rows, bank: Bank, design: Design) -> list[str]:
