@@ -21,7 +21,7 @@ def refuse_parameters(bank: Bank, cells: pd.DataFrame, source: str) -> None:
     if "attributes" in options.columns:
         return
     roles = {f"the bank's {role}": role for role in bank.columns_read.values()}
-    table = ItemTable(cells, bank.ids, source, used=roles)
+    table = ItemTable(cells, bank.ids, source, ReadingOptions(cap_column=options.cap_column), roles)
     items = Parameters(bank.models, bank.a, bank.steps, bank.c, bank.d)
     plain = bank.models == Model.LOGISTIC
     lacking = {"a": np.ones_like(plain), "b": ~plain, "b1": plain & (bank.c == 0)}

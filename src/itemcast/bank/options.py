@@ -44,14 +44,21 @@ class ReadingOptions:
     models: tuple[str, ...] = ()
     offsets: str | None = None
     skip_unusable: bool = False
+    cap_column: str | None = None
 
     @classmethod
     def of(
-        cls, columns: Columns | None, model: str | None, offsets: str | None, skip_unusable: bool
+        cls,
+        columns: Columns | None,
+        model: str | None,
+        offsets: str | None,
+        skip_unusable: bool,
+        cap_column: str | None = None,
     ) -> "ReadingOptions":
         if offsets not in (None, "minus", "plus"):
             raise ItemcastError(f"offsets is {offsets!r}. Give minus (b − d) or plus (b + d).")
-        return cls(parse_columns(columns or {}), parse_models(model or ""), offsets, skip_unusable)
+        roles, models = parse_columns(columns or {}), parse_models(model or "")
+        return cls(roles, models, offsets, skip_unusable, cap_column)
 
     def agree_with(self, earlier: "ReadingOptions") -> bool:
         """Whether a bank read with the `earlier` options is all that these ask for."""

@@ -36,6 +36,7 @@ def read_bank(
     model: str | None = None,
     offsets: str | None = None,
     skip_unusable: bool = False,
+    cap_column: str | None = None,
 ) -> Bank:
     """Read a table of item parameters, or a calibration program's own file.
 
@@ -45,10 +46,10 @@ def read_bank(
     The rest answer what a file leaves unclear. `columns` gives roles to columns, as in
     `{"a": "Slope", "c": "none"}`. `model` names the items' models. `offsets` is "minus" or "plus",
     for category parameters that are offsets from b. `skip_unusable` leaves out items with blank
-    or impossible parameters.
+    or impossible parameters. `cap_column` holds items' caps, and so is no parameter.
     """
     name = source_name(source, "the bank")
-    options = ReadingOptions.of(columns, model, offsets, skip_unusable)
+    options = ReadingOptions.of(columns, model, offsets, skip_unusable, cap_column)
     records = open_records(source, name, options)
     whole = _identified(records.cells, name, options)
     retired = [exclude] if isinstance(exclude, str) else list(map(str, exclude))
@@ -79,7 +80,7 @@ def read_bank(
 
 def _identified(cells: pd.DataFrame, name: str, options: ReadingOptions) -> ItemTable:
     table = ItemTable(cells, (), name, options)
-    unclaimed = cells[table.free] if table.chosen else cells
+    unclaimed = cells[table.free] if len(table.free) < len(table.columns) else cells
     column = table.chosen["id"] if "id" in table.chosen else find_id_column(unclaimed)
     if column is None:
         return replace(table, ids=row_numbers(len(cells)))

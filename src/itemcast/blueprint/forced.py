@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from itemcast.bank.model import Floats
 from itemcast.blueprint.conflicts import SECONDS_TO_DECIDE, conflict, require_feasible
 from itemcast.blueprint.highs import HighsModel, all_rows, linear_program, solve
 from itemcast.blueprint.model import Blueprint, Constraint, Indices, Kind
@@ -70,6 +71,18 @@ def least_cap(blueprint: Blueprint, forced: tuple[Forced, ...]) -> LeastCap:
     ceiling = np.full(width, cap * _JUST_BELOW)
     ceiling[exempt] = 1
     return LeastCap(cap, conflict(blueprint, ceiling, relaxed=True))
+
+
+def rows_against(
+    blueprint: Blueprint, forced: tuple[Forced, ...], caps: Floats
+) -> tuple[Constraint, ...]:
+    """Any rows by which no mixture of tests keeps every unforced variable below its own cap."""
+    ceiling = np.where(caps < 1, caps * _JUST_BELOW, 1)
+    ceiling[[each.variable for each in forced]] = 1
+    upper = np.minimum(blueprint.upper, ceiling)
+    if solve(linear_program(all_rows(blueprint), blueprint.lower, upper)):
+        return ()
+    return conflict(blueprint, ceiling, relaxed=True)
 
 
 def _in_every_test(blueprint: Blueprint) -> Indices:

@@ -23,12 +23,13 @@ NO_WEIGHTING = Weighting(np.empty(0), np.empty(0, np.float32), np.empty((0, 0), 
 
 
 def ability_range(design: Design) -> tuple[float, float]:
-    """The design's own, or else 99.7% of the population and 3 each side of the test's centre."""
+    """In θ: the design's own, or 99.7% of the population, any cuts, and the test's centre ± 3."""
     if design.ability_range is not None:
         return design.ability_range
     centre = design.prior_mean if design.has_prior else sum(design.bounds) / 2
     low, high = Population(design).quantiles(np.array([_TAIL, 1 - _TAIL])).round(3)
-    low, high = min(low, centre - SPREAD), max(high, centre + SPREAD)
+    reached = (centre - SPREAD, centre + SPREAD, *(design.cut or ()))
+    low, high = min(low, *reached), max(high, *reached)
     return floor(round(10 * low, 6)) / 10, ceil(round(10 * high, 6)) / 10
 
 
@@ -40,6 +41,8 @@ def evenly_spaced(low: float, high: float, widest_step: float) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class AbilityGrid:
+    """Only for examinees who share one start: selection must see nothing of θ but answers."""
+
     abilities: Floats
     shares: Floats
     """The chance that an examinee is drawn at each."""
@@ -47,6 +50,7 @@ class AbilityGrid:
 
     @classmethod
     def of(cls, bank: Bank, design: Design, abilities: Floats) -> Self:
+        assert not design.has_starts
         shares = _shares(bank, design, abilities)
         padding = (0, whole_vectors(len(abilities)) - len(abilities))
         nodes = np.pad(abilities, padding, mode="edge")
@@ -74,8 +78,15 @@ def _shares(bank: Bank, design: Design, abilities: Floats) -> Floats:
     stride = ceil(len(bank) / _ITEMS_SAMPLED)
     sample = bank.take(np.lexsort((bank.d, bank.c, bank.a, bank.b))[::stride])
     reached = ceil(design.length / design.max_exposure / stride)
-    best = np.sort(information(sample, abilities), axis=1)[:, -reached:]
-    fisher = np.minimum(design.length * best.mean(axis=1), (design.stop_se or 1e-3) ** -2)
+    cuts = np.array(design.cut or [np.inf])
+    nearest_cut = cuts[np.abs(abilities[:, None] - cuts).argmin(axis=1)]
+    values = information(sample, abilities)
+    criteria = information(sample, nearest_cut) if design.selection == "cut" else values
+    best = np.take_along_axis(values, criteria.argsort(axis=1)[:, -reached:], axis=1).mean(axis=1)
+    fisher = np.minimum(design.length * best, (design.stop_se or 1e-3) ** -2)
+    if design.stop_z:
+        decisive = (design.stop_z / np.maximum(np.abs(abilities - nearest_cut), 1e-3)) ** 2
+        fisher = np.minimum(fisher, np.maximum(decisive, design.min_length * best))
     widths = np.sqrt(fisher + 0.25) * (abilities[1] - abilities[0])
     shares = np.minimum(widths, 2.5)
     shares[[0, -1]] += 1.5 * np.maximum(1 - widths[[0, -1]] / 2, 0)

@@ -22,6 +22,7 @@ from itemcast.cat.scan import SCANNED, build_scan
 from itemcast.cat.starts import StartRange, listed_starts
 from itemcast.cat.strata import strata_of, stratum_count
 from itemcast.cat.twins import find_twins, item_keys, number_alike
+from itemcast.design.caps import item_caps
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
@@ -48,7 +49,7 @@ class AdaptiveTest:
         parameters = parameter_table(bank)
         self.ranked_in = self.content.of_item * stratum_count(design) + self.strata
         self.identical = number_alike(parameters, self.ranked_in)
-        """By item: a number shared with the items that selection treats just as it does this."""
+        """By item: a number shared with the items that selection and the cap treat as this."""
 
         # In a Rasch bank the nearest b is the most informative, and distance tells them apart best.
         self._by_distance = design.selection in ("nearest-b", "a-stratified") or bank.is_rasch
@@ -72,6 +73,8 @@ class AdaptiveTest:
         self.shadow: ShadowTest | None = None
         if design.constraints is not None or design.enemies:
             self._follow_blueprint()
+        if design.cap_column is not None:
+            self.identical = number_alike(self.identical, item_caps(bank, design))
         self._rank(self._depth_under(np.full(len(bank), 0.9 * design.max_exposure)))
 
     @cached_property

@@ -1,13 +1,17 @@
 """The examinees that a design names."""
 
+from copy import copy
+from functools import cached_property
 from statistics import NormalDist
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.bank.model import Floats
 from itemcast.cat.compiled.draws import draw_abilities
-from itemcast.cat.starts import listed_starts
+from itemcast.cat.starts import completed_starts, listed_starts, stated_starts
+from itemcast.cat.starts_by_ability import StartsByAbility
 from itemcast.design.model import Design
 
 
@@ -27,7 +31,7 @@ class Population:
 
     def __init__(self, design: Design) -> None:
         self._mean, self._sd = population_moments(design)
-        self._scale = design.reporting
+        self._design, self._scale = design, design.reporting
         self._listed = self._shares_up_to = self._starts = None
         if design.abilities is None:
             return
@@ -41,6 +45,22 @@ class Population:
         if design.ability_weights is not None:
             totals = np.array(design.ability_weights)[order].cumsum()
             self._shares_up_to = totals / totals[-1]
+
+    def at(self, theta: float) -> Self:
+        """Those of its examinees who have this ability, with the starts that they would have."""
+        other = copy(self)
+        other._mean, other._sd, other._listed, other._shares_up_to = theta, 0.0, None, None
+        if self._starts is not None:
+            other._starts = completed_starts(self._design, self._starts_by_ability.at(theta))
+            other._listed = np.full(len(other._starts), theta)
+        return other
+
+    @cached_property
+    def _starts_by_ability(self) -> StartsByAbility:
+        abilities, starts = np.array(self._design.abilities), stated_starts(self._design)
+        weights = np.array(self._design.ability_weights or np.ones(len(abilities)))
+        order = np.lexsort((weights, *starts.T, abilities))
+        return StartsByAbility(abilities[order], starts[order], weights[order])
 
     def draw(self, cohort_key: np.uint64, examinees: range) -> Floats:
         draws = self._draws(cohort_key, examinees)

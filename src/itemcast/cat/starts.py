@@ -30,13 +30,14 @@ def completed_starts(design: Design, own: ArrayLike) -> Floats:
     return starts
 
 
-def listed_starts(design: Design) -> Floats | None:
-    """One row for each of the design's abilities."""
-    if not design.has_starts:
-        return None
+def stated_starts(design: Design) -> Floats:
+    """One row for each of the design's abilities, with NaN for what it leaves to the design."""
     blank = [None] * len(design.abilities or ())
-    own = np.array([getattr(design, name) or blank for name in START_LISTS], dtype=float)
-    return completed_starts(design, own.T)
+    return np.array([getattr(design, name) or blank for name in START_LISTS], dtype=float).T
+
+
+def listed_starts(design: Design) -> Floats | None:
+    return completed_starts(design, stated_starts(design)) if design.has_starts else None
 
 
 def start_columns(starts: Floats, scale: ReportingScale) -> dict[str, Floats]:

@@ -28,9 +28,10 @@ def describe(result: Result, sensitivity: Sensitivity, written: Iterable[Path]) 
 
 
 def summary_json(result: Result, sensitivity: Sensitivity) -> str:
+    near, far = sensitivity.distances
     others = {
-        "max_exposure_mean_moved_0.25": sensitivity.if_mean_moves(0.25),
-        "max_exposure_mean_moved_0.5": sensitivity.if_mean_moves(0.5),
+        "max_exposure_mean_moved_0.25": sensitivity.if_mean_moves(near),
+        "max_exposure_mean_moved_0.5": sensitivity.if_mean_moves(far),
         "max_exposure_any_ability": sensitivity.at_worst_ability,
     }
     finite = {name: rate if math.isfinite(rate) else None for name, rate in others.items()}
@@ -54,8 +55,10 @@ def _sensitivity_rows(sensitivity: Sensitivity) -> dict[str, str]:
         f"(at theta {sensitivity.worst_ability:z.3g}, of {low:zg} to {high:zg})"
     )
     return {
-        "mean moves by 0.25": _rate(sensitivity.if_mean_moves(0.25)),
-        "mean moves by 0.5": _rate(sensitivity.if_mean_moves(0.5)),
+        **{
+            f"mean moves by {by:g}": _rate(sensitivity.if_mean_moves(by))
+            for by in sensitivity.distances
+        },
         "at any one ability": worst,
     }
 

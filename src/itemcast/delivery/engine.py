@@ -57,7 +57,7 @@ class Engine:
             resolved.notes,
         )
         self._test = AdaptiveTest(self.bank, self.design)
-        if columns := unmodelled_columns(self._test):
+        if self.design.has_cap and (columns := unmodelled_columns(self._test)):
             self.notes.append(dependence_warning(columns))
         for note in self.notes:
             warnings.warn(f"{note} Check the cap with itemcast.simulate.", stacklevel=2)

@@ -3,7 +3,7 @@
 Each takes a result. To share one set of tables among several, pass a `simulator` for its test.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, floor
 
 import numpy as np
@@ -14,10 +14,11 @@ from itemcast.cat.content import content_sequence
 from itemcast.cat.population import Population
 from itemcast.cat.simulator import Simulator
 from itemcast.exposure.costs import cost_of_cap as cost_of_cap
-from itemcast.exposure.profile import profile
+from itemcast.exposure.profile import Profile, profile
 from itemcast.exposure.results import Result
 
 SHIFTS = (-0.5, -0.25, 0.25, 0.5)
+"""In θ."""
 
 _SENSITIVITY_EXAMINEES = 60_000
 _QUANTILES = (np.arange(2000) + 0.5) / 2000
@@ -28,7 +29,8 @@ _SHIFTED, _BY_ABILITY = range(2)
 class Sensitivity:
     """The highest exposure, as k · P(S), among examinees other than the design's.
 
-    It is NaN where k leaves such an examinee without items.
+    It is NaN where k leaves such an examinee without items. Abilities and distances are on the
+    reporting scale.
     """
 
     shifted: dict[float, float]
@@ -37,6 +39,13 @@ class Sensitivity:
     at_worst_ability: float
     ability_range: tuple[float, float]
     """In which the worst ability was looked for."""
+    of_caps: "Sensitivity | None" = None
+    """If items have caps of their own: the same for exposure as a share of the cap."""
+
+    @property
+    def distances(self) -> list[float]:
+        """Those that `if_mean_moves` takes, the shortest first."""
+        return sorted(shift for shift in self.shifted if shift > 0)
 
     def if_mean_moves(self, distance: float) -> float:
         """The worse of the two directions."""
@@ -51,16 +60,25 @@ def stress(result: Result, *, simulator: Simulator | None = None) -> Sensitivity
     step = max(0.1, (highest - lowest) / 100)
     abilities = evenly_spaced(floor(10 * lowest) / 10, ceil(10 * highest) / 10, step)
     found = profile(simulator, result.k, abilities, _SENSITIVITY_EXAMINEES, _SHIFTED)
-    shifted = {shift: found.highest_among(population + shift) for shift in SHIFTS}
-    if result.conditional:
-        verdict, items = result.verdict, result.items
-        column = "stimulus" if verdict.worst_kind == "passage" else "id"
-        worst = items[items[column] == verdict.worst_item].nlargest(1, "exposure_rate")
-        return Sensitivity(shifted, worst["worst_theta"].item(), verdict.highest, (low, high))
+    scale, verdict = result.design.reporting, result.verdict
     inside = np.unique([low, *abilities[(low < abilities) & (abilities < high)], high])
-    exposures = np.array([found.highest_among(theta[None]) for theta in inside])
-    worst_at = int(np.nan_to_num(exposures, nan=np.inf).argmax())
-    return Sensitivity(shifted, float(inside[worst_at]), float(exposures[worst_at]), (low, high))
+
+    def sensitivity(of: Profile, kind: str, unit: str, highest: float) -> Sensitivity:
+        """Under `conditional` the verdict, which names the rest, is the more precise."""
+        if result.conditional:
+            items = result.items[result.items["stimulus" if kind == "passage" else "id"] == unit]
+            worst = items.nlargest(1, "exposure_rate")["worst_theta"].item()
+        else:
+            exposures = np.array([of.highest_among(theta[None]) for theta in inside])
+            at = int(np.nan_to_num(exposures, nan=np.inf).argmax())
+            worst, highest = scale.score(float(inside[at])), float(exposures[at])
+        shifted = {scale.distance(by): of.highest_among(population + by) for by in SHIFTS}
+        return Sensitivity(shifted, worst, highest, (scale.score(low), scale.score(high)))
+
+    plain = sensitivity(found, verdict.worst_kind, verdict.worst_item, verdict.highest)
+    if (own := verdict.own_caps) is None or (shares := found.of_caps) is None:
+        return plain
+    return replace(plain, of_caps=sensitivity(shares, own.nearest_kind, own.nearest, own.share))
 
 
 def by_ability(
@@ -68,7 +86,8 @@ def by_ability(
 ) -> pd.DataFrame:
     """theta, max_exposure, overlap_rate, bias, rmse and mean_length, over the ability range.
 
-    The step is 0.25, or a multiple of it if the range is wider than 12.
+    The step is 0.25 of θ, or a multiple of it if the range is wider than 12. theta, bias and rmse
+    are on the reporting scale. With caps of their own there is also max_share_of_cap.
     """
     simulator = simulator or Simulator(result.bank, result.design)
     low, high = ability_range(result.design)
@@ -76,7 +95,9 @@ def by_ability(
     thetas = step * np.arange(ceil(low / step), floor(high / step) + 1, dtype=float)
     if len(thetas) < 5:
         thetas = np.linspace(low, high, 5)
-    return profile(simulator, result.k, thetas, examinees, _BY_ABILITY).table
+    return profile(simulator, result.k, thetas, examinees, _BY_ABILITY).table(
+        result.design.reporting
+    )
 
 
 def content_shares(result: Result) -> pd.DataFrame:

@@ -1,21 +1,23 @@
 """Exposure parameters for a user's bank."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
-from itemcast.bank.model import Bank
+from itemcast.bank.model import Bank, Floats
 from itemcast.cat.simulator import Simulator
 from itemcast.design.sense import idle_notes
 from itemcast.exposure.bias_notes import bias_notes
 from itemcast.exposure.blueprint_findings import blueprint_findings
+from itemcast.exposure.bounds import least_possible
 from itemcast.exposure.coverage import Coverage
-from itemcast.exposure.feasibility import least_possible, not_held, ruled_out
+from itemcast.exposure.feasibility import not_held, ruled_out
 from itemcast.exposure.inputs import DesignSource, KSource, resolve, starting_k
 from itemcast.exposure.recorded_test import with_test
 from itemcast.exposure.results import Calibration
 from itemcast.exposure.ties import with_tie_effect
-from itemcast.exposure.verification import fit_and_verify, usual_examinees
+from itemcast.exposure.verification import Check, fit_and_verify, usual_examinees, without_control
 from itemcast.progress import examinee_counter
 from itemcast.tables import Source
 
@@ -29,7 +31,7 @@ def calibrate(
     progress: bool = False,
     **settings: Any,
 ) -> Calibration:
-    """Find Sympson–Hetter k that keep every item's true exposure within the cap.
+    """Find Sympson–Hetter k that keep every item's true exposure within its cap.
 
     The cap is shown to hold, with 95% confidence over all items at once, on examinees who played
     no part in fitting k. Items with k < 0.9 average at least 97% of it, under the
@@ -49,18 +51,13 @@ def calibrate(
     """
     bank, design = resolve(bank, design, settings)
     guess = None if start is None else starting_k(start, bank)
-    cap = design.max_exposure
     with examinee_counter("Calibrating", progress) as counter:
         simulator = Simulator(bank, design, counter)
         coverage = Coverage.of(simulator.test, conditional)
-        bound = least_possible(simulator, coverage)
-        if cap < 1 and bound.cap >= cap:
-            raise ruled_out(simulator, coverage, bound)
-        counter.expect(usual_examinees(coverage, cap))
-        attempt = fit_and_verify(simulator, coverage, cap, guess)
-        if attempt.check is None or not attempt.holds:
-            raise not_held(simulator, coverage, attempt, bound)
-        k, rates, verdict, checks = attempt.check
+        if coverage.units.lowest_cap(design.max_exposure) == 1:
+            k, rates, verdict, checks = without_control(simulator, coverage)
+        else:
+            k, rates, verdict, checks = _verified(simulator, coverage, guess, counter.expect)
         verdict = with_tie_effect(verdict, simulator, coverage, k, rates)
 
     tally, notes = rates.population, [*bank.notes, *idle_notes(design)]
@@ -81,3 +78,16 @@ def calibrate(
         examinees=counter.examinees,
         checks=checks,
     )
+
+
+def _verified(
+    simulator: Simulator, coverage: Coverage, guess: Floats | None, expect: Callable[[int], None]
+) -> Check:
+    cap, bound = simulator.design.max_exposure, least_possible(simulator, coverage)
+    if bound.cap >= cap:
+        raise ruled_out(simulator, coverage, bound)
+    expect(usual_examinees(coverage, cap))
+    attempt = fit_and_verify(simulator, coverage, cap, guess)
+    if attempt.check is None or not attempt.holds:
+        raise not_held(simulator, coverage, attempt, bound)
+    return attempt.check

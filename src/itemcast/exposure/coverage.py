@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from itemcast.bank.model import Floats
-from itemcast.cat.ability_grid import AbilityGrid, ability_range, evenly_spaced
+from itemcast.bank.reporting_scale import ReportingScale
+from itemcast.cat.ability_grid import ability_range, evenly_spaced
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.population import Population
 from itemcast.cat.quadrature import narrowest_posterior, typical_posterior
 from itemcast.cat.simulator import Simulator
 from itemcast.errors import ItemcastError
+from itemcast.exposure.grids import DirectGrid, Grid, grid_of
 from itemcast.exposure.precision import BLUEPRINT_MARGIN, CONTROLLED_BELOW, MARGIN, PASSAGE_MARGIN
 from itemcast.exposure.rates import Rates
 from itemcast.exposure.units import Units
@@ -22,8 +24,6 @@ MOST_ABILITIES = 2001
 _LEAST_NOISE = 0.3
 _FLAT_PEAKS = 0.9
 """The highest of many noisy rates runs high, which supplies the rest of a grid's margin."""
-_USUAL_GRID_COST = 5
-"""Examinees on a grid who tell as much of each ability as one examinee of that ability would."""
 
 
 def margin_of(test: AdaptiveTest) -> float:
@@ -39,7 +39,8 @@ class Coverage:
     units: Units
     margin: float
     population: Population
-    grid: AbilityGrid | None = None
+    scale: ReportingScale
+    grid: Grid | None = None
 
     @classmethod
     def of(cls, test: AdaptiveTest, conditional: bool = False, cap: float | None = None) -> Self:
@@ -47,17 +48,18 @@ class Coverage:
         bank, design, units = test.bank, test.design, Units.of(test)
         margin = margin_of(test)
         if not conditional:
-            return cls(units, margin, Population(design))
+            return cls(units, margin, Population(design), design.reporting)
         low, high = ability_range(design)
         step = min(0.1, narrowest_posterior(bank, design), typical_posterior(bank, design) / 2)
         abilities = evenly_spaced(low, high, step)
         if len(abilities) > MOST_ABILITIES:
+            low, high = map(design.reporting.score, (low, high))
             raise ItemcastError(
                 f"this test is so precise that abilities from {low:g} to {high:g} would need over "
                 f"{MOST_ABILITIES:,} grid points. Narrow --ability-range, or check the largest a."
             )
-        grid = AbilityGrid.of(bank, design.replace(max_exposure=cap) if cap else design, abilities)
-        return cls(units, margin, Population(design), grid)
+        grid = grid_of(bank, design.replace(max_exposure=cap) if cap else design, abilities)
+        return cls(units, margin, Population(design), design.reporting, grid)
 
     @property
     def effort(self) -> float:
@@ -77,25 +79,28 @@ class Coverage:
         if self.grid is None:
             return self.margin
         highest, margin = selection.max(axis=0), _FLAT_PEAKS * self.margin
-        controlled = highest > cap / CONTROLLED_BELOW
+        caps = self.units.caps(cap)
+        controlled = highest > caps / CONTROLLED_BELOW
         if self.units.counted or not controlled.any():
             return margin
-        noise = _LEAST_NOISE + np.sqrt(1 / np.clip(highest, cap, 1) - 1)
+        noise = _LEAST_NOISE + np.sqrt(1 / np.clip(highest, caps, 1) - 1)
         return np.asarray(margin * np.minimum(noise / noise[controlled].mean(), 2.8))
 
     @property
     def usual_costs(self) -> Floats:
         """By cohort: about how many examinees count as one in each of its conditions."""
-        return np.array([1.0] if self.grid is None else [1.0, _USUAL_GRID_COST])
+        return np.array([1.0] if self.grid is None else [1.0, self.grid.cost])
 
     def measure(
         self, simulator: Simulator, k: Floats, examinees: ArrayLike, stream: tuple[int, ...]
     ) -> Rates:
         """`examinees` is by cohort: the population's, then the grid's if there is one."""
-        sources: list[Population | AbilityGrid] = [self.population, *filter(None, [self.grid])]
-        sizes = np.broadcast_to(np.ceil(examinees).astype(int), len(sources)).tolist()
-        cohorts = [Cohort(each, sizes[n], (*stream, n)) for n, each in enumerate(sources)]
-        return Rates(self.units.factors(k), *simulator.run_cohorts(k, cohorts))
+        sizes = np.broadcast_to(np.ceil(examinees).astype(int), len(self.usual_costs)).tolist()
+        cohorts = [Cohort(self.population, sizes[0], (*stream, 0))]
+        cohorts += self.grid.cohorts(sizes[1], (*stream, 1)) if self.grid else []
+        overall, *others = simulator.run_cohorts(k, cohorts)
+        on_grid = self.grid.joined(others) if self.grid else None
+        return Rates(self.units.factors(k), overall, on_grid)
 
     def columns(self, k: Floats, rates: Rates) -> dict[str, Any]:
         """The rate columns of an item table: on a grid, those at each item's worst ability."""
@@ -108,7 +113,7 @@ class Coverage:
         if self.grid is not None:
             worst = self.grid.abilities[rates.selection[1:, : len(k)].argmax(axis=0)]
             columns["exposure_rate"] = selection if units.counted else k * selection
-            columns["worst_theta"] = np.where(selection > 0, worst, np.nan)
+            columns["worst_theta"] = np.where(selection > 0, self.scale.score(worst), np.nan)
             columns["population_exposure_rate"] = overall.exposure_rate
         if units.has_passages:
             inside = units.drawn_as >= len(k)
@@ -119,5 +124,12 @@ class Coverage:
     def __str__(self) -> str:
         if self.grid is None:
             return str(self.population)
-        low, high = (f"{end:zg}".replace("-", "−") for end in self.grid.abilities[[0, -1]])
-        return f"examinees at every ability from {low} to {high}, and for {self.population}"
+        scores = self.scale.score(self.grid.abilities)
+        low, high = (f"{end:zg}".replace("-", "−") for end in scores[[0, -1]])
+        how = ""
+        if isinstance(self.grid, DirectGrid):
+            how = (
+                f" (in steps of {scores[1] - scores[0]:.3g}, each with the starts of listed "
+                "examinees near it)"
+            )
+        return f"examinees at every ability from {low} to {high}{how}, and for {self.population}"

@@ -2,18 +2,18 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from math import ceil, inf
-from typing import NamedTuple
 
 import numpy as np
 
 from itemcast.bank.model import Bank
-from itemcast.blueprint.model import Kind
-from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
+from itemcast.exposure.bounds import Bound, area_demand
+from itemcast.exposure.bounds import least_possible as least_possible
 from itemcast.exposure.coverage import Coverage
 from itemcast.exposure.fit import Fit
 from itemcast.exposure.verification import (
@@ -53,47 +53,12 @@ class CapError(ItemcastError):
     def workable_cap(self) -> float:
         """A cap that holds with the same bank, settings and seed.
 
+        With caps of their own, it holds once those below it are raised to it too.
         If the message names none for certain, finding it takes about as long as a calibration.
         """
         if self._found is None:
             self._found = self._find()
         return self._found
-
-
-class Bound(NamedTuple):
-    """No k holds a cap below this."""
-
-    cap: float
-    cause: str
-    area: int | None
-    """The content area whose length / size sets it, if that does."""
-
-
-def least_possible(simulator: Simulator, coverage: Coverage) -> Bound:
-    design, content, shadow = simulator.design, simulator.content, simulator.test.shadow
-    if shadow:
-        from itemcast.blueprint.forced import least_cap
-
-        least = least_cap(shadow.blueprint, coverage.units.forced)
-        rows = [row for row in least.because if row.kind is not Kind.LENGTH] or least.because
-        cause = (
-            f"To meet {list_some(list(map(str, rows)))}, tests must give some "
-            f"{'item or passage' if coverage.units.has_passages else 'item'} to at least "
-            f"{least.cap:.3g} of the examinees."
-        )
-        by_length = all(row.kind is Kind.LENGTH for row in rows)
-        return Bound(least.cap, cause, 0 if by_length else None)
-    supplied = content.quotas.astype(float)
-    if design.stops_early:
-        # Control only lengthens tests that stop on their SE. The 0.9 allows for sampling error.
-        uncontrolled = simulator.run(None, 2000, stream=Purpose.FIT).given
-        supplied = 0.9 * np.bincount(content.of_item, uncontrolled, len(supplied)) / 2000
-    means = supplied / np.maximum(content.sizes, 1)
-    area = int(means.argmax())
-    cause = (
-        f"{_takes(simulator, area)}, so its items' exposure averages at least {means[area]:.3g}."
-    )
-    return Bound(float(means[area]), cause, area)
 
 
 def tightest_cap(
@@ -113,16 +78,20 @@ def tightest_cap(
 
 def within_reach(fit: Fit, cap: float, coverage: Coverage) -> bool:
     """Whether the units that k can't control stay as far under the cap as the rest."""
-    uncontrolled = fit.exposure[:, coverage.units.k_of(fit.k) == 1].max(initial=0)
-    return bool(max(uncontrolled, fit.surely_reached) <= cap * (1 - coverage.margin) * (1 + 1e-9))
+    uncontrolled = fit.exposure.max(axis=0) * (coverage.units.k_of(fit.k) == 1)
+    targets = coverage.units.limits(cap) * (1 - coverage.margin) * (1 + 1e-9)
+    return bool((np.maximum(uncontrolled, fit.surely_reached) <= targets).all())
 
 
 def ruled_out(simulator: Simulator, coverage: Coverage, bound: Bound) -> CapError:
     """The error for a cap below the least possible. It never waits for a long search."""
     above = bound.cap / (1 - coverage.margin) if coverage.units.counted else bound.cap
     budget = _QUICK_DRAWS * (_BLUEPRINT_PATIENCE if bound.area is None else 1)
+    coverage, above = _searched(simulator, coverage, above)
     advice, found = _advice(simulator, coverage, above, budget)
-    if advice is None:
+    if advice is None and coverage.units.has_own_caps:
+        advice = "Raise the caps, add items, or shorten the test."
+    elif advice is None:
         advice = (
             "Add items, shorten the test, or rerun with a --max-exposure above "
             f"{above:.3g}, which names a cap that holds if it fails."
@@ -137,18 +106,29 @@ def not_held(simulator: Simulator, coverage: Coverage, attempt: Attempt, bound: 
     """The error for a calibration that ended without a verdict that the cap holds."""
     bank, design, fit, units = simulator.bank, simulator.design, attempt.fit, coverage.units
     cap = design.max_exposure
+    searched, above = _searched(simulator, coverage, cap)
     if attempt.check is not None:
-        verdict = attempt.check.verdict
+        verdict, raised = attempt.check.verdict, "a slightly higher --max-exposure"
+        doubt = (
+            f"the highest exposure is {verdict.highest:.4f} ({verdict.worst_kind} "
+            f"{verdict.worst_item}), and could be as high as {verdict.upper:.4f}"
+        )
+        if own := verdict.own_caps:
+            raised = "slightly higher caps"
+            doubt = (
+                f"{own.nearest_kind} {own.nearest} is at {own.share:.1%} of its cap of "
+                f"{own.nearest_cap:g}, and some exposure could be as high as {own.upper:.1%}"
+            )
         return CapError(
-            f"{bank.source}: a cap of {cap:g} was not shown to hold, for {coverage}, though it may "
-            f"be within reach. After {TRIES} tries the highest exposure is {verdict.highest:.4f} "
-            f"({verdict.worst_kind} {verdict.worst_item}), and could be as high as "
-            f"{verdict.upper:.4f}. Rerun with a slightly higher --max-exposure, or add items.",
-            partial(_workable_cap, bank, design, bool(coverage.grid), cap),
+            f"{bank.source}: {_the_caps(design, coverage)} {'were' if own else 'was'} not shown to "
+            f"hold, for {coverage}, though {'they' if own else 'it'} may be within reach. "
+            f"After {TRIES} tries {doubt}. Rerun with {raised}, or add items.",
+            partial(_workable_cap, bank, design, bool(coverage.grid), above),
             None,
         )
     unit = fit.worst_unit
     name, reached = f"{units.kind(unit)} {units.ids[unit]}", fit.last.exposure[:, unit].max()
+    name += f" (whose cap is {units.caps(cap)[unit]:g})" * units.has_own_caps
     if inside := [
         each
         for each in units.forced
@@ -160,22 +140,35 @@ def not_held(simulator: Simulator, coverage: Coverage, attempt: Attempt, bound: 
             f"their own, so {name} reaches {reached:.2f}. To exempt such items, "
             "include them by a row. To control them, let tests choose among several passages."
         )
-        return _error(simulator, coverage, reasons, cap, None)
+        return _error(simulator, coverage, reasons, above, None)
     if units.counted:
-        above = max(cap, bound.cap / (1 - coverage.margin))
+        above = max(above, bound.cap / (1 - coverage.margin))
         cause = f"The blueprint needs {name} so often that k leaves it at {reached:.2f}."
         cause += f" {bound.cause}" if bound.cap > 0.8 * cap else ""
         budget = max(
             _QUICK_DRAWS * _BLUEPRINT_PATIENCE, _draws_to_calibrate(simulator, coverage, cap)
         )
     else:
-        above, budget = cap, inf
+        budget = inf
         cause = (
-            f"{_takes(simulator, int(simulator.content.of_item[unit]))}, and with that many kept "
-            f"at k = 1 so that no examinee runs out, {name} reaches {fit.highest_exposure:.3f}."
+            f"{area_demand(simulator, int(simulator.content.of_item[unit]))}, and with that many "
+            f"kept at k = 1 so that no examinee runs out, {name} reaches "
+            f"{fit.exposure[:, unit].max():.3f}."
         )
-    advice, found = _advice(simulator, coverage, above, budget)
+    advice, found = _advice(simulator, searched, above, budget)
     return _error(simulator, coverage, f"{cause} {advice or 'Raise the cap.'}", above, found)
+
+
+def _searched(simulator: Simulator, coverage: Coverage, above: float) -> tuple[Coverage, float]:
+    """What a cap to try stands for, and a value that it must be above.
+
+    It is `max_exposure` alone if the items that this can free would fill a test. Otherwise it is
+    the least to which every cap is raised.
+    """
+    units, test, cap = coverage.units, simulator.test, simulator.design.max_exposure
+    if not units.has_own_caps or (not test.shadow and test.short_area(units.caps(1) == 1) is None):
+        return coverage, above
+    return replace(coverage, units=replace(units, lifted_from=cap)), units.lowest_cap(cap)
 
 
 def _advice(
@@ -202,13 +195,20 @@ def _advice(
         holds = "holds"
     else:
         cap = CAPS[bisect_left(CAPS, min(cap * (1 + 1.2 * coverage.margin), 1))]
-    rerun = f"rerun with --max-exposure {cap:g}, or add items, or shorten the test"
-    return f"A cap of {cap:g} {holds}: {rerun}.", found
+    subject, fix = f"A cap of {cap:g}", f"rerun with --max-exposure {cap:g}"
+    if (usual := coverage.units.lifted_from) is not None:
+        subject = f"A least cap of {cap:g}"
+        raised = f"raise those below it in column {simulator.design.cap_column}"
+        in_use = np.isnan(coverage.units.own_caps[: len(simulator.bank)]).any()
+        fix = f"{raised} and {fix}" if usual < cap and in_use else raised
+    elif coverage.units.has_own_caps:
+        subject += " for the items with none of their own"
+    return f"{subject} {holds}: {fix}, or add items, or shorten the test.", found
 
 
 def _draws_to_calibrate(simulator: Simulator, coverage: Coverage, cap: float) -> float:
     """About how much work it takes, counted in items selected on the fast path."""
-    each = simulator.design.length * (3 + 1 / cap)
+    each = simulator.design.length * (3 + 1 / float(np.median(coverage.units.caps(cap))))
     if coverage.units.counted:
         each = (
             simulator.design.length
@@ -221,8 +221,8 @@ def _draws_to_calibrate(simulator: Simulator, coverage: Coverage, cap: float) ->
 def _confirmed(simulator: Simulator, coverage: Coverage, cap: float) -> float:
     """The first cap from this one up that the very calibration which the user would run holds."""
     while True:
-        rerun = Coverage.of(simulator.test, bool(coverage.grid), cap)
-        if fit_and_verify(simulator, rerun, cap, start=None).holds:
+        rerun = replace(Coverage.of(simulator.test, bool(coverage.grid), cap), units=coverage.units)
+        if cap == 1 or fit_and_verify(simulator, rerun, cap, start=None).holds:
             return cap
         # Sketches of a shadow test are too rough to tell caps that are close together.
         above = cap * (1 + coverage.margin) if coverage.units.counted else cap
@@ -231,17 +231,15 @@ def _confirmed(simulator: Simulator, coverage: Coverage, cap: float) -> float:
 
 def _workable_cap(bank: Bank, design: Design, conditional: bool, above: float) -> float:
     simulator = Simulator(bank, design)
-    coverage = Coverage.of(simulator.test, conditional)
+    coverage, _ = _searched(simulator, Coverage.of(simulator.test, conditional), above)
     sketched = tightest_cap(partial(sketch, simulator, coverage), coverage, above)
     return _confirmed(simulator, coverage, sketched)
 
 
-def _takes(simulator: Simulator, area: int) -> str:
-    content = simulator.content
-    return (
-        f"A test takes up to {content.quotas[area]} of the {content.sizes[area]:,} items in "
-        f"{content.describe(area)}"
-    )
+def _the_caps(design: Design, coverage: Coverage) -> str:
+    if coverage.units.has_own_caps:
+        return f"the caps of column {design.cap_column}"
+    return f"a cap of {design.max_exposure:g}"
 
 
 def _error(
@@ -249,7 +247,7 @@ def _error(
 ) -> CapError:
     bank, design = simulator.bank, simulator.design
     return CapError(
-        f"{bank.source}: a cap of {design.max_exposure:g} can't be held with {len(bank):,} items, "
+        f"{bank.source}: {_the_caps(design, coverage)} can't be held with {len(bank):,} items, "
         f"for {coverage}. {reasons}",
         partial(_workable_cap, bank, design, bool(coverage.grid), above),
         found,

@@ -49,8 +49,10 @@ class Fit:
     """By condition and unit: what the pooled rounds expect under k."""
     demand: Floats
     """Likewise, exposure / k, from which k was set. Without a shadow test it is P(S)."""
-    surely_reached: float
-    """Under a shadow test, which may ignore k: an exposure that the rounds have shown."""
+    surely_reached: Floats
+    """By unit, under a shadow test, which may ignore k: an exposure that the rounds have shown."""
+    limits: Floats
+    """By unit: see `Units.limits`."""
     last: Rates
     """The last round."""
     rounds: pd.DataFrame
@@ -67,15 +69,17 @@ class Fit:
         """As counted in the last round."""
         return self.last.population.exposure_rate
 
-    @property
-    def highest_exposure(self) -> float:
-        """Above the target only if k can't control some unit."""
-        return max(float(self.exposure.max()), self.surely_reached)
+    def exceeds(self, share: float) -> bool:
+        """Whether some unit is above this share of its cap, as one that k can't control may be."""
+        reached = np.maximum(self.exposure.max(axis=0), self.surely_reached)
+        return bool((reached > self.limits * share).any())
 
     @property
     def worst_unit(self) -> int:
-        by_count = self.surely_reached > self.exposure.max()
-        return int((self.last.exposure if by_count else self.exposure).max(axis=0).argmax())
+        """The one with the highest exposure for its cap."""
+        by_count = (self.surely_reached / self.limits).max() > (self.exposure / self.limits).max()
+        exposure = self.last.exposure if by_count else self.exposure
+        return int((exposure.max(axis=0) / self.limits).argmax())
 
 
 def fit_k(
@@ -90,12 +94,14 @@ def fit_k(
 ) -> Fit:
     """Iterate from `start` (all 1 by default) towards `cap` (the design's), or a margin under it.
 
+    Units that have caps of their own aim at those.
+
     Under several conditions, each item's k is set by the one that selects it most, and the
     schedule's examinees are what the sample must be worth in each.
     """
     coverage = coverage or Coverage.of(simulator.test)
     cap, units = cap or simulator.design.max_exposure, coverage.units
-    alike = _interchangeable(simulator, units)
+    caps, alike = units.caps(cap), _interchangeable(simulator, units)
     k = np.ones(len(simulator.bank))
     if start is not None:
         k = units.k_of(k * np.asarray(start, float))[units.drawn_as]
@@ -115,30 +121,33 @@ def fit_k(
             measured = rates.factors * measured / units.k_of(k)
         demand = demand + (measured - demand) * gain
 
-        margins = coverage.margins(demand, cap) if under_cap and cap < 1 else 0.0
-        target = np.broadcast_to(cap * (1 - margins), len(units.ids))[units.drawn_as]
-        selection = demand.max(axis=0)[units.drawn_as]
-        updated = _usable(target / np.maximum(selection, target), -selection, alike, simulator)
+        margins = coverage.margins(demand, cap) if under_cap and caps.min() < 1 else 0.0
+        target, highest_demand = caps * (1 - margins), demand.max(axis=0)
+        allowed = np.where(caps < 1, target / np.maximum(highest_demand, target), 1)
+        allowed = units.strictest(allowed, caps, np.minimum)
+        selection = highest_demand[units.drawn_as]
+        updated = _usable(allowed[units.drawn_as], -selection, alike, simulator)
         change, k = updated - k, updated
         highest = rates.population.max_exposure
         log.append((len(log) + 1, rates.examinees, highest, sqrt(np.mean(change**2))))
 
         if settling:
-            noise = _noise(float(target.max()), k, schedule.examinees)
-            quiet_rounds = quiet_rounds + 1 if np.abs(change * selection).max() <= noise else 0
+            noise = _noise(caps[units.drawn_as] * (1 - np.min(margins)), k, schedule.examinees)
+            quiet_rounds = quiet_rounds + 1 if (np.abs(change * selection) <= noise).all() else 0
             settling = quiet_rounds < schedule.patience and len(log) < schedule.max_rounds
         if not settling:
             if not refining:
                 break
             exposure, least_room = units.k_of(k) * demand, np.maximum(margins, 1e-3)
-            need = relative_noise(units.factors(k), exposure, cap, least_room).max(axis=1) + 1e-9
+            need = relative_noise(units.factors(k), exposure, caps, least_room).max(axis=1) + 1e-9
             worth = np.maximum(refining.pop() * need / need.max(), schedule.examinees)
             sizes, memory = rates.examinees_for(worth).round(), schedule.memory
     return Fit(
         k=k,
         exposure=units.k_of(k) * demand,
         demand=demand,
-        surely_reached=float(exposure_bound(np.ones(1), counted, weight, -_SURELY).max()),
+        surely_reached=exposure_bound(np.ones(len(caps)), counted, weight, -_SURELY).max(axis=0),
+        limits=units.limits(cap),
         last=rates,
         rounds=pd.DataFrame(log, columns=["round", "examinees", "max_exposure", "k_change"]),
         settled=quiet_rounds >= schedule.patience,
@@ -185,10 +194,10 @@ def _usable(k: Floats, tie_break: Floats, alike: NDArray[np.int64], simulator: S
     return np.where(certain, 1.0, k)
 
 
-def _noise(target: float, k: Floats, examinees: int) -> float:
+def _noise(target: Floats, k: Floats, examinees: int) -> Floats:
     """The change in exposure that chance alone exceeds, for some item, in one round of ten."""
     z = -NormalDist().inv_cdf(0.05 / max(1, int((k < 1).sum())))
-    return z * sqrt(2 * target * (1 - target) / examinees)
+    return np.asarray(z * np.sqrt(2 * target * (1 - target) / examinees))
 
 
 def _refining_sizes(schedule: Schedule) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +24,9 @@ def open_bank(source: Source | Bank, design: Design) -> Bank:
     """Less the design's exclusions, and without its attributes."""
     reading = design.model_dump(include={"columns", "model", "offsets", "skip_unusable"})
     if isinstance(source, Source):
-        return read_bank(source, design.scale, exclude=design.exclude, **reading)
+        return read_bank(
+            source, design.scale, exclude=design.exclude, cap_column=design.cap_column, **reading
+        )
     if not isinstance(source, Bank):
         raise ItemcastError(f"the bank is a {type(source).__name__}: give a path or a DataFrame")
     if design.scale not in (None, source.scale):
@@ -35,6 +38,9 @@ def open_bank(source: Source | Bank, design: Design) -> Bank:
             f"{source.source} was read with other columns, model or offsets: "
             "give these to read_bank"
         )
+    if design.cap_column is not None:
+        options = replace(source.options or ReadingOptions(), cap_column=design.cap_column)
+        source = replace(source, options=options)
     return amend(source, exclude=design.exclude)
 
 

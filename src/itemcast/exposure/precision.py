@@ -46,8 +46,8 @@ def exposure_bound(k: Floats, selection: Floats, examinees: Floats | int, z: flo
 
 
 def relative_noise(
-    factors: Floats, exposure: Floats, cap: float, least_room: Floats | float
+    factors: Floats, exposure: Floats, caps: Floats, least_room: Floats | float
 ) -> Floats:
-    """The examinees that put each exposure, a factor times a rate, one SE inside the cap."""
-    room = np.maximum(cap - exposure, least_room * cap)
+    """The examinees that put each exposure, a factor times a rate, one SE inside its cap."""
+    room = np.maximum(caps - exposure, least_room * caps)
     return np.asarray(exposure * np.maximum(factors - exposure, 0) / room**2)

@@ -1,20 +1,25 @@
 """Exposure and accuracy at each of many abilities, and so in any population, from one sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from itemcast.bank.model import Floats
-from itemcast.cat.ability_grid import AbilityGrid
+from itemcast.bank.reporting_scale import ReportingScale
 from itemcast.cat.block_runner import RanOutError
-from itemcast.cat.cohort import Cohort, Purpose
+from itemcast.cat.cohort import Purpose
 from itemcast.cat.compiled.weighting import ERROR, LENGTH, SQUARED_ERROR
 from itemcast.cat.simulator import Simulator
 from itemcast.exposure.coverage import margin_of
+from itemcast.exposure.grids import grid_of
 from itemcast.exposure.precision import MARGIN
 from itemcast.exposure.units import Units
+
+_MORE_WITH_STARTS = 4
+"""How many times the examinees, where each tells of one ability only."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +27,20 @@ class Profile:
     """NaN at any ability where k leaves some examinees without items."""
 
     abilities: Floats
+    """In θ."""
     exposure: Floats
     """By ability and unit, with 0 for those that are exempt."""
     moments: Floats
     """By ability: the mean error, squared error and length, and the overlap rate."""
+    limits: Floats | None
+    """By unit, if some have caps of their own: see `Units.limits`."""
+
+    @property
+    def of_caps(self) -> Self | None:
+        """With each exposure as a share of its cap, if caps differ."""
+        if self.limits is None:
+            return None
+        return replace(self, exposure=self.exposure / self.limits, limits=None)
 
     def highest_among(self, abilities: Floats) -> float:
         """The highest exposure in a population of these abilities, each between two of the grid."""
@@ -34,19 +49,19 @@ class Profile:
         shares = shares.mean(axis=0)
         return float((shares[shares > 1e-9] @ self.exposure[shares > 1e-9]).max())
 
-    @property
-    def table(self) -> pd.DataFrame:
+    def table(self, scale: ReportingScale) -> pd.DataFrame:
         bias, squared_error, mean_length, overlap_rate = self.moments.T
-        return pd.DataFrame(
-            {
-                "theta": self.abilities,
-                "max_exposure": self.exposure.max(axis=1),
-                "overlap_rate": overlap_rate,
-                "bias": bias,
-                "rmse": np.sqrt(squared_error),
-                "mean_length": mean_length,
-            }
-        )
+        columns = {
+            "theta": scale.score(self.abilities),
+            "max_exposure": self.exposure.max(axis=1),
+            "overlap_rate": overlap_rate,
+            "bias": scale.distance(bias),
+            "rmse": scale.distance(np.sqrt(squared_error)),
+            "mean_length": mean_length,
+        }
+        if shares := self.of_caps:
+            columns["max_share_of_cap"] = shares.exposure.max(axis=1)
+        return pd.DataFrame(columns)
 
 
 def audit_effort(simulator: Simulator) -> float:
@@ -57,7 +72,8 @@ def audit_effort(simulator: Simulator) -> float:
 def profile(
     simulator: Simulator, k: Floats, abilities: Floats, examinees: int, question: int
 ) -> Profile:
-    units = Units.of(simulator.test)
+    units, design = Units.of(simulator.test), simulator.design
+    examinees *= _MORE_WITH_STARTS if design.has_starts else 1
     factors, examinees = units.factors(k), ceil(examinees * audit_effort(simulator))
     exposure, moments = (
         np.full((len(abilities), len(factors)), np.nan),
@@ -65,12 +81,11 @@ def profile(
     )
 
     def measure(rows: slice) -> None:
-        grid = AbilityGrid.of(simulator.bank, simulator.design, abilities[rows])
+        grid = grid_of(simulator.bank, design, abilities[rows])
         size = ceil(examinees * len(grid.abilities) / len(abilities))
+        cohorts = grid.cohorts(size, (Purpose.AUDIT, question, rows.start))
         try:
-            (tally,) = simulator.run_cohorts(
-                k, [Cohort(grid, size, (Purpose.AUDIT, question, rows.start))]
-            )
+            tally = grid.joined(simulator.run_cohorts(k, cohorts))
         except RanOutError:
             # Find the abilities at which it happens, and measure the rest.
             if len(grid.abilities) > 1:
@@ -92,4 +107,5 @@ def profile(
         )
 
     measure(slice(0, len(abilities)))
-    return Profile(abilities, exposure, moments)
+    limits = units.limits(design.max_exposure) if units.has_own_caps else None
+    return Profile(abilities, exposure, moments, limits)

@@ -12,6 +12,7 @@ from itemcast.bank.model import Bank, Floats
 from itemcast.blueprint.columns_used import columns_used
 from itemcast.cat.content import content_sequence
 from itemcast.cat.strata import keeping_strata, strata_of
+from itemcast.design.caps import K_FILE_COLUMN, item_caps, own_caps
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
 from itemcast.design.record import (
@@ -51,6 +52,8 @@ def with_test(rates: pd.DataFrame, bank: Bank, design: Design, conditional: bool
     if retiring := exclusion_files(as_read, folder):
         settings[_EXCLUSION_FILES] = retiring
     columns: dict[str, Any] = {"ties": design.ties, _BANK_ROW: np.arange(1, len(bank) + 1)}
+    if design.cap_column is not None:
+        columns = {K_FILE_COLUMN: item_caps(bank, design), **columns}
     if design.selection == "a-stratified":
         columns[_STRATUM] = 1 + strata_of(bank, design, content_sequence(bank, design))
     if labels := _labels_in_use(bank, design):
@@ -118,6 +121,10 @@ class RecordedTest:
                 f"{count_items(relabelled)} changed area or label since {name} was made: "
                 f"{list_some(relabelled)}."
             )
+        if recapped := self._recapped(rows, bank, design):
+            notes.append(
+                f"{count_items(recapped)} changed cap since {name} was made: {list_some(recapped)}."
+            )
         lines = _cells(self.table, _DESIGN)
         added = [item for item, row in zip(bank.ids, rows, strict=True) if not lines[row]]
         if added and self.is_whole:
@@ -169,6 +176,14 @@ class RecordedTest:
             )
         ]
 
+    def _recapped(self, rows: Rows, bank: Bank, design: Design) -> list[str]:
+        """Another `max_exposure`, or no column at all, has a note of its own."""
+        if design.cap_column is None or self.settings.get("cap_column") is None:
+            return []
+        now = np.nan_to_num(own_caps(bank, design), nan=self.settings["max_exposure"])
+        changed = np.abs(_numbers(self.table, K_FILE_COLUMN)[rows] - now) > 1e-6
+        return [bank.ids[item] for item in np.flatnonzero(changed)]
+
     def _order_notes(self, rows: Rows) -> list[str]:
         name = self.table.source
         places = _numbers(self.table, _BANK_ROW)[rows]
@@ -188,11 +203,13 @@ class RecordedTest:
         else:
             # A rate of 1 is that of an item which the blueprint forces.
             exposure = np.where(selected < 1, selected, 0)
-        if not self.is_whole or exposure.max() <= _CLEARLY * design.max_exposure:
+        caps = item_caps(bank, design)
+        worst = (exposure / caps).argmax()
+        if not self.is_whole or exposure[worst] <= _CLEARLY * caps[worst]:
             return []
         return [
-            f"By the rates in {self.table.source}, k gives item {bank.ids[exposure.argmax()]} an "
-            f"exposure of {exposure.max():.3f}, above the cap of {design.max_exposure:g}."
+            f"By the rates in {self.table.source}, k gives item {bank.ids[worst]} an exposure of "
+            f"{exposure[worst]:.3f}, above the cap of {caps[worst]:g}."
         ]
 
     def refuse_looser_cap(self, k: Floats, rows: Rows, design: Design) -> None:
@@ -264,8 +281,8 @@ def _as_read(bank: Bank, design: Design) -> Design:
 
 
 def _labels_in_use(bank: Bank, design: Design) -> dict[str, tuple[str, ...]]:
-    """The bank's columns that settings such as content_column name, or constraints do."""
-    named = (value for name, value in design if name.endswith("_column") and value)
+    """The bank's columns that content or constraints use."""
+    named = filter(None, [design.content_column])
     columns = (column.strip().lower() for column in (*named, *columns_used(bank, design)))
     return {column: bank.labels[column] for column in columns if column in bank.labels}
 

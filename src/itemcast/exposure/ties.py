@@ -10,11 +10,12 @@ from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
 from itemcast.exposure.coverage import Coverage
+from itemcast.exposure.grids import WEIGHTED_COST
 from itemcast.exposure.rates import Rates
 from itemcast.exposure.verdict import TieEffect, Verdict
 
 NOTICEABLE = 0.01
-"""Ties matter if the rule moves some item's exposure by this share of the cap."""
+"""Ties matter if the rule moves some item's exposure by this share of its cap."""
 
 _GIVEN_AT_CAP = 10_000
 
@@ -23,12 +24,14 @@ def with_tie_effect(
     verdict: Verdict, simulator: Simulator, coverage: Coverage, k: Floats, judged: Rates
 ) -> Verdict:
     """The verdict, with the highest exposure under the other tie rule if that changes exposure."""
-    rule, noticeable = simulator.design.ties, NOTICEABLE * verdict.cap
+    rule, limits = simulator.design.ties, coverage.units.limits(verdict.cap)
+    lowest = limits.min()
     # A test that meets no tie is the same under both rules.
     shares = np.array([tally.met_tie / tally.examinees for tally in judged.tallies])
-    if simulator.test.shadow or (shares * coverage.usual_costs).max() <= noticeable:
+    if simulator.test.shadow or (shares * coverage.usual_costs).max() <= NOTICEABLE * lowest:
         return verdict
-    sizes = np.minimum(_GIVEN_AT_CAP / verdict.cap, [tally.examinees for tally in judged.tallies])
+    wanted = _GIVEN_AT_CAP / lowest * np.maximum(coverage.usual_costs / WEIGHTED_COST, 1)
+    sizes = np.minimum(wanted, [tally.examinees for tally in judged.tallies])
 
     other = simulator.with_ties("bank-order" if rule == "random" else "random")
 
@@ -39,8 +42,9 @@ def with_tie_effect(
         # Both rules meet the same examinees, so where ties are rare a few of them settle it.
         for share in sorted({float(np.clip(10 * shares.max(), 0.1, 1)), 1.0}):
             under_other = exposure(other, share)
-            if np.abs(under_other - exposure(simulator, share)).max() <= noticeable:
+            if (np.abs(under_other - exposure(simulator, share)) <= NOTICEABLE * limits).all():
                 return verdict
     except RanOutError:
         return replace(verdict, ties=TieEffect(rule, nan))
-    return replace(verdict, ties=TieEffect(rule, float(under_other.max())))
+    of_cap = float((under_other / limits).max()) if verdict.own_caps else None
+    return replace(verdict, ties=TieEffect(rule, float(under_other.max()), of_cap))

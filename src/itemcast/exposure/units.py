@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from itemcast.bank.model import Floats
 from itemcast.blueprint.model import STAND_ALONE
 from itemcast.cat.adaptive_test import AdaptiveTest
+from itemcast.design.caps import own_caps, own_passage_caps
 
 if TYPE_CHECKING:
     from itemcast.blueprint.forced import Forced
@@ -25,15 +26,20 @@ class Units:
     """A shadow test sometimes needs an ineligible item, so its exposure is not k · P(S)."""
     forced: "tuple[Forced, ...]"
     """These are in every test, and exempt."""
+    own_caps: Floats
+    """By unit, with NaN for one that has none."""
+    lifted_from: float | None = None
+    """If set, this is `max_exposure`, and a `cap` is the least to which every cap is raised."""
 
     @classmethod
     def of(cls, test: AdaptiveTest) -> Self:
-        items = np.arange(len(test.bank))
+        items, own = np.arange(len(test.bank)), own_caps(test.bank, test.design)
         if test.shadow is None:
-            return cls(test.bank.ids, items, counted=False, forced=())
+            return cls(test.bank.ids, items, counted=False, forced=(), own_caps=own)
         passages = test.shadow.blueprint.passages
         drawn_as = np.where(passages.of_item == STAND_ALONE, items, len(items) + passages.of_item)
-        return cls(test.bank.ids + passages.ids, drawn_as, counted=True, forced=test.forced)
+        own = np.append(own, own_passage_caps(test.design, passages.ids))
+        return cls(test.bank.ids + passages.ids, drawn_as, True, test.forced, own)
 
     @property
     def item_count(self) -> int:
@@ -42,6 +48,35 @@ class Units:
     @property
     def has_passages(self) -> bool:
         return len(self.ids) > self.item_count
+
+    @property
+    def has_own_caps(self) -> bool:
+        return not np.isnan(self.own_caps).all()
+
+    def caps(self, cap: float) -> Floats:
+        """By unit, if `max_exposure` is `cap`. A passage with none has its items' highest."""
+        caps = np.nan_to_num(self.own_caps, nan=self.lifted_from or cap)
+        if self.has_passages:
+            passages, highest = slice(self.item_count, None), np.zeros(len(caps))
+            np.maximum.at(highest, self.drawn_as, caps[: self.item_count])
+            caps[passages] = np.where(np.isnan(self.own_caps), highest, caps)[passages]
+        return caps if self.lifted_from is None else np.maximum(caps, cap)
+
+    def limits(self, cap: float) -> Floats:
+        """`caps`, with infinity for 1, which no exposure can come too near to."""
+        caps = self.caps(cap)
+        return np.where(caps < 1, caps, np.inf)
+
+    def lowest_cap(self, cap: float) -> float:
+        """It sets how many examinees a round needs."""
+        return float(self.caps(cap).min())
+
+    def strictest(self, values: Floats, caps: Floats, pick: np.ufunc) -> Floats:
+        """By unit: the pick of its own value and those of its items whose cap is below its own."""
+        items = np.flatnonzero(caps[: self.item_count] < caps[self.drawn_as])
+        picked = values.copy()
+        pick.at(picked, self.drawn_as[items], values[items])
+        return picked
 
     def kind(self, unit: int) -> str:
         return "item" if unit < self.item_count else "passage"

@@ -14,6 +14,7 @@ from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import Tally
 from itemcast.exposure.coverage import Coverage
 from itemcast.exposure.fit import Fit, Schedule, fit_k
+from itemcast.exposure.grids import WEIGHTED_COST
 from itemcast.exposure.precision import (
     RISK,
     critical_value,
@@ -34,6 +35,8 @@ _POOLED_SHARE = 0.75
 _GIVEN_IN_PILOT = 10_000
 _FEWEST_CHECKED = 20_000
 _FEWEST_BESIDE_A_GRID = 100_000
+_GIVEN_AT_OWN_CAP = 30
+"""With fewer, not even an item that nobody selects is shown to be within a low cap."""
 
 
 class Check(NamedTuple):
@@ -59,14 +62,22 @@ def sketch(simulator: Simulator, coverage: Coverage, cap: float, effort: float =
     """A short fit, which shows what a cap costs and about whether it is within reach."""
     examinees = ceil(effort * _schedule(cap, coverage).examinees)
     schedule = Schedule(examinees, patience=3, max_rounds=20, refine_examinees=8 * examinees)
-    return fit_k(simulator, schedule, coverage=coverage, start=cap, cap=cap, under_cap=True)
+    start = _first_guess(coverage, cap)
+    return fit_k(simulator, schedule, coverage=coverage, start=start, cap=cap, under_cap=True)
 
 
 def usual_examinees(coverage: Coverage, cap: float) -> int:
     """About how many `fit_and_verify` simulates."""
-    return round(
-        (2.5 if coverage.grid else 1) * (8_000 + 160_000 * (1 - cap) * coverage.effort) / cap
-    )
+    cap = coverage.units.lowest_cap(cap)
+    times = 2.5 * coverage.grid.cost / WEIGHTED_COST if coverage.grid else 1
+    return round(times * (8_000 + 160_000 * (1 - cap) * coverage.effort) / cap)
+
+
+def without_control(simulator: Simulator, coverage: Coverage) -> Check:
+    """For a test with no cap below 1, which leaves nothing to fit."""
+    k, cap = np.ones(len(simulator.bank)), simulator.design.max_exposure
+    rates = _check(simulator, coverage, k, np.zeros_like(coverage.usual_costs), 1)
+    return Check(k, rates, judge(simulator.test, coverage, k, rates, cap), 1)
 
 
 def fit_and_verify(
@@ -77,20 +88,21 @@ def fit_and_verify(
     rounds = _schedule(cap, coverage)
     rough_rounds = 15 if coverage.grid or coverage.effort < 1 else 30
     rough = replace(rounds, refine_examinees=rough_rounds * rounds.examinees)
-    # From k = cap the iteration settles in a few rounds. From k = 1 it needs about 2 / cap.
-    fit, check, passed = fit_under(rough, start=cap if start is None else start), None, None
+    start = _first_guess(coverage, cap) if start is None else start
+    fit, check, passed = fit_under(rough, start=start), None, None
     for attempt in range(1, TRIES + 1):
-        if fit.highest_exposure > cap * (1.1 if attempt == 1 else 1):
+        if fit.exceeds(1.1 if attempt == 1 else 1):
             return passed or Attempt(fit, None)
         effort, risk = 2 ** (attempt - 1), RISK / 2**attempt
         worth = effort * _worth_to_check(coverage, fit, cap, risk).max()
         needed = ceil(worth / _FIT_TO_CHECK_ERROR**2 / _POOLED_SHARE)
         schedule = replace(rounds, patience=attempt, refine_examinees=needed)
         fit = fit_under(schedule, start=fit.k, attempt=attempt)
-        if fit.highest_exposure > cap:
+        if fit.exceeds(1):
             return passed or Attempt(fit, None)
         # Sample sizes are fixed before the check, from the fit alone, so its bounds are valid.
         sizes = fit.last.examinees_for(_worth_to_check(coverage, fit, cap, risk))
+        sizes = np.maximum(sizes, _fewest_for_own_caps(coverage, cap))
         k = fit.k.round(K_DECIMALS)
         rates = _check(simulator, coverage, k, effort * sizes, attempt)
         check = Check(k, rates, judge(simulator.test, coverage, k, rates, cap, risk), attempt)
@@ -107,23 +119,38 @@ def fit_and_verify(
 def sample_grid(simulator: Simulator, coverage: Coverage, k: Floats) -> Tally | None:
     """Enough examinees to judge a given k at every ability, as sized by a pilot run."""
     cap = simulator.design.max_exposure
-    fewest = _GIVEN_IN_PILOT * coverage.effort / cap
+    caps, grid_cost = coverage.units.caps(cap), coverage.usual_costs[1]
+    fewest = _GIVEN_IN_PILOT * coverage.effort / caps.min() * (grid_cost / WEIGHTED_COST)
     pilot = coverage.measure(simulator, k, [1, fewest], (Purpose.CHECK, 0, 1))
+    if caps.min() == 1:
+        return pilot.grid
     exposure = pilot.exposure * (np.arange(len(pilot.worth)) > 0)[:, None]
-    noise = relative_noise(pilot.factors, exposure, cap, coverage.margins(pilot.selection[1:], cap))
-    size = pilot.examinees_for(_worth(noise, RISK))[1] if exposure.max() < 1.3 * cap else 0
+    margins = coverage.margins(pilot.selection[1:], cap)
+    noise = relative_noise(pilot.factors, exposure, caps, margins)
+    size = pilot.examinees_for(_worth(noise, RISK))[1] if (exposure < 1.3 * caps).all() else 0
     return coverage.measure(simulator, k, [1, max(size, fewest)], (Purpose.CHECK, 0, 0)).grid
 
 
+def _first_guess(coverage: Coverage, cap: float) -> Floats:
+    """From k = cap the iteration settles in a few rounds. From k = 1 it needs about 2 / cap."""
+    caps = coverage.units.caps(cap)
+    return coverage.units.strictest(caps, caps, np.minimum)[coverage.units.drawn_as]
+
+
+def _fewest_for_own_caps(coverage: Coverage, cap: float) -> Floats:
+    units = coverage.units
+    return units.has_own_caps * _GIVEN_AT_OWN_CAP / units.lowest_cap(cap) * coverage.usual_costs
+
+
 def _schedule(cap: float, coverage: Coverage) -> Schedule:
-    """Rounds in which an item at the cap is given 200 times, or 80 at each ability of a grid.
+    """Rounds in which an item at the lowest cap is given 200 times, or 80 at each grid point.
 
     They grow slowly, since errors in k take many rounds to work down to the items selected last.
     """
-    examinees = ceil((80 if coverage.grid else 200) * np.clip(coverage.effort**0.5, 0.4, 1) / cap)
+    given = (80 if coverage.grid else 200) * np.clip(coverage.effort**0.5, 0.4, 1)
     return Schedule(
-        examinees,
-        patience=min(ceil(1 / cap), 20),
+        ceil(given / coverage.units.lowest_cap(cap)),
+        patience=min(ceil(1 / np.median(coverage.units.caps(cap))), 20),
         max_rounds=20 if coverage.units.counted else 60,
         growth=1.15,
         memory=0.85,
@@ -134,7 +161,8 @@ def _worth_to_check(coverage: Coverage, fit: Fit, cap: float, risk: float) -> Fl
     # Items that must stay at k = 1 can have less than their margin, and then need more examinees.
     units = coverage.units
     least_room = coverage.margins(fit.demand, cap) * np.where(units.k_of(fit.k) < 1, 1, 0.5)
-    return _worth(relative_noise(units.factors(fit.k), fit.exposure, cap, least_room), risk)
+    noise = relative_noise(units.factors(fit.k), fit.exposure, units.caps(cap), least_room)
+    return _worth(noise, risk)
 
 
 def _worth(noise: Floats, risk: float) -> Floats:

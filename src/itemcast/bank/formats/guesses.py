@@ -19,10 +19,11 @@ _K_FILE_RECORDS = ("k_design", "item_labels")
 
 def candidates(table: ItemTable) -> list[str]:
     """The unread columns that are not known to be harmless."""
+    records = (*_K_FILE_RECORDS, "cap") if "k_design" in table.columns else _K_FILE_RECORDS
     return [
         column
         for column in table.unread
-        if column not in _K_FILE_RECORDS
+        if column not in records
         and (not is_harmless(column) or _belies_its_name(table, column))
         and not _describes_an_answer(table, column)
         and not _is_unnamed_error(table, column)

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from itemcast.bank.model import Floats
-from itemcast.bank.names import role_hinted_by_word, role_named
+from itemcast.bank.names import role_hinted_by_word, role_named, step_named
 from itemcast.bank.options import (
     ABILITY_ROLES,
     ANSWERS,
@@ -97,7 +97,15 @@ class ItemTable:
     @cached_property
     def free(self) -> list[str]:
         """The columns to which the user gave no role."""
-        return [column for column in self.columns if column not in self.chosen.values()]
+        taken = self.chosen.values()
+        return [name for name in self.columns if name not in taken and not self._holds_caps(name)]
+
+    def _holds_caps(self, column: str) -> bool:
+        """A column with a parameter's name stays that parameter, so that a slip loses none."""
+        named = self.options.cap_column
+        if named is None or column_key(column) != column_key(named):
+            return False
+        return role_named(column) is None and step_named(column) is None
 
     @property
     def unread(self) -> list[str]:
