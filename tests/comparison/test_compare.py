@@ -177,6 +177,18 @@ def test_a_conditional_design_is_compared_in_the_population():
     assert row["max_exposure_any_ability"] == fitted.verdict.highest
 
 
+def test_items_own_caps_are_judged_and_a_faulty_column_fails_alone():
+    bank = three_parameter_bank(80, own=["0.2", ""] * 40, faulty=["20"] * 80)
+    result = compare(vary={"cap_column": [None, "own", "faulty"]}, bank=bank, max_exposure=1)
+    table, fitted = result.designs, result.calibrations["cap_column=own"]
+    assert table["cap_holds"].tolist() == [pd.NA, True, pd.NA]
+    exposure = fitted.k * fitted.tally.selection_rate
+    assert table["max_share_of_cap"][1] == pytest.approx(exposure[::2].max() / 0.2)
+    assert table["max_exposure"][1] == exposure.max() > 0.2
+    assert "write 0.2 or 20%" in table["reason"][2]
+    assert "all hold" in Page(itemcast.comparison_page(result)).text
+
+
 def test_much_work_widens_only_the_margins_that_are_open(monkeypatch):
     def margins():
         result = itemcast.compare(BANK, [{}, {"margin": 0.1}], length=4, max_exposure=0.5)

@@ -17,6 +17,7 @@ from itemcast.comparison.margin import shared_margin, takes_margin
 from itemcast.comparison.measures import BATCHES, measure
 from itemcast.comparison.result import Comparison, Entry
 from itemcast.comparison.variants import CONDITIONAL, Designs, Variant, Varied, variants
+from itemcast.design.caps import item_caps
 from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
 from itemcast.design.setting import BANK, settings_of
@@ -154,7 +155,10 @@ def _plans(source: Source | Bank, stated: list[Variant]) -> list[_Test | str]:
             design = variant.request.design()
             if (key := design.model_dump_json(include=reading)) not in banks:
                 banks[key] = open_bank(source, design)
-            plans.append(_Test(*resolve(banks[key], design, {}), variant.conditional))
+            bank, design = resolve(banks[key], design, {})
+            # A faulty column of caps must fail here, before the margin is worked out from it.
+            item_caps(bank, design)
+            plans.append(_Test(bank, design, variant.conditional))
         except ItemcastError as error:
             plans.append(str(error))
             bank_errors += [error] * (design is not None)

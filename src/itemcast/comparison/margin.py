@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from math import ceil, sqrt
 
 from itemcast.bank.model import Bank
+from itemcast.design.caps import item_caps
 from itemcast.design.model import Design
 from itemcast.exposure.precision import MARGIN
 
@@ -22,22 +23,22 @@ _SLOWER_AT_EVERY_ABILITY = 2.5
 def shared_margin(tests: Iterable[tuple[Bank, Design, bool]]) -> float:
     """The narrowest round margin that keeps these tests, conditional or not, within the budget."""
     work = sum(
-        _work(design) * (_SLOWER_AT_EVERY_ABILITY if conditional else 1)
+        _work(design, float(item_caps(bank, design).min()))
+        * (_SLOWER_AT_EVERY_ABILITY if conditional else 1)
         for bank, design, conditional in tests
         if takes_margin(design, bank)
     )
-    needed = MARGIN * sqrt(work / _work(Design()) / _BUDGET)
+    needed = MARGIN * sqrt(work / _work(Design(), Design().max_exposure) / _BUDGET)
     return min(max(ceil(needed * _STEPS) / _STEPS, MARGIN), WIDEST)
 
 
 def takes_margin(design: Design, bank: Bank) -> bool:
     """Under constraints the default is wide already, and no margin helps too small a bank."""
     is_open = design.has_cap and design.margin is None and design.constraints is None
-    return is_open and design.shortest_length < design.max_exposure * len(bank)
+    return is_open and bool(design.shortest_length < item_caps(bank, design).sum())
 
 
-def _work(design: Design) -> float:
+def _work(design: Design, lowest_cap: float) -> float:
     """Examinees needed, times the items selected for each."""
-    cap = design.max_exposure
-    work = (1 - cap) / cap * design.length * (3 + 1 / cap)
+    work = (1 - lowest_cap) / lowest_cap * design.length * (3 + 1 / design.max_exposure)
     return work * (1 if design.estimator == "eap" else _SLOWER_WITHOUT_EAP)

@@ -91,12 +91,12 @@ class Comparison:
     def designs(self) -> pd.DataFrame:
         """One row a design. A varied `max_exposure` is the column `cap`."""
         varied = _varied(self.entries[0])
-        conditional = any(each.conditional for each in self.calibrations.values())
-        figures = [*self.measures, *["max_exposure_any_ability"] * conditional]
+        rows = [self._row(entry) for entry in self.entries]
+        figures = [*self.measures, *(n for n in _OCCASIONAL if any(n in row for row in rows))]
         differences = [f"{name}_{part}" for name in self.measures for part in _DIFFERENCE]
         columns = ["design", *varied, "cap", "cap_holds", *figures, "unbeaten", "reason"]
         columns += ["same_as", "baseline", *differences, "notes"]
-        table = pd.DataFrame([self._row(entry) for entry in self.entries], columns=columns)
+        table = pd.DataFrame(rows, columns=columns)
         table["cap"] = pd.to_numeric(table["cap"], errors="coerce")
         return table.astype(dict.fromkeys([*figures, *differences], float) | _TYPES)
 
@@ -148,6 +148,8 @@ class Comparison:
             row |= {f"{name}_{part}": x for part, x in zip(_DIFFERENCE, interval, strict=True)}
         if entry.calibration.conditional:
             row["max_exposure_any_ability"] = entry.calibration.verdict.highest
+        if own_caps := entry.calibration.verdict.own_caps:
+            row["max_share_of_cap"] = own_caps.share
         return {
             **row,
             **entry.measures.values,
@@ -159,6 +161,7 @@ class Comparison:
         }
 
 
+_OCCASIONAL = ("max_exposure_any_ability", "max_share_of_cap")
 _DIFFERENCE = ("diff", "diff_low", "diff_high")
 _TYPES = {"cap_holds": "boolean", "unbeaten": "boolean", "unused_items": "Int64"}
 
