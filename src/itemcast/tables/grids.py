@@ -41,15 +41,25 @@ class CellGrid:
     sheet: str | None = None
     text: str = ""
     """A text file's whole content, for formats whose fields have fixed widths."""
-    spaced: bool = False
-    """Whether cells were split at spaces, which also occur within names."""
+    separator: str | None = None
+
+    @property
+    def spaced(self) -> bool:
+        """Whether cells were split at spaces, which also occur within names."""
+        return self.separator == " "
 
 
 def read_grids(path: Path) -> list[CellGrid]:
     """A workbook's visible sheets, or a text file split at each common separator."""
     data = read_bytes(path)
-    if data.startswith(_ZIP_SIGNATURE):
-        return _sheets(data, path)
+    return _sheets(data, path) if is_workbook(data) else text_grids(data, path)
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(_ZIP_SIGNATURE)
+
+
+def text_grids(data: bytes, path: Path) -> list[CellGrid]:
     if data.startswith(_XLS_SIGNATURE):
         raise ItemcastError(
             f"{path} is an old or password-protected Excel file. Save it as plain .xlsx or CSV."
@@ -58,7 +68,7 @@ def read_grids(path: Path) -> list[CellGrid]:
     if "\0" in text:
         raise ItemcastError(f"{path} is neither text nor an .xlsx workbook. Save it as CSV.")
     return [
-        CellGrid(_text_rows(text, separator), text=text, spaced=separator == " ")
+        CellGrid(_text_rows(text, separator), text=text, separator=separator)
         for separator in _SEPARATORS
     ]
 

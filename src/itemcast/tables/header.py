@@ -45,8 +45,14 @@ class Reading:
 
 def find_readings(path: str | Path, header_hints: Collection[str]) -> list[Reading]:
     """Each sheet of a workbook, or each separator of a text file, the tab first."""
+    return readings_of(read_grids(Path(path)), path, header_hints)
+
+
+def readings_of(
+    grids: list[CellGrid], path: str | Path, header_hints: Collection[str]
+) -> list[Reading]:
     hints = hint_keys(tuple(header_hints))
-    readings = [_find_header(grid, hints, str(path)) for grid in read_grids(Path(path))]
+    readings = [_find_header(grid, hints, str(path)) for grid in grids]
     readings = [reading for reading in readings if reading.top]
     if not readings:
         raise ItemcastError(f"{path} is empty. Check that it is the right file.")

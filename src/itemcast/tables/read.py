@@ -146,11 +146,11 @@ def _frame_cells(frame: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
         if not set(unnamed) & set(frame.columns):
             frame = frame.reset_index(names=unnamed, allow_duplicates=True)
     cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
-    records = [[_value_text(value) for value in row] for row in cells]
+    records = [[value_text(value) for value in row] for row in cells]
     return [clean(str(name)) for name in frame.columns], [row for row in records if any(row)]
 
 
-def _value_text(value: object) -> str:
+def value_text(value: object) -> str:
     # pandas turns a column of whole numbers into floats as soon as one row is blank.
     return str(value).removesuffix(".0") if isinstance(value, float) else clean(str(value))
 

@@ -1,0 +1,126 @@
+"""Tables of millions of rows, which pandas reads a part at a time."""
+
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from itemcast.errors import ItemcastError
+from itemcast.tables.grids import is_workbook, text_grids
+from itemcast.tables.header import Reading, best_reading, readings_of
+from itemcast.tables.read import Source, check_row_count, read_table, source_name, value_text
+
+ROWS_IN_PART = 500_000
+_OPENING_BYTES = 1 << 20
+
+
+class Cells(NamedTuple):
+    """A part of one column: its distinct values, and each row's place among them."""
+
+    values: "pd.Index[Any]"
+    codes: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, column: "pd.Series[Any]") -> "Cells":
+        codes, values = column.factorize(use_na_sentinel=False)
+        return cls(pd.Index(values), codes)
+
+    def at(self, places: NDArray[np.intp]) -> "Cells":
+        """A row for each of these values."""
+        return Cells(self.values[places], np.arange(len(places)))
+
+    @property
+    def texts(self) -> list[str]:
+        """The distinct values as `read_table` gives them."""
+        blanks = np.asarray(self.values.isna()).tolist()
+        pairs = zip(self.values.tolist(), blanks, strict=True)
+        return ["" if blank else value_text(value) for value, blank in pairs]
+
+
+class LongTable:
+    """The separator and the header are found as for any table, from the file's opening."""
+
+    def __init__(self, source: Source, header_hints: Collection[str], otherwise: str) -> None:
+        self.name = source_name(source, otherwise)
+        self._frame: pd.DataFrame | None = None
+        if isinstance(source, pd.DataFrame):
+            named = [name for name in source.index.names if name and name not in source.columns]
+            self._frame = source.reset_index(named) if named else source
+        elif is_workbook(opening := _opening(Path(source))):
+            self._frame = read_table(source, header_hints)
+        else:
+            self._find_layout(Path(source), opening, header_hints)
+        if self._frame is not None:
+            self.header = [value_text(name) for name in self._frame.columns]
+
+    def parts(
+        self, places: Sequence[int], max_rows: int, size: int = ROWS_IN_PART
+    ) -> Iterator[list[Cells]]:
+        """The columns at these places in the header."""
+        rows = 0
+        for part in self._frames(sorted(set(places)), size):
+            check_row_count(rows := rows + len(part), max_rows, self.name)
+            yield [Cells.of(part[place]) for place in places]
+        if not rows:
+            raise ItemcastError(f"{self.name} has a header but no rows. Add the data below it.")
+
+    def _find_layout(self, path: Path, opening: bytes, header_hints: Collection[str]) -> None:
+        from ftfy import guess_bytes
+
+        chosen = best_reading(readings_of(text_grids(opening, path), path, header_hints), self.name)
+        self.header = [""] * _unnamed_first(chosen) + chosen.header
+        self._layout: dict[str, Any] = {
+            "sep": r"\s+" if chosen.grid.spaced else chosen.grid.separator,
+            "encoding": guess_bytes(opening)[1],
+            "skiprows": chosen.top[chosen.header_at].line,
+        }
+
+    def _frames(self, places: list[int], size: int) -> Iterator[pd.DataFrame]:
+        if self._frame is not None:
+            for first in range(0, len(self._frame), size):
+                yield self._frame.iloc[first : first + size, places].set_axis(places, axis=1)
+            return
+        try:
+            with pd.read_csv(
+                self.name,
+                header=None,
+                names=range(len(self.header)),
+                usecols=places,
+                index_col=False,
+                dtype=object,
+                na_filter=False,
+                skipinitialspace=True,
+                encoding_errors="backslashreplace",
+                compression=None,
+                chunksize=size,
+                **self._layout,
+            ) as reader:
+                yield from reader
+        except pd.errors.ParserError as error:
+            raise ItemcastError(
+                f"{self.name} can't be split into its {len(self.header)} columns ({error}). "
+                "Look for a stray quotation mark."
+            ) from None
+
+
+def _opening(path: Path) -> bytes:
+    """Cut between characters, so that its encoding can be told."""
+    try:
+        with path.open("rb") as file:
+            if not file.seekable():
+                raise ItemcastError(f"{path} is a stream, which can be read only once. Save it.")
+            opening = file.read(_OPENING_BYTES)
+            return opening if b"\0" in opening else opening + file.readline(_OPENING_BYTES)
+    except OSError as error:
+        raise ItemcastError(f"can't read {path}: {error.strerror}. Check the path.") from None
+
+
+def _unnamed_first(chosen: Reading) -> bool:
+    """R's write.table gives its row names no cell in the header."""
+    rows = chosen.top[chosen.header_at + 1 :]
+    return chosen.grid.text.startswith('"') and {row.width for row in rows} == {
+        chosen.header_width + 1
+    }
