@@ -10,7 +10,17 @@ from itemcast.study.fingerprint import PACKAGE, imported_files
 
 LAYERS = [
     *("tables", "bank", "design", "blueprint", "cat", "exposure", "analysis", "delivery"),
-    *("comparison", "formula", "reporting", "text", "__init__", "study", "cli", "__main__"),
+    *(
+        "comparison",
+        "monitoring",
+        "formula",
+        "reporting",
+        "text",
+        "__init__",
+        "study",
+        "cli",
+        "__main__",
+    ),
 ]
 """Each imports only earlier ones. Any other module, such as `errors`, comes before them all."""
 

@@ -18,8 +18,11 @@ if TYPE_CHECKING:
     from itemcast.exposure.results import Calibration as Calibration
     from itemcast.exposure.results import Simulation as Simulation
     from itemcast.formula.predict import predict as predict
+    from itemcast.monitoring.api import monitor as monitor
+    from itemcast.monitoring.result import Monitoring as Monitoring
     from itemcast.reporting.audit import audit_page as audit_page
     from itemcast.reporting.compare import comparison_page as comparison_page
+    from itemcast.reporting.monitor import monitor_page as monitor_page
     from itemcast.tables import write_table as write_table
 
 # Imported on first use, so that `itemcast --help` and light workflow jobs never load numba.
@@ -31,12 +34,15 @@ _HOMES = {
     "Design": "design.model",
     "Engine": "delivery.engine",
     "ItemcastError": "errors",
+    "Monitoring": "monitoring.result",
     "Session": "delivery.session",
     "Simulation": "exposure.results",
     "audit_page": "reporting.audit",
     "calibrate": "exposure.calibration",
     "compare": "comparison.api",
     "comparison_page": "reporting.compare",
+    "monitor": "monitoring.api",
+    "monitor_page": "reporting.monitor",
     "predict": "formula.predict",
     "read_bank": "bank.read",
     "simulate": "analysis.simulation",

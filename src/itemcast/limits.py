@@ -13,6 +13,7 @@ MIN_SCALE, MAX_SCALE = 1, 2
 
 MAX_EXAMINEES = 10_000_000_000
 MAX_TRACE_ROWS = 2_000_000
+MAX_LOG_ROWS = 100_000_000
 
 DEFAULT_EXAMINEES = 500_000
 """Enough to confirm a cap of 0.2 for k that `calibrate` made."""

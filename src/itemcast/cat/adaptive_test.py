@@ -61,8 +61,8 @@ class AdaptiveTest:
             self._tied = number_alike(bank.b, self.ranked_in)
         self._items = self._items_under(design.ties, parameters)
         estimator, final, posterior = self._estimators = build_estimators(bank, design, starts)
-        self._estimates = aims(design, estimator, starts)
-        scan = build_scan(bank, design, self.content, self.item_keys, posterior, self._estimates)
+        self.aims = aims(design, estimator, starts)
+        scan = build_scan(bank, design, self.content, self.item_keys, posterior, self.aims)
         self._scan, self._estimator, self._final = pin(scan), pin(estimator), pin(final)
         self._rules = pin(
             build_rules(design, self.content.at_position, 1 + max(final.slot, posterior.slot))
@@ -101,7 +101,7 @@ class AdaptiveTest:
         depth = self._depth_under(rates)
         if (depth > self._depth).any():
             self._rank(np.maximum(self._depth, depth + depth // 2))
-        first_aim = float(np.clip(self.design.first_estimate, *self._estimates))
+        first_aim = float(np.clip(self.design.first_estimate, *self.aims))
         return Tables(
             items=self._items,
             ranking=self._ranking,
@@ -181,7 +181,7 @@ class AdaptiveTest:
             self._check_enemies_leave_items()
         elif self.blueprint:
             _check_ties(self.design.ties)
-            self.shadow = ShadowTest(self.bank, self.blueprint, self._estimates)
+            self.shadow = ShadowTest(self.bank, self.blueprint, self.aims)
             self.identical = number_alike(self.identical, self.shadow.peers)
 
     def _check_enemies_leave_items(self) -> None:
@@ -215,7 +215,7 @@ class AdaptiveTest:
         heads = np.unique(self._items.twins.head)
         by_area = [heads[self.ranked_in[heads] == area] for area in range(len(depth))]
         self._ranking: Ranking = build_ranking(
-            self.bank, self._by_distance, self._estimates, by_area, depth
+            self.bank, self._by_distance, self.aims, by_area, depth
         )
         self._depth = np.where(
             depth >= [len(area) for area in by_area], 2 * len(self.bank) + 200, depth

@@ -149,13 +149,14 @@ def _largest(values: Floats, count: int) -> Floats:
     return np.sort(most, axis=0)
 
 
-def narrowest_posterior(bank: Bank, design: Design) -> float:
-    """A lower bound on the posterior's SD.
+def greatest_bend(bank: Bank) -> Floats:
+    """By item. An answer bends the log posterior by at most a²/4, or a²/2 if it is graded."""
+    return np.asarray(sharpness(bank) ** 2 / np.where(bank.models == Model.GRADED, 2, 4))
 
-    An answer bends the log posterior by at most a²/4, or a²/2 if it is graded.
-    """
-    bend = sharpness(bank) ** 2 / np.where(bank.models == Model.GRADED, 2, 4)
-    return 1 / sqrt(_largest(bend, design.length).sum() + design.prior_sd**-2)
+
+def narrowest_posterior(bank: Bank, design: Design) -> float:
+    """A lower bound on the posterior's SD."""
+    return 1 / sqrt(_largest(greatest_bend(bank), design.length).sum() + design.prior_sd**-2)
 
 
 def typical_posterior(bank: Bank, design: Design) -> float:

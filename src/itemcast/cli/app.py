@@ -10,10 +10,10 @@ from contextlib import nullcontext
 from typing import Any
 
 from itemcast import interrupt
-from itemcast.cli import calibrate, compare, predict, simulate, study, text
+from itemcast.cli import calibrate, compare, monitor, predict, simulate, study, text
 from itemcast.errors import ItemcastError
 
-COMMANDS = (study, calibrate, simulate, compare, predict, text)
+COMMANDS = (study, calibrate, simulate, compare, monitor, predict, text)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -17,11 +17,11 @@ _WIDTH = 88
 def describe(result: Result, sensitivity: Sensitivity, written: Iterable[Path]) -> str:
     """The verdict, how far it depends on the population, the main figures, and any notes."""
     blocks = [
-        _wrapped(str(result.verdict)),
-        _wrapped(_what_was_read(result)),
+        wrapped(str(result.verdict)),
+        wrapped(_what_was_read(result)),
         "Highest exposure with other examinees\n" + _aligned(_sensitivity_rows(sensitivity)),
         f"In {result.tally.examinees:,} simulated tests\n" + _aligned(_test_rows(result)),
-        "\n".join(_wrapped(f"Note: {note}") for note in result.notes),
+        "\n".join(wrapped(f"Note: {note}") for note in result.notes),
         f"Wrote {', '.join(map(str, written))}",
     ]
     return "\n\n".join(block for block in blocks if block)
@@ -93,5 +93,5 @@ def _aligned(rows: dict[str, str]) -> str:
     return "\n".join(f"  {label:<21}{value}" for label, value in rows.items())
 
 
-def _wrapped(text: str) -> str:
+def wrapped(text: str) -> str:
     return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)

@@ -1,0 +1,117 @@
+"""Logs of live tests, from an engine that may have a fault or a quadrature of its own."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+import itemcast
+from itemcast.cat.adaptive_test import AdaptiveTest
+from itemcast.cat.compiled import steps
+from itemcast.cat.compiled.draws import subkey
+from itemcast.cat.compiled.items import draw_score
+from itemcast.cat.compiled.state import AVAILABLE, GIVEN, REJECTED, set_status
+from itemcast.cat.items import parameter_table, probabilities
+
+NO_ITEM = -1
+
+
+@dataclass(frozen=True)
+class Live:
+    """How the live test differs from the one that k was made for."""
+
+    settings: dict = field(default_factory=dict)
+    scale: float | None = None
+    ignores_k: bool = False
+    first_item: int = NO_ITEM
+    rejected_return: bool = False
+    nodes: int = 0
+    """Of its own EAP quadrature between ±4."""
+    mean: float = 0.0
+    easier: tuple[int, float] = (0, 0.0)
+    """An item, and by how much."""
+    abandoning: float = 0.0
+
+
+def live_log(made: itemcast.Calibration, live: Live, examinees: int, seed: int) -> pd.DataFrame:
+    bank, random = made.bank, np.random.default_rng(seed)
+    design = made.design.replace(**live.settings)
+    test = AdaptiveTest(replace(bank, scale=live.scale or bank.scale), design)
+    true_steps = bank.steps.copy()
+    true_steps[live.easier[0]] -= live.easier[1]
+    nodes = np.linspace(-4, 4, live.nodes)
+    items, scores = np.full((2, examinees, design.length), NO_ITEM, np.int16)
+    _sit(
+        test.tables(None if live.ignores_k else made.k),
+        *test.new_state(1),
+        parameter_table(replace(bank, steps=true_steps)),
+        random.normal(live.mean, 1, examinees),
+        np.uint64(random.integers(2**63)),
+        live.first_item,
+        live.rejected_return,
+        nodes,
+        np.ascontiguousarray(probabilities(bank, nodes).transpose(1, 2, 0)),
+        items,
+        scores,
+    )
+    quitters = np.flatnonzero(random.random(examinees) < live.abandoning)
+    for examinee, last in zip(
+        quitters, random.integers(0, design.length, len(quitters)), strict=True
+    ):
+        items[examinee, last + 1 :], scores[examinee, last] = NO_ITEM, -9
+    who, position = np.nonzero(items != NO_ITEM)
+    return pd.DataFrame(
+        {
+            "examinee": who + 1,
+            "position": position + 1,
+            "id": pd.Categorical.from_codes(items[who, position], bank.ids),
+            "response": scores[who, position],
+        }
+    )
+
+
+@njit
+def _sit(
+    tables, state, scratch, truth, thetas, key, first_item, returning, nodes, chances, items, scores
+):
+    np.random.seed(int(key % np.uint64(2**31)))  # noqa: NPY002
+    lane, twins, sitting = np.uintp(0), tables.items.twins, state.sittings[0]
+    for examinee, theta in enumerate(thetas):
+        steps.start(tables, state, lane, subkey(key, examinee), np.empty(0))
+        posterior = np.exp(-nodes * nodes / 2)
+        while not sitting["done"]:
+            position = sitting["length"]
+            if position == 0 and first_item != NO_ITEM:
+                steps.take_out(twins, state, lane, first_item, GIVEN)
+                sitting["item"] = first_item
+            else:
+                steps.next_item(tables, state, scratch, lane)
+            item = sitting["item"]
+            score = draw_score(truth[item], theta, np.random.random(), scratch.curves)  # noqa: NPY002
+            items[examinee, position], scores[examinee, position] = item, score
+            steps.record(tables, state, scratch, lane, score)
+            if len(nodes):
+                posterior *= chances[item, score]
+                posterior /= posterior.sum()
+                sitting["estimate"] = (posterior * nodes).sum()
+                variance = (posterior * (nodes - sitting["estimate"]) ** 2).sum()
+                precise = variance <= tables.rules.stop_variance > 0
+                sitting["done"] = position + 1 == items.shape[1] or (
+                    precise and position + 1 >= tables.rules.min_length
+                )
+            if returning:
+                _restore_rejected(twins, state, lane)
+                sitting["key"] = subkey(sitting["key"], position)
+
+
+@njit
+def _restore_rejected(twins, state, lane):
+    kept = 0
+    for item in state.removed[lane, : state.sittings[lane]["removed"]]:
+        if state.status[lane, item] == REJECTED:
+            set_status(twins, state, lane, item, AVAILABLE)
+        else:
+            state.removed[lane, kept] = item
+            kept += 1
+    state.sittings[lane]["removed"] = kept

@@ -1,0 +1,181 @@
+"""The available items that a logged item was chosen over, or may have been.
+
+Another engine's estimate is near ours, not equal to it. So items are compared at a few probes
+across the interval that it may lie in, and one outranks another only if it does at all of them.
+"""
+
+from math import exp, inf, log, pi, sqrt, tau
+from typing import NamedTuple
+
+import numpy as np
+
+from itemcast.bank.model import Floats
+from itemcast.cat.compiled.criteria import LEAST_INFORMATION, Indices, criterion
+from itemcast.cat.compiled.jit import Index, inlined
+from itemcast.cat.compiled.scan import RANKED, value_area
+from itemcast.cat.compiled.selection import CEILING, RISE, SLACK, START, Search, locate
+from itemcast.cat.compiled.state import Scratch, State
+from itemcast.cat.compiled.steps import Tables, aim
+
+LANE = np.uintp(0)
+MOST_PROBES = 5
+_NARROW = 0.02
+"""Over less than this, the gap between two items' criteria is straight."""
+_NODES_REACH = 4.0
+"""Where a usual quadrature ends, on each side of the design's prior mean."""
+
+
+class Allowance(NamedTuple):
+    """How far another engine's arithmetic may be from ours."""
+
+    at_start: float
+    in_estimate: float
+    """In θ, before any answer and after one."""
+    spacing: float
+    """Of its quadrature's nodes, or 0 if it has none that matter."""
+    in_criterion: float
+
+
+class Probes(NamedTuple):
+    """Working space."""
+
+    thetas: Floats
+    floors: Floats
+    """By probe: the criterion of the item given."""
+    heads: Indices
+    gaps: Floats
+    """By place in `heads`, and probe: its criterion, less that of the item given."""
+
+
+@inlined
+def estimate_error(
+    allowance: Allowance, off_centre: float, se: float, prior_sd: float, bend: float
+) -> float:
+    """After an answer. `bend` bounds the curvature of the log posterior.
+
+    Nodes h apart move the mean of a normal posterior of SD s by up to 4πs²/h · exp(−2π²s²/h²), and
+    never by much over h / 2. Real posteriors are rougher, so s is lessened and the result doubled.
+    Cutting off a tail z SDs out moves it by about s · φ(z).
+    """
+    h = allowance.spacing
+    if h == 0:
+        return allowance.in_estimate
+    s = max(0.75 * min(se, 1 / sqrt(bend)), h / (pi * sqrt(2)))
+    coarseness = 8 * pi * s * s / h * exp(-2 * (pi * s / h) ** 2)
+    tail = min(2 * se, max(se, prior_sd))
+    z = (_NODES_REACH - abs(off_centre)) / tail
+    cut_off = 3 * tail * (exp(-0.5 * max(z, 0) ** 2) / sqrt(tau) + max(-z, 0))
+    return allowance.in_estimate + coarseness + cut_off
+
+
+@inlined
+def place_probes(tables: Tables, state: State, probes: Probes, error: float, ends: Floats) -> int:
+    """And count them. `ends` are the lowest and highest θ that the ranking covers."""
+    estimate = state.sittings[LANE]["estimate"]
+    count = 2 if error < _NARROW else MOST_PROBES
+    for probe in range(count):
+        theta = aim(tables.rules, estimate + error * (2 * probe / (count - 1) - 1))
+        probes.thetas[probe] = min(max(theta, ends[0]), ends[1])
+    return count if probes.thetas[0] != probes.thetas[count - 1] else 1
+
+
+@inlined
+def _value(tables: Tables, scratch: Scratch, item: Index, theta: float) -> float:
+    if tables.scan.rule != RANKED:
+        return log(max(float(scratch.by_column[tables.scan.column[item]]), LEAST_INFORMATION))
+    by_distance = tables.ranking.by_distance
+    return criterion(tables.items.parameters[item], by_distance, theta, scratch.curves)
+
+
+@inlined
+def list_rivals(
+    tables: Tables,
+    state: State,
+    scratch: Scratch,
+    probes: Probes,
+    count: int,
+    area: int,
+    given: Index,
+    margin: float,
+) -> int:
+    """List the area's sets of twins that come within `margin` of the item given, and count them.
+
+    Under an infinite margin, that is all which have an available member.
+    """
+    ranking, left = tables.ranking, state.twins_left[LANE]
+    if tables.scan.rule != RANKED:
+        value_area(tables.scan, state, scratch, LANE, area)
+    for probe in range(count):
+        probes.floors[probe] = _value(tables, scratch, given, probes.thetas[probe])
+    own, listed = tables.items.twins.head[given], 0
+    for probe in range(count):
+        search = locate(ranking, probes.thetas[probe], area)
+        slot, first = ranking.first_slot[area], ranking.first_head[area]
+        floor = -inf
+        if tables.scan.rule == RANKED and search.order[slot] < len(tables.k):
+            # A cell's lines are measured from a height of its own, which any one of them gives.
+            top = _value(tables, scratch, search.order[slot], search.theta)
+            least = _height(search, slot) - search.lines[slot, SLACK]
+            floor = probes.floors[probe] - margin - top + least
+        is_listed = search.unlisted < floor
+        for step in range(ranking.first_head[area + 1] - first):
+            head = ranking.heads[first + step]
+            if is_listed:
+                if search.lines[slot + step, CEILING] < floor:
+                    break
+                if _height(search, slot + step) + search.lines[slot + step, SLACK] < floor:
+                    continue
+                head = search.order[slot + step]
+            if left[head] and head != own:
+                listed += _note(tables, scratch, probes, count, probe, head, listed, margin)
+    return listed
+
+
+@inlined
+def _height(search: Search, slot: Index) -> float:
+    return float(search.lines[slot, START] + search.along * search.lines[slot, RISE])
+
+
+@inlined
+def _note(
+    tables: Tables,
+    scratch: Scratch,
+    probes: Probes,
+    count: int,
+    probe: int,
+    head: Index,
+    place: int,
+    margin: float,
+) -> bool:
+    """Whether this is the first probe at which it comes near enough."""
+    for each in range(count):
+        gap = _value(tables, scratch, head, probes.thetas[each]) - probes.floors[each]
+        if each <= probe and (gap >= -margin) != (each == probe):
+            return False
+        probes.gaps[place, each] = gap
+    probes.heads[place] = head
+    return True
+
+
+@inlined
+def gap_range(probes: Probes, count: int, place: int) -> tuple[float, float]:
+    least, most = inf, -inf
+    for gap in probes.gaps[place, :count]:
+        least, most = min(least, gap), max(most, gap)
+    return least, most
+
+
+@inlined
+def clear_leader(probes: Probes, count: int, listed: int, margin: float) -> int:
+    """The place of the set that outranks all others, `listed` for the given item's own, or −1."""
+    for probe in range(count):
+        probes.gaps[listed, probe] = 0.0
+    leader = listed
+    for place in range(listed):
+        if probes.gaps[place, 0] > probes.gaps[leader, 0]:
+            leader = place
+    for place in range(listed + 1):
+        for probe in range(count):
+            if place != leader and probes.gaps[place, probe] >= probes.gaps[leader, probe] - margin:
+                return -1
+    return leader

@@ -1,0 +1,146 @@
+"""`itemcast monitor`: check a live test from its log."""
+
+import filecmp
+import json
+from argparse import Namespace, _SubParsersAction
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from itemcast.files import refuse_overwriting, write_together
+
+if TYPE_CHECKING:
+    from itemcast.monitoring.result import Monitoring
+
+FOUND_SOMETHING = 3
+
+_TOLERANCES = {
+    "exposure": ("SHARE", "of the cap, and of k, by which a rate may depart (default: 0.1)"),
+    "mean": ("T", "how far the population's mean and SD may move (default: 0.05 in θ)"),
+    "drift": ("B", "how far an item's b may move (default: 0.25)"),
+    "estimate": ("T", "how far the engine's estimates may be from ours (default: 0.01 in θ)"),
+}
+
+
+def add_parser(commands: _SubParsersAction) -> None:
+    parser = commands.add_parser(
+        "monitor",
+        help="check a live test's rule, exposure, population and items from its log",
+        usage="%(prog)s BANK [design] --exposure K.csv (--log LOG.csv | --counts FILE "
+        "--examinees N) [--since DATE] [--report PAGE.html] -o DIR",
+        description="Check a live test, and write items.csv and summary.json. The exit status is "
+        f"{FOUND_SOMETHING} if it finds something, and 0 if not.",
+        takes_design=True,
+        epilog="example: itemcast monitor bank.csv --exposure k.csv --log log.csv -o checked",
+    )
+    flag = parser.add_argument
+    flag("-o", "--output", type=Path, required=True, metavar="DIR", help="the results' folder")
+    flag(
+        "--exposure",
+        type=Path,
+        required=True,
+        metavar="K.csv",
+        help="the k that the engine was given, and every setting that you leave out",
+    )
+    source = parser.add_mutually_exclusive_group(required=True).add_argument
+    source(
+        "--log",
+        type=Path,
+        metavar="LOG.csv",
+        help="one row for each item given: examinee, position, id, response",
+    )
+    source("--counts", type=Path, metavar="FILE", help="id, count: enough to check exposure")
+    flag("--examinees", type=int, metavar="N", help="with --counts, how many took the test")
+    flag(
+        "--log-columns",
+        nargs="+",
+        action="extend",
+        metavar="ROLE=COLUMN",
+        help="what the log's columns hold, where their names don't say: examinee=Code,date=none",
+    )
+    flag("--since", metavar="DATE", help="use only the tests from this date on, as 2026-03-31")
+    flag("--date-format", metavar="FORMAT", help="of the log's dates, if in doubt: %%d/%%m/%%Y")
+    flag("--report", type=Path, metavar="PAGE.html", help="also write the findings as one page")
+    sizes = parser.add_argument_group("what an alarm must be shown to exceed")
+    for name, (placeholder, meaning) in _TOLERANCES.items():
+        sizes.add_argument(f"--{name}-tolerance", type=float, metavar=placeholder, help=meaning)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: Namespace) -> int:
+    from itemcast.cli.design_flags import typed_settings
+    from itemcast.design.load import Request
+    from itemcast.monitoring.recalibration import ABILITIES_FILE
+
+    settings, folder = typed_settings(arguments), arguments.output
+    inputs = [arguments.bank, arguments.exposure, arguments.log, arguments.counts]
+    inputs += Request.of(arguments.design, settings).files
+    names = ("items.csv", "summary.json", ABILITIES_FILE)
+    written = [*(folder / name for name in names), arguments.report]
+    refuse_overwriting(inputs, written)
+
+    from itemcast import monitor
+
+    result = monitor(
+        arguments.bank,
+        arguments.design,
+        exposure=arguments.exposure,
+        log=arguments.log,
+        counts=arguments.counts,
+        examinees=arguments.examinees,
+        log_columns=",".join(arguments.log_columns) if arguments.log_columns else None,
+        since=arguments.since,
+        date_format=arguments.date_format,
+        progress=True,
+        **{f"{name}_tolerance": getattr(arguments, f"{name}_tolerance") for name in _TOLERANCES},
+        **settings,
+    )
+    # Only now are the files known that the k file led to.
+    refuse_overwriting(result.design.files, written)
+    _finish(result, str(arguments.bank), folder, arguments.report)
+    return FOUND_SOMETHING if result.alarm else 0
+
+
+def _finish(result: "Monitoring", bank: str, folder: Path, report: Path | None) -> None:
+    from itemcast.cli.results import print_summary
+    from itemcast.monitoring.recalibration import Recalibration
+    from itemcast.tables import table_text
+
+    files, command = Recalibration.of(result, bank, folder) or ({}, None)
+    contents = {folder / "items.csv": table_text(result.items), **files}
+    summary = {**result.summary, "calibrate_command": command}
+    contents[folder / "summary.json"] = json.dumps(summary, indent=2) + "\n"
+    if report is not None:
+        from itemcast.reporting.monitor import monitor_page
+
+        contents[report] = monitor_page(result, command=command)
+    write_together(contents)
+    if not files:
+        _remove_earlier_abilities(folder)
+    print_summary(_describe(result, command, list(contents)))
+
+
+def _remove_earlier_abilities(folder: Path) -> None:
+    """They would be taken for this run's. A file of which no copy was kept is not ours."""
+    from itemcast.monitoring.recalibration import ABILITIES_FILE, KEPT_FOLDER
+
+    latest, kept = folder / ABILITIES_FILE, folder.glob(f"{KEPT_FOLDER}/*/{ABILITIES_FILE}")
+    if latest.is_file() and any(filecmp.cmp(latest, copy, shallow=False) for copy in kept):
+        latest.unlink()
+
+
+def _describe(result: "Monitoring", command: str | None, written: list[Path]) -> str:
+    from itemcast.cli.summary import wrapped
+
+    blocks = []
+    for answer in result.answers:
+        lines = [f"{answer.question} {answer.verdict}.", wrapped(answer.text)]
+        lines += [wrapped(f"Next: {answer.action}")] * bool(answer.action)
+        blocks.append("\n".join(lines))
+    if result.population and result.population.moved:
+        blocks[2] += f"\n  {command}"
+    blocks += [
+        wrapped(result.what_was_read),
+        "\n".join(wrapped(f"Note: {note}") for note in result.notes),
+        f"Wrote {', '.join(map(str, written))}",
+    ]
+    return "\n\n".join(filter(None, blocks))

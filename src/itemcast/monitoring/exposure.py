@@ -1,0 +1,142 @@
+"""Is exposure as expected? Each item and passage, against simulation and against its cap."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import betaincinv
+
+from itemcast.bank.model import Floats
+from itemcast.cat.cohort import Purpose
+from itemcast.cat.simulator import Simulator
+from itemcast.exposure.precision import critical_value
+from itemcast.exposure.profile import audit_effort
+from itemcast.exposure.units import Units
+from itemcast.monitoring.log.model import Log
+from itemcast.monitoring.sizes import RISK_A_QUESTION
+
+_FEWEST_SIMULATED, _MOST_SIMULATED = 100_000, 1_000_000
+_MOST_SHORTFALL = 0.25
+_STREAM = (Purpose.AUDIT, 100)
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """Simulated afresh, so that its error is known, whatever made the k file."""
+
+    units: Units
+    rate: Floats
+    se: Floats
+    caps: Floats
+    """By unit, with 1 for those that are exempt."""
+    mean_length: float
+
+    @classmethod
+    def of(cls, simulator: Simulator, k: Floats, observed: int) -> Self:
+        units = Units.of(simulator.test)
+        most = _FEWEST_SIMULATED if units.counted else _MOST_SIMULATED
+        size = ceil(min(max(observed, _FEWEST_SIMULATED), most) * audit_effort(simulator))
+        tally, factors = simulator.run(k, size, stream=_STREAM), units.factors(k)
+        caps = np.where(
+            units.counted & (factors == 0), 1, units.caps(simulator.design.max_exposure)
+        )
+        selection, factors = tally.unit_counts / size, np.where(units.counted, 1, factors)
+        se = factors * np.sqrt((selection * (1 - selection) + 1 / size) / size)
+        return cls(units, factors * selection, se, caps, tally.mean_length)
+
+    @property
+    def fullest(self) -> int:
+        """The unit that uses the most of its cap, of those that have one."""
+        capped = self.caps < 1
+        return int((self.rate / self.caps * (capped if capped.any() else 1)).argmax())
+
+
+@dataclass(frozen=True, eq=False)
+class ExposureFindings:
+    as_expected: bool | None
+    """None if the examinees are too few to rule out even twice the cap."""
+    table: pd.DataFrame
+    """By unit: id, kind, count, rate, lower, upper, expected, cap, departure and over_cap.
+
+    Departure is "above" or "below" if shown to exceed the size, and over_cap likewise.
+    """
+    mean_length: float
+    expected_length: float
+    is_too_short: bool
+    detectable: float
+    """The rate from which an item at the usual cap would raise an alarm."""
+
+
+def unit_counts(log: Log, units: Units) -> NDArray[np.int64]:
+    """An item that was shown counts, answered or not, and a passage counts once a sitting."""
+    given = np.bincount(log.items, minlength=len(units.ids))
+    if units.has_passages:
+        passages = units.drawn_as[log.items]
+        inside = passages >= units.item_count
+        pairs = np.unique(log.sitting_of_row[inside] * np.int64(len(given)) + passages[inside])
+        given += np.bincount(pairs % len(given), minlength=len(given))
+    return given
+
+
+def check_exposure(
+    expected: Expected,
+    counts: NDArray[np.int64],
+    examinees: int,
+    size: float,
+    abandoned: float | None = None,
+) -> ExposureFindings:
+    """`counts` may leave out the passages. `abandoned` is a share of the tests, if it is known."""
+    units, known = expected.units, slice(len(counts))
+    due, se, caps = expected.rate[known], expected.se[known], expected.caps[known]
+    risk = RISK_A_QUESTION / 2 / len(counts)
+    rate, (lower, upper) = counts / examinees, exact_bounds(counts, examinees, risk)
+    reach = critical_value(risk, 1) * se
+    down, up = np.hypot(rate - lower, reach), np.hypot(upper - rate, reach)
+
+    mean_length = float(counts[: units.item_count].sum() / examinees)
+    shortfall = max(1 - mean_length / expected.mean_length, 0)
+    abandoned = 2 * shortfall if abandoned is None else abandoned
+    # Abandoned tests lower exposure, most of all that of late items and of those who give up.
+    lost = abandoned * np.minimum(3 * due, 1)
+    above, below = rate - down - due > size * caps, due - lost - rate - up > size * caps
+    over_cap = lower > (1 + size) * caps
+    is_too_short = shortfall - 2 / np.sqrt(examinees) > _MOST_SHORTFALL
+
+    departs = bool((above | below | over_cap).any() or is_too_short)
+    cap = float(np.median(caps[caps < 1])) if (caps < 1).any() else 1.0
+    every = np.unique(np.linspace(0, examinees, 2001).astype(np.int64))
+    shown = every[exact_bounds(every, examinees, risk)[0] > (1 + size) * cap]
+    detectable = float(shown[0] / examinees) if len(shown) else np.nan
+    can_tell = detectable <= 2 * cap or (cap > 0.5 and up.max() < 0.25)
+    table = pd.DataFrame(
+        {
+            "id": units.ids[known],
+            "kind": [units.kind(unit) for unit in range(len(counts))],
+            "count": counts,
+            "rate": rate,
+            "lower": lower,
+            "upper": upper,
+            "expected": due,
+            "cap": caps,
+            "departure": np.select([above, below], ["above", "below"], ""),
+            "over_cap": over_cap,
+        }
+    )
+    verdict = False if departs else True if can_tell else None
+    return ExposureFindings(
+        verdict, table, mean_length, expected.mean_length, bool(is_too_short), detectable
+    )
+
+
+def exact_bounds(
+    counts: NDArray[np.int64], examinees: int | NDArray[np.int64], risk: float
+) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's, each one-sided."""
+
+    def lower(hits: NDArray[np.int64]) -> Floats:
+        return np.where(hits > 0, betaincinv(np.maximum(hits, 1), examinees - hits + 1, risk), 0)
+
+    return lower(counts), 1 - lower(examinees - counts)

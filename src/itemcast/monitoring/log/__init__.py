@@ -1,0 +1,1 @@
+"""The log of who was given what, as people export it."""

@@ -1,0 +1,139 @@
+"""Which of a log's columns holds what."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from itemcast.bank.ids import ID_NAMES
+from itemcast.bank.options import NONE, START_ROLES, Columns
+from itemcast.errors import ItemcastError
+from itemcast.limits import MAX_LOG_ROWS
+from itemcast.monitoring.log.cells import NOT_A_SCORE, read_scores
+from itemcast.tables import column_key, list_some
+from itemcast.tables.columns import parse_numbers, shorten
+from itemcast.tables.long import Cells, LongTable
+
+_PEOPLE = ("examinee", "candidate", "student", "person", "test_taker", "respondent", "participant")
+_MORE_PEOPLE = ("subject", "patient", "user", "learner", "pupil")
+_TESTS = ("sitting", "attempt", "session", "administration", "test_session", "occasion")
+_SUFFIXES = ("", "id", "number", "no", "code", "key")
+_OF_TESTS = tuple(word + suffix for word in _TESTS for suffix in _SUFFIXES)
+
+# fmt: off
+NAMES = {
+    "id": (*ID_NAMES[1:], "question_id", "question", "item_identifier", "id"),
+    "examinee": (
+        *(word + suffix for word in _PEOPLE + _MORE_PEOPLE for suffix in _SUFFIXES),
+        "pid", "uid", "sid", *_OF_TESTS, "id",
+    ),
+    "position": (
+        "position", "item_position", "pos", "sequence", "seq", "sequence_number", "sequence_no",
+        "seq_no", "item_sequence", "item_seq", "order", "item_order", "step", "trial",
+    ),
+    "response": (
+        "response", "item_score", "scored_response", "score", "correct", "is_correct", "resp",
+        "answer", "points", "result",
+    ),
+    "sitting": _OF_TESTS,
+    "date": (
+        "date", "test_date", "exam_date", "sitting_date", "timestamp", "datetime", "date_taken",
+        "administered", "administered_at", "started_at", "answered_at", "created_at",
+    ),
+    "pretest": ("pretest", "is_pretest", "field_test", "unscored", "pilot"),
+    "scored": ("scored", "is_scored", "operational", "is_operational"),
+    "first_estimate": (
+        "first_estimate", "start", "start_theta", "starting_theta", "theta_start", "theta_0",
+        "initial_theta", "initial_estimate", "start_estimate",
+    ),
+    "prior_mean": ("prior_mean",),
+    "prior_sd": ("prior_sd",),
+}
+"""By role, the likeliest first. An earlier role has the first choice of columns."""
+# fmt: on
+
+_ALIASES = {"item": "id", "score": "response", "start": "first_estimate"}
+_ROWS_SAMPLED = 2000
+
+
+def parse_log_columns(given: Columns | None) -> dict[str, str]:
+    """`examinee=Candidate,date=none` or a mapping."""
+    pairs: list[tuple[str, object]] = []
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    elif given:
+        pairs = [part.partition("=")[::2] for part in re.split(r",(?=[^,=]*=)", given)]
+    roles, chosen = {column_key(role): role for role in NAMES} | _ALIASES, {}
+    for typed, column in pairs:
+        name = NONE if column is None else str(column).strip()
+        if (role := roles.get(column_key(typed))) is None or not name or role in chosen:
+            raise ItemcastError(
+                f"log_columns has {shorten(typed)}={shorten(name)}. Write ROLE=COLUMN once for any "
+                f"of {', '.join(NAMES)}."
+            )
+        chosen[role] = NONE if column_key(name) == NONE else name
+    return chosen
+
+
+def header_hints(chosen: Mapping[str, str]) -> tuple[str, ...]:
+    return (*chosen.values(), *(name for names in NAMES.values() for name in names))
+
+
+def find_log_columns(table: LongTable, chosen: Mapping[str, str], top_score: int) -> dict[str, int]:
+    """By role: a place in the header."""
+    keys = [column_key(name) for name in table.header]
+    places = {r: _named(table, keys, r, name) for r, name in chosen.items() if name != NONE}
+    for role in (role for role in NAMES if role not in chosen):
+        wanted = dict.fromkeys(map(column_key, NAMES[role]))
+        found = [n for key in wanted for n in range(len(keys)) if keys[n] == key]
+        found = [place for place in found if place not in places.values()]
+        if role == "response" and len(found) > 1:
+            found = _likeliest_scores(table, found, top_score)
+        elif role in START_ROLES and found and keys[found[0]] == "start":
+            # It may be the time at which the test started.
+            numbers = parse_numbers(_sample(table, found[:1])[0].texts)
+            found = found[1:] if (np.abs(numbers) > 1e4).any() else found
+        if len(found) > 1 and keys[found[0]] == keys[found[1]]:
+            raise ItemcastError(
+                f"{table.name} has two columns called {table.header[found[0]]}. Rename one."
+            )
+        places |= dict.fromkeys([role] * bool(found), *found[:1])
+    for role in ("examinee", "id"):
+        if role not in places:
+            raise ItemcastError(
+                f"{table.name} has no column for the {'item ' * (role == 'id')}{role}, only "
+                f"{list_some(table.header, 20)}. A log has one row for each item given: name its "
+                f"columns, as in --log-columns {role}=COLUMN."
+            )
+    return places
+
+
+def _named(table: LongTable, keys: list[str], role: str, name: str) -> int:
+    if keys.count(column_key(name)) == 1:
+        return keys.index(column_key(name))
+    if name.isdecimal() and 1 <= int(name[:9]) <= len(keys):
+        return int(name) - 1
+    raise ItemcastError(
+        f"{table.name} has no one column {shorten(name)} to read as {role}, only "
+        f"{list_some(table.header, 20)}. Correct --log-columns."
+    )
+
+
+def _sample(table: LongTable, places: list[int]) -> list[Cells]:
+    return next(table.parts(places, MAX_LOG_ROWS, _ROWS_SAMPLED))
+
+
+def _likeliest_scores(table: LongTable, found: list[int], top_score: int) -> list[int]:
+    """A log may hold the option chosen, or a running total, beside the score."""
+    possible: dict[bytes, int] = {}
+    for place, cells in zip(found, _sample(table, found), strict=True):
+        scores = read_scores(cells)
+        if ((scores == NOT_A_SCORE) | (scores > top_score)).mean() < 0.1:
+            possible.setdefault(scores.tobytes(), place)
+    names = [table.header[place] for place in possible.values()]
+    if len(names) > 1:
+        raise ItemcastError(
+            f"{table.name}: {list_some(names)} could each hold the item's score. Say which, as in "
+            f"--log-columns response={shorten(names[0])}."
+        )
+    return list(possible.values()) or found[:1]

@@ -1,0 +1,77 @@
+"""A log in memory. A sitting is one test taken by one examinee."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemcast.bank.model import Floats
+
+UNANSWERED = -1
+Dates = NDArray[np.datetime64]
+
+
+class History(NamedTuple):
+    """Every sitting, those before the window too, since a retake may block their items."""
+
+    first_row: NDArray[np.int64]
+    items: NDArray[np.int32]
+    previous: NDArray[np.int64]
+    """By sitting: the same examinee's sitting before it, or −1."""
+    before_window: int
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """Sittings by date, then by examinee. Rows are the bank's items, in the order given."""
+
+    source: str
+    first_row: NDArray[np.int64]
+    """By sitting, and one more."""
+    items: NDArray[np.int32]
+    scores: NDArray[np.int16]
+    positions: NDArray[np.int32]
+    """By row, as the log numbers them."""
+    examinees: NDArray[np.object_]
+    labels: NDArray[np.object_]
+    """By sitting: who took it, and what the log calls it, if anything."""
+    intact: NDArray[np.int64]
+    """By sitting: its rows before the first unknown id or missing position."""
+    history: History
+    dates: Dates | None = None
+    starts: dict[str, Floats] = field(default_factory=dict)
+    """By role and sitting, in θ. NaN stands for the design's own."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The column that was read for each role."""
+    set_aside: dict[str, int] = field(default_factory=dict)
+    """Rows, by reason."""
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.first_row) - 1
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.first_row)
+
+    @cached_property
+    def sitting_of_row(self) -> NDArray[np.int32]:
+        return np.arange(len(self), dtype=np.int32).repeat(self.lengths)
+
+    @property
+    def is_ordered(self) -> bool:
+        return "position" in self.columns
+
+    @property
+    def has_responses(self) -> bool:
+        return bool((self.scores != UNANSWERED).any())
+
+    def padded(self, sittings: range) -> NDArray[np.int32]:
+        """One row a test: its items, then −1."""
+        lengths = self.lengths[sittings.start : sittings.stop]
+        tests = np.full((len(lengths), lengths.max()), -1, np.int32)
+        rows = slice(self.first_row[sittings.start], self.first_row[sittings.stop])
+        tests[np.arange(tests.shape[1]) < lengths[:, None]] = self.items[rows]
+        return tests

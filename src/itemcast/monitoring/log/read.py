@@ -1,0 +1,214 @@
+"""From a log's rows, in any order, to its sittings. Whatever is set aside is counted."""
+
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from itemcast.bank.ids import zeros_hint
+from itemcast.bank.model import Bank, Floats
+from itemcast.bank.options import START_ROLES, Columns
+from itemcast.bank.reporting_scale import ReportingScale
+from itemcast.bank.starts import start_in_theta
+from itemcast.errors import ItemcastError
+from itemcast.monitoring.log.cells import NOT_A_SCORE
+from itemcast.monitoring.log.dates import parse_since
+from itemcast.monitoring.log.model import UNANSWERED, History, Log
+from itemcast.monitoring.log.rows import NO_POSITION, Rows, read_rows
+from itemcast.tables import Source, list_some
+
+_UNKNOWN = -1
+_MOST_UNREADABLE = 0.05
+"""Past this share of rows, a log is taken to be misread, not untidy."""
+_NO_DATE = np.iinfo(np.int64).max
+_MISSING_CODES = (9, 99, 999)
+
+Flags = NDArray[np.bool_]
+
+
+def read_log(
+    source: Source,
+    bank: Bank,
+    columns: Columns | None = None,
+    since: str | date | None = None,
+    date_format: str | None = None,
+    scale: ReportingScale = ReportingScale(),  # noqa: B008
+) -> Log:
+    opens = None if since is None else parse_since(since)
+    rows = read_rows(source, columns, date_format, int(bank.top_score.max()))
+    if opens is not None and "date" not in rows:
+        raise ItemcastError(
+            f"{rows.source} has no dates, so since can't be applied. Name their column, as in "
+            "--log-columns date=COLUMN."
+        )
+    _drop_unplaced(rows)
+    _sort_into_sittings(rows)
+    _drop_repeats(rows)
+    notes = _drop_unscored(rows, bank)
+    notes += _check_scores(rows, bank)
+    return _windowed(rows, opens, scale, notes)
+
+
+def _drop_unplaced(rows: Rows) -> None:
+    total = len(rows)
+    rows.drop((rows.names["examinee"].texts == "")[rows["examinee"]], "with no examinee")
+    if len(rows) <= (1 - _MOST_UNREADABLE) * total:
+        raise ItemcastError(
+            f"{rows.source}: only {len(rows):,} rows have both an item and, in column "
+            f"{rows.columns['examinee']}, an examinee. Give every row both."
+        )
+
+
+def _sort_into_sittings(rows: Rows) -> None:
+    """Give each row its sitting's number, by date and then by name, as `test`."""
+    key = rows.names["examinee"].ranks()[rows["examinee"]].astype(np.int64)
+    if "sitting" in rows:
+        ranks = rows.names["sitting"].ranks()
+        key = key * len(ranks) + ranks[rows["sitting"]]
+    test, distinct = pd.factorize(key, sort=True)
+    if "date" in rows:
+        earliest = np.full(len(distinct), _NO_DATE)
+        moments = rows.values.pop("date")
+        np.minimum.at(earliest, test, np.where(np.isnat(moments), _NO_DATE, moments.view(np.int64)))
+        dates = np.where(earliest == _NO_DATE, np.iinfo(np.int64).min, earliest)
+        rows.values["date"] = dates[test].view("datetime64[s]")
+        test = np.argsort(np.argsort(dates, kind="stable"))[test]
+    rows.values["test"] = test.astype(np.int32)
+    within = rows["position"] if "position" in rows else rows["id"]
+    rows.take(np.argsort((test << 32) + within))
+
+
+def _same_as_last(rows: Rows, *roles: str) -> Flags:
+    same = np.ones(len(rows), bool)
+    same[:1] = False
+    for role in (role for role in roles if role in rows):
+        same[1:] &= rows[role][1:] == rows[role][:-1]
+    return same
+
+
+def _drop_repeats(rows: Rows) -> None:
+    rows.drop(_same_as_last(rows, "test", "position", "id", "response"), "that repeat another")
+    clashes = _same_as_last(rows, "test", "position" if "position" in rows else "id")
+    if "position" in rows:
+        clashes &= rows["position"] != NO_POSITION
+    muddled = np.isin(rows["test"], rows["test"][clashes])
+    if muddled.mean() > _MOST_UNREADABLE:
+        what = "position" if "position" in rows else "item"
+        raise ItemcastError(
+            f"{rows.source}: {muddled.mean():.0%} of the rows are in tests that have some {what} "
+            "twice. If examinees sat more than once, name the column that tells their sittings "
+            "apart, as in --log-columns sitting=COLUMN."
+        )
+    rows.drop(muddled, "in tests with two rows for one position")
+
+
+def _drop_unscored(rows: Rows, bank: Bank) -> list[str]:
+    """Pretest rows leave no mark. After an unknown id or a missing row, a test is in `doubt`."""
+    doubt = np.zeros(len(rows), bool)
+    if "position" in rows:
+        positions, opens_test = rows["position"], ~_same_as_last(rows, "test")
+        first = 0 if (positions[opens_test] == 0).mean() > 0.5 else 1
+        doubt = np.where(opens_test, positions != first, np.diff(positions, prepend=0) != 1)
+    pretest = np.zeros(len(rows), bool)
+    if "pretest" in rows:
+        pretest |= rows.values.pop("pretest")
+    if "scored" in rows:
+        pretest |= ~rows.values.pop("scored")
+
+    ids, row_of = rows.names["id"].texts, {item: row for row, item in enumerate(bank.ids)}
+    items = np.array([row_of.get(item, _UNKNOWN) for item in ids], np.int32)[rows["id"]]
+    unknown = (items == _UNKNOWN) & ~pretest
+    counts = np.bincount(rows["id"][unknown], minlength=len(ids))
+    names = sorted(ids[counts > 0], key=lambda name: (name not in bank.retired, name))
+    if (unknown | pretest).mean() > 0.5:
+        problem = f"have ids that {bank.source} lacks: {list_some(names)}" if names else "pretest"
+        raise ItemcastError(
+            f"{rows.source}: most rows {'' if names else 'are marked as '}{problem}."
+            f"{zeros_hint(names, bank.ids)} Check the bank, and which columns are read."
+        )
+    doubts = (doubt | unknown).cumsum(dtype=np.int32)
+    before_test = np.where(_same_as_last(rows, "test"), 0, doubts - (doubt | unknown))
+    rows.values["doubt"] = doubts > np.maximum.accumulate(before_test)
+    rows.values["id"] = items
+    rows.drop(pretest, "marked as pretest")
+    rows.drop(rows["id"] == _UNKNOWN, "with an id that the bank lacks")
+    if not names:
+        return []
+    retired = [name for name in names if name in bank.retired]
+    return [
+        f"Ids that the bank lacks are taken for unscored items, and no cap covers them: "
+        f"{list_some(names)}. The commonest is in {counts.max():,} rows."
+        + zeros_hint(names, bank.ids),
+        *[f"Retired items were given: {list_some(retired)}."] * bool(retired),
+    ]
+
+
+def _check_scores(rows: Rows, bank: Bank) -> list[str]:
+    if "response" not in rows:
+        rows.values["response"] = np.full(len(rows), UNANSWERED, np.int16)
+        return []
+    scores, top = rows["response"], bank.top_score.astype(np.int16)[rows["id"]]
+    scores[np.isin(scores, _MISSING_CODES) & (scores > top + 1)] = UNANSWERED
+    wrong = (scores == NOT_A_SCORE) | (scores > top)
+    counted_from_one = (scores == top + 1).any() and not (scores == 0).any()
+    if wrong.mean() > _MOST_UNREADABLE or counted_from_one:
+        raise ItemcastError(
+            f"{rows.source}: in {wrong.sum():,} rows, column {rows.columns['response']} is no "
+            "score of its item. Give whole numbers from 0 to the item's top score, and a blank for "
+            "no answer, or name another column, as in --log-columns response=COLUMN."
+        )
+    scores[wrong] = UNANSWERED
+    note = f"In {wrong.sum():,} rows the response is no score of its item, and counts as none."
+    return [note] * bool(wrong.any())
+
+
+def _windowed(
+    rows: Rows, opens: np.datetime64 | None, scale: ReportingScale, notes: list[str]
+) -> Log:
+    """A sitting is in the window, whole, if its earliest date is."""
+    firsts = np.flatnonzero(~_same_as_last(rows, "test"))
+    bounds, dates = np.append(firsts, len(rows)), rows["date"][firsts] if "date" in rows else None
+    before = 0 if opens is None or dates is None else int((~(dates >= opens)).sum())
+    if before == len(firsts):
+        raise ItemcastError(f"{rows.source} has no test since {opens}. Give an earlier date.")
+    examinees = rows["examinee"][firsts]
+    previous = pd.Series(np.arange(len(firsts))).groupby(examinees).shift(fill_value=-1)
+    history = History(bounds, rows["id"], previous.to_numpy(np.int64, copy=True), before)
+    if before:
+        rows.set_aside["before the window, or undated"] = int(bounds[before])
+
+    window, firsts = slice(bounds[before], None), firsts[before:]
+    labels = np.full(len(firsts), "", object)
+    if "sitting" in rows:
+        labels = rows.names["sitting"].texts[rows["sitting"][firsts]]
+    return Log(
+        source=rows.source,
+        first_row=bounds[before:] - bounds[before],
+        items=rows["id"][window],
+        scores=rows["response"][window],
+        positions=rows.values.get("position", np.zeros(len(rows), np.int32))[window],
+        examinees=rows.names["examinee"].texts[examinees[before:]],
+        labels=labels,
+        intact=np.add.reduceat(~rows["doubt"], firsts, dtype=np.int64),
+        history=history,
+        dates=None if dates is None or np.isnat(dates).all() else dates[before:],
+        starts=_starts(rows, firsts, scale),
+        columns=rows.columns,
+        set_aside=dict(rows.set_aside),
+        notes=tuple(notes),
+    )
+
+
+def _starts(rows: Rows, firsts: NDArray[Any], scale: ReportingScale) -> dict[str, Floats]:
+    """From each sitting's first row."""
+    starts = {}
+    for role in (role for role in START_ROLES if role in rows):
+        typed = rows[role][firsts]
+        try:
+            if not np.isnan(typed).all():
+                starts[role] = start_in_theta(role, typed, scale)
+        except ItemcastError as error:
+            raise ItemcastError(f"{rows.source}, column {rows.columns[role]}: {error}.") from None
+    return starts

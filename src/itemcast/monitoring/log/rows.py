@@ -1,0 +1,106 @@
+"""A log's rows as numbers, in the file's order."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itemcast.bank.options import START_ROLES, Columns
+from itemcast.errors import ItemcastError
+from itemcast.limits import MAX_LOG_ROWS
+from itemcast.monitoring.log.cells import Names, read_flags, read_scores, read_values
+from itemcast.monitoring.log.columns import find_log_columns, header_hints, parse_log_columns
+from itemcast.monitoring.log.dates import DateReader
+from itemcast.tables import Source
+from itemcast.tables.long import Cells, LongTable
+
+NO_POSITION = -1
+_NAMED = ("examinee", "id", "sitting")
+_MOST_POSITION = 2**31 - 1
+
+
+@dataclass(eq=False)
+class Rows:
+    source: str
+    columns: dict[str, str]
+    """By role: the column's name."""
+    values: dict[str, NDArray[Any]]
+    """By role. Examinees, ids and sittings are numbers that `names` explains."""
+    names: dict[str, Names]
+    set_aside: Counter[str]
+
+    def __len__(self) -> int:
+        return len(self.values["id"])
+
+    def __getitem__(self, role: str) -> NDArray[Any]:
+        return self.values[role]
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.values
+
+    def take(self, rows: NDArray[Any]) -> None:
+        for role, column in self.values.items():
+            self.values[role] = column[rows]
+
+    def drop(self, unwanted: NDArray[np.bool_], reason: str) -> None:
+        if count := int(unwanted.sum()):
+            self.set_aside[reason] += count
+            self.take(~unwanted)
+
+
+def read_rows(
+    source: Source, columns: Columns | None, date_format: str | None, top_score: int
+) -> Rows:
+    chosen = parse_log_columns(columns)
+    table = LongTable(source, header_hints(chosen), "the log")
+    places = find_log_columns(table, chosen, top_score)
+    titles = {role: table.header[place] for role, place in places.items()}
+    where = {role: f"{table.name}: column {title}" for role, title in titles.items()}
+    names = {role: Names() for role in _NAMED if role in places}
+    dates = DateReader(where.get("date", ""), date_format)
+    readers: dict[str, Callable[[Cells], NDArray[Any]]] = {
+        **names,
+        **{role: partial(read_values, column=where.get(role, "")) for role in START_ROLES},
+        "position": partial(_read_positions, column=where.get("position", "")),
+        "response": read_scores,
+        "pretest": partial(read_flags, column=where.get("pretest", ""), blank=False),
+        "scored": partial(read_flags, column=where.get("scored", ""), blank=True),
+    }
+
+    parts, set_aside = defaultdict(list), Counter[str]()
+    for part in table.parts(list(places.values()), MAX_LOG_ROWS):
+        cells = dict(zip(places, part, strict=True))
+        texts = np.array(cells["id"].texts, object)
+        if any("\n" in text for text in texts):
+            raise ItemcastError(f'{where["id"]} has a cell of several lines. Look for a stray ".')
+        # Exports that were joined repeat their header, and some end with a line of totals.
+        wanted = ~np.isin(texts, ["", titles["id"]])[cells["id"].codes]
+        set_aside["with no item"] += int((~wanted).sum())
+        for role, column in cells.items():
+            kept = column if wanted.all() else _only(column, wanted)
+            if role == "date":
+                dates.add(kept)
+            else:
+                parts[role].append(readers[role](kept))
+    if not sum(map(len, parts["id"])):
+        raise ItemcastError(f"{where['id']} is blank, so the log has no rows with an item.")
+    values = {role: np.concatenate(parts.pop(role)) for role in list(parts)}
+    if "date" in places:
+        values["date"] = dates.dates()
+    return Rows(table.name, titles, values, names, +set_aside)
+
+
+def _only(cells: Cells, rows: NDArray[np.bool_]) -> Cells:
+    used, codes = np.unique(cells.codes[rows], return_inverse=True)
+    return Cells(cells.values[used], codes)
+
+
+def _read_positions(cells: Cells, column: str) -> NDArray[np.int32]:
+    numbers = read_values(cells, column)
+    for number in numbers[(numbers % 1 > 0) | (numbers < 0) | (numbers > _MOST_POSITION)]:
+        raise ItemcastError(f"{column} holds {number:g}. A position is a whole number: 1, 2, 3, …")
+    return np.nan_to_num(numbers, nan=NO_POSITION).astype(np.int32)

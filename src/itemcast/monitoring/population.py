@@ -1,0 +1,106 @@
+"""Has the population moved? And what is the highest exposure in the one that the log shows?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from itemcast.bank.model import Bank, Floats
+from itemcast.bank.options import ABILITY_ROLES
+from itemcast.cat.block_runner import RanOutError
+from itemcast.cat.population import population_moments
+from itemcast.cat.simulator import Simulator
+from itemcast.cat.starts import start_columns
+from itemcast.design.model import Design
+from itemcast.exposure.precision import critical_value
+from itemcast.monitoring.exposure import Expected
+from itemcast.monitoring.log.model import Log
+from itemcast.monitoring.posteriors import Posteriors
+from itemcast.monitoring.rule.replayer import logged_starts
+from itemcast.monitoring.sizes import RISK_A_QUESTION
+from itemcast.progress import Listener
+
+_VAGUEST = 0.25
+"""A mean that is known no better than this can't be said to have stayed."""
+_LISTED_WITH_STARTS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class PopulationFindings:
+    moved: bool | None
+    mean: float
+    mean_se: float
+    sd: float
+    mean_reach: float
+    sd_reach: float
+    """Half the width of each one's interval."""
+    design_mean: float
+    design_sd: float
+    """All in θ."""
+    abilities: pd.DataFrame
+    """An abilities file, on the reporting scale."""
+    design: Design
+    """The test, for these examinees."""
+    expected: Expected | None
+    """Exposure among them under the present k. None if k leaves some without items."""
+    nodes: Floats
+    weights: Floats
+
+
+def check_population(
+    bank: Bank,
+    design: Design,
+    k: Floats,
+    log: Log,
+    posteriors: Posteriors,
+    size: float,
+    progress: Listener | None,
+) -> PopulationFindings:
+    nodes, z = posteriors.nodes, critical_value(RISK_A_QUESTION, 4)
+    mean, mean_se = posteriors.mean_of(nodes)
+    variance, variance_se = posteriors.mean_of((nodes - mean) ** 2)
+    sd, spacing = variance**0.5, nodes[1] - nodes[0]
+    mean_reach, sd_reach = z * mean_se, z * variance_se / (2 * max(sd, spacing / 2))
+    design_mean, design_sd = population_moments(design)
+    # The nodes can't show a distribution that is narrower than their spacing.
+    sd_gap = abs(max(sd, spacing) - max(design_sd, spacing))
+    moved = abs(mean - design_mean) - mean_reach > size or sd_gap - sd_reach > size
+
+    abilities = _abilities(design, log, posteriors)
+    columns = {r: name for r, name in (design.columns or {}).items() if r not in ABILITY_ROLES}
+    as_found = design.replace(columns=None).replace(columns=columns or None, abilities=abilities)
+    try:
+        expected = Expected.of(Simulator(bank, as_found, progress), k, len(log))
+    except RanOutError:
+        expected = None
+    return PopulationFindings(
+        moved=True if moved else False if mean_reach <= _VAGUEST else None,
+        mean=mean,
+        mean_se=mean_se,
+        sd=sd,
+        mean_reach=mean_reach,
+        sd_reach=sd_reach,
+        design_mean=design_mean,
+        design_sd=design_sd,
+        abilities=abilities,
+        design=as_found,
+        expected=expected,
+        nodes=nodes,
+        weights=posteriors.population,
+    )
+
+
+def _abilities(design: Design, log: Log, posteriors: Posteriors) -> pd.DataFrame:
+    """Weighted nodes or, beside each start, a draw from that examinee's posterior."""
+    scale, nodes = design.reporting, posteriors.nodes
+    if (starts := logged_starts(design, log)) is None:
+        table = pd.DataFrame({"theta": scale.score(nodes), "weight": posteriors.population})
+        return table.round({"theta": 6, "weight": 8}).query("weight > 0").reset_index(drop=True)
+    random, count = np.random.default_rng(design.seed), len(posteriors.weights)
+    chosen = random.permutation(np.arange(max(count, _LISTED_WITH_STARTS)) % count)
+    chosen = chosen[:_LISTED_WITH_STARTS]
+    below = posteriors.weights[chosen].cumsum(axis=1)[:, :-1]
+    thetas = nodes[(below < random.random((len(chosen), 1))).sum(axis=1)]
+    own = start_columns(starts[posteriors.first_sitting + chosen], scale)
+    columns = {"theta": scale.score(thetas), **{role: own[role] for role in log.starts}}
+    return pd.DataFrame(columns).round(6)

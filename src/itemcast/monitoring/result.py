@@ -1,0 +1,122 @@
+"""What `monitor` returns."""
+
+from dataclasses import dataclass, field
+from math import isfinite
+from typing import Any
+
+import pandas as pd
+
+from itemcast.bank.model import Bank, Floats
+from itemcast.design.model import Design
+from itemcast.monitoring.answers import Answer, answers
+from itemcast.monitoring.drift import DriftFindings
+from itemcast.monitoring.exposure import ExposureFindings
+from itemcast.monitoring.population import PopulationFindings
+from itemcast.monitoring.rule.findings import RuleFindings
+from itemcast.monitoring.sizes import Sizes
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Monitoring:
+    """The last two findings are None without enough responses."""
+
+    bank: Bank = field(repr=False)
+    design: Design = field(repr=False)
+    k: Floats = field(repr=False)
+    conditional: bool = field(default=False, repr=False)
+    sizes: Sizes = field(repr=False)
+    source: str
+    examinees: int
+    """Each sitting counts as one."""
+    dates: tuple[str, str] | None = None
+    columns_read: dict[str, str] = field(default_factory=dict, repr=False)
+    set_aside: dict[str, int]
+    """Rows, by reason."""
+    unanswered: int = 0
+    notes: list[str]
+    rule: RuleFindings = field(repr=False)
+    exposure: ExposureFindings = field(repr=False)
+    population: PopulationFindings | None = field(default=None, repr=False)
+    drift: DriftFindings | None = field(default=None, repr=False)
+
+    @property
+    def answers(self) -> list[Answer]:
+        """The four questions, each with its answer and what to do next."""
+        findings = self.rule, self.exposure, self.population, self.drift
+        return answers(*findings, self.design, self.sizes)
+
+    @property
+    def alarm(self) -> bool:
+        return any(answer.is_well is False for answer in self.answers)
+
+    @property
+    def abilities(self) -> pd.DataFrame | None:
+        """The population that the log shows, as `calibrate` takes it."""
+        return self.population.abilities if self.population else None
+
+    @property
+    def what_was_read(self) -> str:
+        span = f", dated {' to '.join(dict.fromkeys(self.dates))}" if self.dates else ""
+        columns = ", ".join(
+            name if name == role else f"{name} as {role}"
+            for role, name in self.columns_read.items()
+        )
+        aside = ", ".join(f"{count:,} {reason}" for reason, count in self.set_aside.items())
+        sentences = {
+            f"Tests: {self.examinees:,}{span}.": True,
+            f"Columns read: {columns}.": columns,
+            f"Rows set aside: {aside or 'none'}.": True,
+            f"Tests that ended early: {self.rule.ended_early:,}.": self.rule.ended_early,
+            f"Items shown but not answered, which count as exposed: {self.unanswered:,}.": (
+                self.unanswered
+            ),
+        }
+        return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+    @property
+    def items(self) -> pd.DataFrame:
+        """One row an item, in the bank's order, then one a passage."""
+        table = self.exposure.table.copy()
+        table.insert(2, "k", pd.Series(self.k))
+        further = [self.rule.draws]
+        if self.population and (expected := self.population.expected):
+            further.append(pd.DataFrame({"expected_in_population": expected.rate}))
+        if self.drift:
+            further.append(self.drift.table.drop(columns="id"))
+        return pd.concat([table, *further], axis=1).round(6)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        rule, table, scale = self.rule, self.exposure.table, self.design.reporting
+        population = self.population
+        expected = population.expected if population else None
+        capped = table[table["cap"] < 1] if (table["cap"] < 1).any() else table
+        detectable = self.exposure.detectable
+        return {
+            "alarm": self.alarm,
+            "follows_rule": rule.follows,
+            "exposure_as_expected": self.exposure.as_expected,
+            "population_moved": population and population.moved,
+            "population_mean": population and scale.score(population.mean),
+            "population_sd": population and scale.distance(population.sd),
+            "drifting_items": self.drift and self.drift.drifting,
+            "likely_cause": rule.cause and str(rule.cause.kind),
+            "first_break": rule.first_break and rule.first_break._asdict(),
+            "tests_broken": rule.tests_broken,
+            "checked": list(rule.checked),
+            "not_checked": list(rule.unchecked),
+            "max_exposure": float(capped["rate"].max()),
+            "over_cap": table["id"][table["over_cap"]].tolist(),
+            "unexpected_exposure": table["id"][table["departure"] != ""].tolist(),
+            "detectable_exposure": detectable if isfinite(detectable) else None,
+            "max_exposure_in_population": expected and float(expected.rate[expected.fullest]),
+            "items_judged_for_drift": int(self.drift.table["judged"].sum()) if self.drift else 0,
+            "cap": self.design.max_exposure,
+            "examinees": self.examinees,
+            "dates": self.dates and list(self.dates),
+            "ended_early": rule.ended_early,
+            "unanswered": self.unanswered,
+            "set_aside": self.set_aside,
+            "columns_read": self.columns_read,
+            "notes": self.notes,
+        }

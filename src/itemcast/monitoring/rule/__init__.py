@@ -1,0 +1,1 @@
+"""Does the engine follow the rule?"""

@@ -1,0 +1,136 @@
+"""The likely cause of a break: a known fault's signature, or another design that fits the log."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from enum import StrEnum
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from itemcast.bank.model import Bank, Floats
+from itemcast.cat.compiled import replay
+from itemcast.cat.compiled.outranking import Allowance
+from itemcast.cat.compiled.replay import Wholes
+from itemcast.design.fields import EstimatorName
+from itemcast.design.model import Design
+from itemcast.errors import ItemcastError
+from itemcast.monitoring.log.model import Log
+from itemcast.monitoring.rule.replayer import Replayed, Replayer
+
+_NEARLY_ALL = 0.9
+_FEWEST_TO_EXPLAIN = 3
+
+
+class Kind(StrEnum):
+    K_IGNORED = "k ignored"
+    OTHER_K = "other k"
+    FIXED_FIRST = "fixed first item"
+    RETURNING = "rejected items return"
+    ESTIMATOR = "another estimator"
+    SCALE = "another scale"
+    TIES = "another tie rule"
+    SELECTION = "another selection rule"
+    START = "another start"
+    STOPPING = "another stopping rule"
+    CONTENT = "content not balanced"
+    ENEMIES = "enemies together"
+    REPEATS = "items repeated"
+    CONSTRAINTS = "constraints broken"
+    RATES = "rates off"
+    UNKNOWN = "unknown"
+
+
+class Cause(NamedTuple):
+    kind: Kind
+    text: str
+    """What the engine seems to do."""
+    flags: str = ""
+    """The design that would describe that engine, if there is one."""
+
+
+K_IGNORED = Cause(Kind.K_IGNORED, "k is ignored, so the best item is always given")
+OTHER_K = Cause(Kind.OTHER_K, "the engine has other k than these, or applies them to other items")
+BANK_ORDER = Cause(Kind.TIES, "ties are broken in bank order", "--ties bank-order")
+OPENING = Cause(Kind.TIES, "the first item is drawn under another tie rule, or without k")
+STOPPING = Cause(Kind.STOPPING, "tests end by another length, SE or stopping rule")
+CONSTRAINTS = Cause(Kind.CONSTRAINTS, "the engine doesn't enforce these constraints")
+RATES = Cause(Kind.RATES, "k is ignored, or the engine has other k or another design")
+_RETURNING = Cause(Kind.RETURNING, "rejected items return at later positions")
+_START = Cause(Kind.START, "tests start from another estimate, or from ones that the log lacks")
+_UNKNOWN = Cause(
+    Kind.UNKNOWN,
+    "none of the usual ones; compare the engine's item parameters, prior and exclusions with the "
+    "k file's, and check the log's scores",
+)
+_BY_OUTCOME = {
+    replay.RETURNED: _RETURNING,
+    replay.REPEATED: Cause(Kind.REPEATS, "an item that was given stays available"),
+    replay.ENEMY_GIVEN: Cause(Kind.ENEMIES, "enemies are not kept apart"),
+    replay.WRONG_AREA: Cause(Kind.CONTENT, "content is balanced in another order, or not at all"),
+    replay.OVERRAN: STOPPING,
+}
+
+
+def fixed_first_item(bank: Bank, log: Log, at_fault: bool) -> Cause | None:
+    counts = np.bincount(log.items[log.first_row[:-1]])
+    if at_fault and len(log) > 1 and counts.max() >= 0.98 * len(log):
+        return Cause(Kind.FIXED_FIRST, f"every test starts with item {bank.ids[counts.argmax()]}")
+    return None
+
+
+def by_signature(replayed: Replayed) -> Cause:
+    outcomes, rows = replayed.outcome[replayed.broken], replayed.row[replayed.broken]
+    commonest = int(np.bincount(outcomes).argmax())
+    share = _NEARLY_ALL if commonest == replay.RETURNED else 0.5
+    if commonest in _BY_OUTCOME and (outcomes == commonest).mean() >= share:
+        return _BY_OUTCOME[commonest]
+    return _START if len(rows) > 1 and (rows == 0).mean() >= 0.5 else _UNKNOWN
+
+
+def rival_that_fits(
+    own: Replayer,
+    bank: Bank,
+    k: Floats,
+    log: Log,
+    sample: Wholes,
+    limits: Wholes,
+    allowances: list[Allowance],
+    is_broken: bool,
+) -> Cause | None:
+    """The first other design under which nearly all the sample's breaks vanish."""
+    breaks = {each: own.run(each, sample, limits).broken.sum() for each in allowances}
+    breaks = {each: count for each, count in breaks.items() if count >= _FEWEST_TO_EXPLAIN}
+    for cause, its_bank, settings in _rivals(bank, own.design, is_broken) if breaks else ():
+        with suppress(ItemcastError):
+            rival = Replayer(its_bank, own.design.replace(**settings), k, log, cause is _RETURNING)
+            for allowance, count in breaks.items():
+                if rival.run(allowance, sample, limits).broken.sum() <= (1 - _NEARLY_ALL) * count:
+                    return cause
+    return None
+
+
+def _rivals(
+    bank: Bank, design: Design, is_broken: bool
+) -> Iterator[tuple[Cause, Bank, dict[str, object]]]:
+    if design.ties == "bank-order":
+        yield (
+            Cause(Kind.TIES, "ties are broken at random", "--ties random"),
+            bank,
+            {"ties": "random"},
+        )
+    for name in (name for name in get_args(EstimatorName) if name != design.estimator):
+        cause = Cause(Kind.ESTIMATOR, f"the estimator is {name.upper()}", f"--estimator {name}")
+        yield cause, bank, {"estimator": name}
+    scale = 1.0 if bank.scale > 1.3 else 1.7
+    cause = Cause(Kind.SCALE, f"the engine uses scale {scale:g}, not {bank.scale:g}")
+    yield cause, replace(bank, scale=scale), {}
+    for name in ("information", "nearest-b", "posterior-information"):
+        if name != design.selection:
+            cause = Cause(Kind.SELECTION, f"selection is {name}", f"--selection {name}")
+            yield cause, bank, {"selection": name}
+    # These allow nearly whatever the design does, so they come last, and only explain a break.
+    if is_broken:
+        yield _RETURNING, bank, {}
+        cause = Cause(Kind.SELECTION, "items are drawn from among the best few")
+        yield cause, bank, {"selection": "randomesque", "group_size": 2 * design.group_size}

@@ -1,0 +1,237 @@
+"""Judges a replayed log."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtrc
+
+from itemcast.bank.model import Floats
+from itemcast.cat.compiled import replay
+from itemcast.cat.simulator import Simulator
+from itemcast.monitoring.log.model import Log
+from itemcast.monitoring.rule import causes
+from itemcast.monitoring.rule.causes import Cause
+from itemcast.monitoring.rule.constraints import NOT_BROKEN, ConstraintCheck
+from itemcast.monitoring.rule.draws import DrawTest, first_showing
+from itemcast.monitoring.rule.findings import Break, RuleFindings
+from itemcast.monitoring.rule.log_replay import LogReplay
+from itemcast.monitoring.rule.opening import overused_opener
+from itemcast.monitoring.rule.replayer import picks_can_be_checked
+from itemcast.monitoring.sizes import RISK_A_QUESTION, Sizes
+
+_SAMPLE = 500
+_MOST_UNEXPLAINED = 0.2
+_RANDOM_GROUPS = ("randomesque", "mcbride-martin")
+_BEYOND_CHANCE = "from there on, chance can't explain the draws"
+_WHAT_BROKE = {
+    replay.PASSED_OVER: "item {given} was given, though item {other}, with k = 1, outranked it",
+    replay.RETURNED: "item {given} was given, though it must have been rejected earlier",
+    replay.REPEATED: "item {given} was given a second time",
+    replay.ENEMY_GIVEN: "item {given} was given after an enemy of it",
+    replay.WRONG_AREA: "item {given} was given, though another content area was due",
+    replay.OVERRAN: "item {given} was given, though the test should have ended",
+}
+
+
+def check_rule(simulator: Simulator, k: Floats, log: Log, sizes: Sizes) -> RuleFindings:
+    if not log.is_ordered:
+        return RuleFindings(None, unchecked=("The log has no positions, so no test was replayed.",))
+    return _Check(simulator, k, log, sizes).findings()
+
+
+class _Check:
+    def __init__(self, simulator: Simulator, k: Floats, log: Log, sizes: Sizes) -> None:
+        self.simulator, self.k, self.log = simulator, k, log
+        self.bank, self.design = simulator.bank, simulator.design
+        self.tests = LogReplay(self.bank, self.design, k, log, sizes.estimate)
+        self.replayed, self.draw_test = self.tests.replayed, DrawTest(k, sizes.exposure)
+        self.checks_picks = picks_can_be_checked(self.design, log)
+        self.counts_draws = self.checks_picks and self.design.selection not in _RANDOM_GROUPS
+
+    def findings(self) -> RuleFindings:
+        replayed, size = self.replayed, len(self.bank)
+        short = np.where(
+            self.tests.is_cut,
+            self.log.lengths < self.design.shortest_length,
+            replayed.outcome == replay.SHORT,
+        )
+        draws = pd.DataFrame()
+        if self.counts_draws:
+            draws = pd.DataFrame(
+                replayed.draws.T, columns=["accepted", "rejected", "perhaps_rejected"]
+            )
+            draws["fits_k"] = self.excess[:size] <= 1
+        unchecked, is_complete = self._unchecked()
+        found = RuleFindings(
+            follows=True if is_complete else None,
+            checked=self._checked(),
+            unchecked=unchecked,
+            ended_early=int(short.sum()),
+            picks_checked=int(replayed.row.sum()) * self.checks_picks,
+            is_inexact=self.tests.level > 0,
+            draws=draws,
+        )
+        judges = self._judge_constraints, self._judge_picks, self._judge_draws, self._judge_opening
+        for judge in (*judges, partial(self._judge_lengths, short)):
+            if broken := judge(found):
+                return replace(broken, follows=False)
+        return found
+
+    @cached_property
+    def excess(self) -> Floats:
+        if not self.counts_draws:
+            return np.zeros(len(self.bank) + 2)
+        return self.draw_test.excess(self.replayed)
+
+    def _judge_constraints(self, found: RuleFindings) -> RuleFindings | None:
+        if self.simulator.test.shadow is None:
+            return None
+        log, check = self.log, ConstraintCheck(self.simulator.test.shadow.blueprint)
+        whole = (
+            (self.replayed.outcome == replay.WHOLE)
+            & ~self.tests.is_cut
+            & (log.intact == log.lengths)
+        )
+        placed = log.positions[log.first_row[:-1]] >= 0
+        places = check.first_broken(log, whole | (log.lengths >= self.design.length))
+        if not len(broken := np.flatnonzero((places != NOT_BROKEN) & placed)):
+            return None
+        sitting, place = int(broken[0]), int(places[broken[0]])
+        row, what = check.breaking_row(log, sitting, place), f"it broke {check.constraints[place]}"
+        return self._with_breaks(found, causes.CONSTRAINTS, len(broken), sitting, row, what)
+
+    def _judge_picks(self, found: RuleFindings) -> RuleFindings | None:
+        replayed, broken = self.replayed, np.flatnonzero(self.replayed.broken)
+        if not len(broken) and not self.tests.level:
+            return None
+        rival, is_late = None, 2 * (replayed.row[broken] > 0).sum() > len(broken)
+        if self.checks_picks:
+            sample = np.union1d(broken[:_SAMPLE], self.tests.everyone[:_SAMPLE])
+            known = self.tests.replayer, self.bank, self.k, self.log, sample, self.tests.limits
+            tried = self.tests.allowances[:2] if len(broken) else self.tests.allowances[:1]
+            rival = causes.rival_that_fits(*known, tried, is_broken=is_late)
+        if not len(broken) and rival is None:
+            return None
+        if rival and not len(broken):
+            # The picks differ by less than the allowance, but another design fits them exactly.
+            replayed = self.tests.replayer.run(
+                self.tests.allowances[0], self.tests.everyone, self.tests.limits
+            )
+            broken = np.flatnonzero(replayed.broken)
+        at_start = (replayed.row[broken] == 0).sum() > len(self.log) / 2
+        cause = rival or causes.fixed_first_item(self.bank, self.log, at_start)
+        sitting, row = int(broken[0]), int(replayed.row[broken[0]])
+        what = _WHAT_BROKE[replayed.outcome[sitting]].format(
+            given=self.bank.ids[self.log.items[self.log.first_row[sitting] + row]],
+            other=self.bank.ids[replayed.other[sitting]],
+        )
+        cause = cause or causes.by_signature(replayed)
+        return self._with_breaks(found, cause, len(broken), sitting, row, what)
+
+    def _judge_draws(self, found: RuleFindings) -> RuleFindings | None:
+        if self.excess.max() <= 1:
+            return None
+        size, replayed, limits = len(self.bank), self.replayed, self.tests.limits
+        run = partial(self.tests.replayer.run, self.tests.allowances[self.tests.level])
+        openings = run(self.tests.everyone, np.minimum(limits, 1))
+        at_start = bool(self.draw_test.excess(openings).max() > 1)
+        missed, due = replayed.events[replay.LEADER_MISSED]
+        if self.excess[size + replay.LEADER_MISSED] > 1 and missed < 0.05 * due:
+            cause = causes.K_IGNORED
+        elif fixed := causes.fixed_first_item(self.bank, self.log, at_start):
+            cause, replayed, limits = fixed, openings, np.minimum(limits, 1)
+        else:
+            cause = (
+                causes.BANK_ORDER if self.excess[size + replay.FIRST_TWIN] > 1 else causes.OTHER_K
+            )
+        excess = self.draw_test.excess(replayed)
+        subject = int(excess[:size].argmax() if excess[:size].max() > 1 else excess.argmax())
+        if cause is causes.BANK_ORDER:
+            subject = size + replay.FIRST_TWIN
+        shown = first_showing(self.draw_test, subject, partial(run, limits=limits), len(self.log))
+        return replace(
+            found,
+            cause=cause,
+            evidence=self.draw_test.evidence(replayed, subject, self.bank.ids),
+            first_break=self._break_at(*shown, _BEYOND_CHANCE),
+        )
+
+    def _judge_opening(self, found: RuleFindings) -> RuleFindings | None:
+        opener = overused_opener(self.simulator, self.k, self.log, self.draw_test.size)
+        if opener is None:
+            return None
+        return replace(
+            found,
+            cause=causes.fixed_first_item(self.bank, self.log, True) or causes.OPENING,
+            evidence=f"Item {self.bank.ids[opener.item]} opens {opener.share:.0%} of the tests, "
+            f"where {opener.due:.0%} are due.",
+            first_break=self._break_at(opener.sitting, 0, _BEYOND_CHANCE),
+        )
+
+    def _judge_lengths(self, short: np.ndarray, found: RuleFindings) -> RuleFindings | None:
+        """Any one short test may have been abandoned, but not most of them."""
+        count = int(short.sum())
+        if not count or bdtrc(count - 1, len(short), 0.5) > RISK_A_QUESTION / 10:
+            return None
+        sitting = int(short.argmax())
+        row, what = int(self.log.lengths[sitting]) - 1, "the test ended before the rule says"
+        return self._with_breaks(found, causes.STOPPING, count, sitting, row, what)
+
+    def _with_breaks(
+        self, found: RuleFindings, cause: Cause, count: int, sitting: int, row: int, what: str
+    ) -> RuleFindings:
+        return replace(
+            found,
+            cause=cause,
+            evidence=f"{count:,} of {len(self.log):,} tests break{'s' * (count == 1)} it.",
+            first_break=self._break_at(sitting, row, what),
+            tests_broken=count,
+        )
+
+    def _break_at(self, sitting: int, row: int, what: str) -> Break:
+        log = self.log
+        position = log.positions[log.first_row[sitting] + min(row, log.lengths[sitting] - 1)]
+        return Break(log.examinees[sitting], log.labels[sitting], int(position), what)
+
+    def _checked(self) -> tuple[str, ...]:
+        design = self.design
+        parts = {
+            "picks": self.checks_picks,
+            "acceptances against k": self.counts_draws,
+            "content areas": design.content is not None,
+            "constraints": design.constraints is not None,
+            "enemies": bool(design.enemies),
+            "repeats": True,
+            "lengths": True,
+        }
+        return tuple(part for part, is_checked in parts.items() if is_checked)
+
+    def _unchecked(self) -> tuple[tuple[str, ...], bool]:
+        """Sentences on what wasn't checked, and whether what was is enough for a verdict."""
+        design, log = self.design, self.log
+        unreplayed = int((log.lengths - self.tests.limits).sum())
+        if design.constraints is not None:
+            gap = "A shadow test's picks rest on draws that no log shows, so none was replayed."
+        elif design.has_starts and not log.starts:
+            gap = "The log lacks the examinees' own starts, so no pick was replayed."
+        elif not self.counts_draws:
+            gap = f"Selection {design.selection} is random, so the log shows no rejections."
+        elif not log.has_responses:
+            gap = "The log has no responses, so only first items were replayed."
+        elif self.tests.unexplained > _MOST_UNEXPLAINED * len(log) or 2 * unreplayed > len(
+            log.items
+        ):
+            gap = "Too little of the log could be replayed."
+        elif not self.draw_test.could_show_k_ignored(self.replayed):
+            gap = "The log has too few clear draws to show whether k is applied."
+        else:
+            gap = ""
+        partly = (
+            f"{int(self.tests.is_cut.sum()):,} tests were replayed only as far as an unknown id, a "
+            f"missing row or a blank response, past which {self.tests.unexplained:,} don't fit the "
+            "rule."
+        )
+        notes = (gap, partly * bool(unreplayed and log.has_responses))
+        return tuple(filter(None, notes)), not gap

@@ -1,0 +1,34 @@
+"""What a log shows of the rule."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pandas as pd
+
+from itemcast.monitoring.rule.causes import Cause
+
+
+class Break(NamedTuple):
+    examinee: str
+    sitting: str
+    position: int
+    what: str
+
+
+@dataclass(frozen=True, eq=False)
+class RuleFindings:
+    follows: bool | None
+    """None unless the rule is broken, or every part of it was checked."""
+    checked: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    """Sentences on what the log can't show."""
+    cause: Cause | None = None
+    evidence: str = ""
+    first_break: Break | None = None
+    tests_broken: int = 0
+    ended_early: int = 0
+    picks_checked: int = 0
+    is_inexact: bool = False
+    """Whether the engine's estimates had to be allowed to differ from ours."""
+    draws: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """By item, where picks were replayed: accepted, rejected, perhaps_rejected and fits_k."""

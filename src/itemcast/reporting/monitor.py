@@ -1,0 +1,51 @@
+"""What a live test's log shows, as a self-contained page."""
+
+from pathlib import PurePath
+
+from itemcast.bank.checksums import bank_checksum, checksum
+from itemcast.design.describe import describe_test
+from itemcast.monitoring.result import Monitoring
+from itemcast.reporting import monitor_figures
+from itemcast.reporting.page import render_page
+
+LISTED = 15
+
+
+def monitor_page(result: Monitoring, *, command: str | None = None) -> str:
+    """What `monitor` returned, as HTML. It names an examinee only where the rule was broken.
+
+    `command` is the one that calibrates for the population found, once its files are written.
+    """
+    items, bank, population = result.items, result.bank, result.population
+    flagged = (items["departure"] != "") | items["over_cap"]
+    order = items.assign(
+        flagged=flagged,
+        capped=items["cap"] < 1,
+        size=(items["rate"] - items["expected"] * flagged).abs(),
+    ).sort_values(["over_cap", "flagged", "capped", "size"], ascending=False)
+    drifting = result.drift.drifting if result.drift else None
+    replayed = "fits_k" in items
+    return render_page(
+        "monitor.html",
+        result=result,
+        bank_name=PurePath(bank.source).name,
+        log_name=PurePath(result.source).name,
+        command=command,
+        listed=LISTED,
+        exposed=order.head(LISTED),
+        flagged=int(flagged.sum()),
+        misfits=items[items["fits_k"].eq(False)].sort_values("accepted", ascending=False)
+        if replayed
+        else items.head(0),
+        drifting=items.head(len(bank)).set_index("id").loc[drifting or []],
+        draw_figure=monitor_figures.acceptances(items) if replayed else None,
+        exposure_figure=monitor_figures.exposure(items, flagged),
+        population_figure=population and monitor_figures.population(population, result.design),
+        drift_figure=None if drifting is None else monitor_figures.drift(items, result.sizes.drift),
+        provenance={
+            "Test": describe_test(result.design, bank.is_rasch),
+            "Seed": str(result.design.seed),
+            "Bank checksum": bank_checksum(bank),
+            "k checksum": checksum(bank.ids, result.k),
+        },
+    )

@@ -1,0 +1,171 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from made_up import three_parameter_bank
+
+from itemcast import ItemcastError
+from itemcast.monitoring.log.counts import read_counts
+from itemcast.monitoring.log.read import read_log
+
+BANK = three_parameter_bank(5)
+ROWS = [(2, 1, "i3", 1), (2, 2, "i0", 0), (2, 3, "i1", 1), (10, 1, "i4", 0), (10, 2, "i3", None)]
+LOG = pd.DataFrame(ROWS, columns=["examinee", "position", "id", "response"])
+CLEAN = "examinee,position,id,response\n2,1,i3,1\n2,2,i0,0\n2,3,i1,1\n10,1,i4,0\n10,2,i3,\n"
+
+
+def contents(log):
+    return [each.tolist() for each in (log.examinees, log.lengths, log.items, log.scores)]
+
+
+EXPECTED = [["2", "10"], [3, 2], [3, 0, 1, 4, 3], [1, 0, 1, 0, -1]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8", **options):
+        (tmp_path / "log.csv").write_bytes(text.encode(encoding))
+        return read_log(tmp_path / "log.csv", BANK, **options)
+
+    return read
+
+
+@given(st.permutations(range(5)))
+def test_rows_may_come_in_any_order(order):
+    assert contents(read_log(LOG.iloc[order], BANK)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        "Exported by Testing, Inc.\n\n" + CLEAN + "\n,,,\nTotal\n",
+        CLEAN + CLEAN,
+        CLEAN.replace("examinee,position,id,response", "Candidate ID,Seq,Item_ID,Correct"),
+        CLEAN.replace("examinee,position,id,", "ID,order,item,"),
+        CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ",FALSE\n").replace(",\n", ",NA\n"),
+        CLEAN.replace(",\n", ",-9\n"),
+        CLEAN.replace(",\n", ",99\n"),
+        CLEAN.replace(",1,", ",0,").replace(",2,", ",1,").replace(",3,", ",2,"),
+        '"examinee" "position" "id" "response"\n'
+        + "".join(f'"{n}" {e} {p} "{i}" {r}\n' for n, (e, p, i, r) in enumerate(ROWS)),
+    ],
+)
+def test_a_log_as_people_export_it(read, text):
+    log = read(text)
+    assert contents(log) == EXPECTED
+    assert log.intact.tolist() == [3, 2]
+
+
+def test_other_containers(read, tmp_path):
+    assert contents(read(CLEAN.replace(",", "\t"), "utf-16")) == EXPECTED
+    LOG.to_excel(tmp_path / "log.xlsx", index=False)
+    assert contents(read_log(tmp_path / "log.xlsx", BANK)) == EXPECTED
+    assert contents(read_log(LOG.set_index(["examinee", "position"]), BANK)) == EXPECTED
+
+
+def test_parts_of_a_long_log_are_joined(read, monkeypatch):
+    monkeypatch.setattr("itemcast.tables.long.LongTable.parts.__defaults__", (2,))
+    assert contents(read(CLEAN)) == EXPECTED
+
+
+def test_columns_can_be_named(read):
+    text = CLEAN.replace("examinee,position,id,response", "Prüfling,Nr,Aufgabe,Punkte")
+    with pytest.raises(ItemcastError, match="--log-columns examinee=COLUMN"):
+        read(text)
+    assert (
+        contents(read(text, columns="examinee=Prüfling,position=2,id=aufgabe,response=Punkte"))
+        == EXPECTED
+    )
+
+
+def test_the_score_is_told_from_the_option_chosen():
+    assert contents(read_log(LOG.assign(score=LOG["response"], response="B"), BANK)) == EXPECTED
+    with pytest.raises(ItemcastError, match="could each hold the item's score"):
+        read_log(LOG.assign(score=1), BANK)
+
+
+def test_what_is_set_aside_is_counted():
+    extra = [(2, 1, "i3", 1), (10, 3, "new", 1), (10, 4, "i2", 1), (2, 4, "i2", 1), (7, 1, "", 0)]
+    log = pd.concat([LOG, pd.DataFrame(extra, columns=LOG.columns)], ignore_index=True)
+    found = read_log(log.assign(pretest=log.index == 8), BANK)
+    assert found.set_aside == {
+        "with no item": 1,
+        "that repeat another": 1,
+        "marked as pretest": 1,
+        "with an id that the bank lacks": 1,
+    }
+    assert (found.lengths.tolist(), found.intact.tolist()) == ([3, 3], [3, 2])
+
+
+@pytest.mark.parametrize(
+    ("log", "message"),
+    [
+        (LOG.assign(response=LOG["response"] + 1), "no score of its item"),
+        (LOG.assign(response="A"), "no score of its item"),
+        (LOG.assign(id=LOG["id"].str.upper()), "i0 is not I0"),
+        (LOG.assign(examinee=1), "sitting=COLUMN"),
+        (LOG.assign(examinee=None), "an examinee"),
+        (LOG.assign(position=1.5), "whole number"),
+        (LOG.assign(date="soon"), "can't be read as a date"),
+        (LOG.assign(date="01/02/2026"), "--date-format '%d/%m/%Y' or"),
+        (LOG.assign(first_estimate=500), "beyond"),
+        (LOG.assign(id=None), "no rows with an item"),
+        (LOG.head(0), "no rows"),
+    ],
+)
+def test_a_log_that_may_be_misread_is_refused(log, message):
+    with pytest.raises(ItemcastError, match=message):
+        read_log(log, BANK)
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "form"),
+    [
+        ("2026-01-02", "2026-03-20 23:10", None),
+        ("2026-01-02T09:00:00+01:00", "2026-03-20T09:00:00+02:00", None),
+        ("02/01/2026", "20/03/2026", None),
+        ("1/2/2026 9:05", "3/20/2026 14:00", None),
+        ("1/2/26", "3/20/26", None),
+        ("2 Jan 2026", "20 Mar 2026", None),
+        ("02.01.2026", "20.03.2026", "%d.%m.%Y"),
+        (20260102, 20260320, None),
+        (46024, 46101, None),
+        (pd.Timestamp("2026-01-02"), pd.Timestamp("2026-03-20"), None),
+    ],
+)
+def test_dates_order_the_tests_and_set_a_window(early, late, form):
+    log = LOG.assign(date=[late] * 3 + [early] * 2)
+    whole = read_log(log, BANK, date_format=form)
+    assert whole.examinees.tolist() == ["10", "2"]
+    assert whole.dates.astype("datetime64[D]").astype(str).tolist() == ["2026-01-02", "2026-03-20"]
+    window = read_log(log, BANK, since="2026-03-20", date_format=form)
+    assert contents(window) == [["2"], [3], [3, 0, 1], [1, 0, 1]]
+    assert window.set_aside == {"before the window, or undated": 2}
+
+
+def test_a_window_needs_dates_and_tests():
+    with pytest.raises(ItemcastError, match="has no dates"):
+        read_log(LOG, BANK, since="2026-01-01")
+    with pytest.raises(ItemcastError, match="no test since"):
+        read_log(LOG.assign(date="2025-01-01"), BANK, since="2026-01-01")
+    with pytest.raises(ItemcastError, match="Write a date as"):
+        read_log(LOG, BANK, since="01/02/2026")
+
+
+def test_counts_as_people_type_them():
+    table = pd.DataFrame({"Item": ["i1", "i4", "i0", "old"], "N": ["1,200", "1 500", "30.0", "7"]})
+    counts = read_counts(table, 2000, BANK)
+    np.testing.assert_array_equal(counts.given, [30, 1200, 0, 0, 1500])
+    assert counts.set_aside == {"with an id that the bank lacks": 1}
+
+
+@pytest.mark.parametrize(("count", "examinees"), [("0.200", 500), (-1, 500), (501, 500), (5, None)])
+def test_counts_that_are_none_are_refused(count, examinees):
+    with pytest.raises(ItemcastError, match="whole number"):
+        read_counts(pd.DataFrame({"id": ["i0"], "count": [count]}), examinees, BANK)
