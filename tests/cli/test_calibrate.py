@@ -64,7 +64,7 @@ def test_a_failure_leaves_every_file_as_it_was(tmp_path, capsys, flags, message)
 
 
 def test_k_is_not_written_if_its_report_fails(tmp_path, monkeypatch):
-    def fail(result):
+    def fail(*_):
         raise ItemcastError("no page")
 
     monkeypatch.setattr("itemcast.reporting.audit.render_audit", fail)

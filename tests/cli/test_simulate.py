@@ -41,23 +41,33 @@ def test_old_k_is_applied_to_a_bank_with_a_retired_item(capsys):
     assert "left the bank: 0042" in capsys.readouterr().out
 
 
-def test_traces_are_written_on_request_and_never_left_stale():
-    assert simulate("--traces 3") == 0
-    assert pd.read_csv("out/traces.csv")["examinee"].tolist() == [1, 2, 3]
+@pytest.mark.parametrize(
+    "flag, name, rows",
+    [("--traces 3", "traces.csv", 3), ("--per-examinee", "per_examinee.csv", 4000)],
+)
+def test_further_files_are_written_on_request_and_never_left_stale(flag, name, rows):
+    assert simulate(flag) == 0
+    assert pd.read_csv(f"out/{name}")["examinee"].tolist() == list(range(1, rows + 1))
     assert simulate("--exposure missing.csv") == 1
-    assert Path("out/traces.csv").exists()
+    assert Path("out", name).exists()
     assert simulate() == 0
     assert sorted(path.name for path in Path("out").iterdir()) == ["items.csv", "summary.json"]
 
 
-def test_a_traces_file_from_elsewhere_is_not_removed():
+@pytest.mark.parametrize("name", ["traces.csv", "per_examinee.csv"])
+def test_such_a_file_from_elsewhere_is_not_removed(name):
     Path("out").mkdir()
-    Path("out/traces.csv").write_text("the live engine's log")
+    Path("out", name).write_text("the live engine's log")
     assert simulate() == 0
-    assert Path("out/traces.csv").read_text() == "the live engine's log"
+    assert Path("out", name).read_text() == "the live engine's log"
 
 
-@pytest.mark.parametrize("name", ["items.csv", "traces.csv"])
+def test_all_items_needs_a_report(capsys):
+    assert simulate("--all-items") == 1
+    assert "give --report too" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["items.csv", "traces.csv", "per_examinee.csv"])
 def test_an_input_in_the_output_folder_is_safe(name, capsys):
     Path("bank.csv").rename(name)
     assert main(["simulate", name, "--scale", "1", "-o", "."]) == 1

@@ -1,6 +1,8 @@
+import re
 from pathlib import Path
 
 import pandas as pd
+from made_up import three_parameter_bank
 
 import itemcast
 from itemcast.cli.summary import describe
@@ -35,3 +37,34 @@ def test_the_summary_says_what_was_read():
     assert "read: item (as id), difficulty (as b), area (as content)." in text
     assert "Columns ignored: author." in text
     assert f"Note: {result.bank.notes[0]}" in text
+
+
+def printed(**settings):
+    result = itemcast.simulate(three_parameter_bank(40), examinees=2000, **settings)
+    return result.summary, " ".join(describe(result, stress(result), []).split())
+
+
+def test_the_summary_gives_decisions_and_why_tests_stopped_on_the_reporting_scale():
+    design = {"length": 8, "min_length": 2, "stop_confidence": 0.95, "stop_se": 4}
+    summary, text = printed(reporting_scale=(50, 10), cut=[45, 60], **design)
+    low, high = summary["cuts"]
+    for expected in (
+        f"reliability {summary['reliability']:.3f} score RMSE {summary['rmse']:.2f}",
+        f"mean SE {summary['mean_se']:.2f}",
+        f"lengths {summary['length_percentiles']['0']} to 8",
+        f"{summary['stopped_by']['confidence']:.1%} clear of every cut (z = 1.96)",
+        f"{summary['stopped_by']['se']:.1%} at SE 4",
+        "mean moves by 2.5",
+        "of 20 to 80",
+        f"decision accuracy {summary['decision_accuracy']:.1%}",
+        f"45 {low['pass_rate']:.1%} {low['decision_accuracy']:.1%} {low['false_pass_rate']:.1%}",
+        f"60 {high['pass_rate']:.1%}",
+    ):
+        assert expected in text
+    assert "nan" not in text
+
+
+def test_without_a_cap_there_is_no_verdict_and_no_alarm():
+    _, text = printed(length=3, max_exposure=1, theta=0)
+    assert "reliability undefined" in text
+    assert not re.search(r"\bcap\b|\bholds?\b|other examinees", text)

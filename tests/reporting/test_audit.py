@@ -1,12 +1,16 @@
+import base64
 import re
+from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
 from html_pages import Page
 
-from itemcast import audit_page, calibrate, simulate
+from itemcast import Design, audit_page, calibrate, simulate
 from itemcast.cli import main
+from itemcast.design.file import read_design_file
+from itemcast.reporting.provenance import design_file
 
 AWKWARD = '<script>alert("{}")</script> $x_{{$ &amp; 読解'
 SMALL_TEST = {"scale": 1.7, "length": 4, "max_exposure": 0.4}
@@ -34,8 +38,29 @@ def page(calibration):
     return Page(audit_page(calibration))
 
 
-def test_the_page_opens_with_the_verdict(calibration, page):
-    assert page.text.index(str(calibration.verdict)) < page.text.index("overlap rate")
+def undated(html):
+    return re.sub("<time.*?</time>", "", html)
+
+
+def test_the_page_opens_with_the_date_the_design_its_assumptions_and_the_verdict(calibration, page):
+    day = re.search(r"\d{4}-\d\d-\d\d", page.text).group()
+    assert 0 <= (date.today() - date.fromisoformat(day)).days <= 1
+    parts = [day, "k calibrated for a cap of 0.4", "exact parameters", str(calibration.verdict)]
+    places = [page.text.index(part) for part in [*parts, "overlap rate"]]
+    assert places == sorted(places)
+
+
+def test_bands_and_the_lowest_k_are_those_of_the_k_file(calibration, page):
+    items, bands = (
+        calibration.items,
+        page.table("Exposure rate").set_index("Exposure rate")["Items"],
+    )
+    assert bands.astype(int).sum() == 30
+    assert int(bands["unused"]) == (items.exposure_rate == 0).sum()
+    near_cap = (items.k * items.selection_rate).between(0.3, 0.4).sum()
+    assert int(bands["over 0.3, to 0.4 (the cap)"]) == near_cap
+    lowest = Page(page.html.split("<h3>The lowest k</h3>")[1]).table("Item")
+    assert list(lowest["Item"]) == list(items[items.k < 1].sort_values("k").id.head(10))
 
 
 def test_ids_and_labels_stay_text(awkward_bank, page):
@@ -67,7 +92,7 @@ def test_the_printed_settings_repeat_the_page(awkward_bank, page, tmp_path):
     design.write_text(page.preformatted, encoding="utf-8")
     flags = ["--design", design, "--threads", 1, "--report", report, "-o", tmp_path / "k.csv"]
     main(["calibrate", str(bank), *map(str, flags)])
-    assert report.read_text(encoding="utf-8") == page.html
+    assert undated(report.read_text(encoding="utf-8")) == undated(page.html)
 
 
 def test_a_test_of_one_item_without_control_fails_its_cap(bank):
@@ -107,3 +132,57 @@ def test_a_bank_used_whole_has_no_tighter_cap(bank):
     page = Page(audit_page(simulate(bank.head(4), **SMALL_TEST, examinees=100)))
     assert "No tighter cap holds" in page.text
     assert "Every item was given" in page.text
+
+
+def test_scores_and_decisions_are_on_the_reporting_scale_and_no_cap_gives_no_verdict(bank):
+    design = {"scale": 1.7, "length": 6, "max_exposure": 1, "reporting_scale": (500, 100)}
+    design |= {"cut": [450, 560], "stop_confidence": 0.9}
+    result = simulate(bank, design, examinees=2000, per_examinee=True)
+    page, rows = Page(audit_page(result)), result.per_examinee
+    assert page.table("Reliability")["Mean SE"].item() == f"{rows.se.mean():.1f}"
+    by_ability = page.table("Score")
+    assert list(by_ability["Score"]) == [str(score) for score in range(200, 900, 100)]
+    assert by_ability["RMSE"].astype(float).between(20, 200).all()
+    passing = page.table("Cut").set_index("Cut")["Pass rate"]
+    assert passing["560"] == f"{(rows.estimate >= 560).mean():.1%}"
+    stopped = page.table("Stopped").set_index("Stopped")["Share of tests"]
+    assert stopped["at the greatest length"] == f"{(rows.stopped_by == 'length').mean():.1%}"
+    assert "z = 1.64" in page.text
+    drawn = [base64.b64decode(address.split(",")[1]).decode() for address in page.addresses]
+    assert [">500<" in svg for svg in drawn if "True ability" in svg] == [True] * 3
+    assert set(page.table("Item")["b"]) <= {f"{b:z.2f}".replace("-", "−") for b in bank["b"]}
+    assert not re.search(r"cap of|the cap|verdict|mean moves", page.text, re.IGNORECASE)
+    assert not re.search(r'class="[^"]*bad', page.html)
+    assert "<h2>Every item" not in page.html
+
+
+def test_every_item_is_shown_against_its_own_cap_on_request(tmp_path):
+    bank, k, report = tmp_path / "bank.csv", tmp_path / "k.csv", tmp_path / "page.html"
+    bank.write_text("id,a,b,limit\nx,3,0,1\ny,2,0,0.1\nz,1,0,\n")
+    k.write_text("id,k\nx,0.6\ny,0.5\nz,1\n")
+    flags = "--scale 1 --length 1 --max-exposure 0.4 --cap-column limit --examinees 40000"
+    paths = [bank, "--exposure", k, "--report", report, "-o", tmp_path / "out"]
+    assert main(["simulate", *map(str, paths), *flags.split(), "--all-items"]) == 0
+    html = report.read_text(encoding="utf-8")
+    assert list(Page(html).table("Item")["Item"]) == ["y", "z"]
+    assert "limit (as cap)" in html
+    every = html.split("<h2>Every item</h2>")[1]
+    table = Page(every).table("Item")
+    assert list(table["Cap"]) == ["none", "0.1", "0.4"]
+    shares = table["Share of cap"][1:].str.rstrip("%").astype(float)
+    assert list(shares) == pytest.approx([200, 50], rel=0.03)
+    assert every.count('class="bad"') == 1
+
+
+@pytest.mark.parametrize("people", [3, 100])
+def test_the_printed_design_is_read_back_as_it_was_less_long_lists(bank, people, tmp_path):
+    scores = np.linspace(80, 120, people)
+    listed = {"abilities": scores, "prior_means": scores - 3, "first_estimates": scores + 3}
+    given = {"reporting_scale": (100, 15), "cut": [85, 115], "stop_se": 6, "max_step": 15}
+    given |= {"final_estimator": "wle", "bounds": (55, 145), **SMALL_TEST}
+    text = design_file(simulate(bank, **given, **listed, examinees=1))
+    (tmp_path / "design.yaml").write_text(text, encoding="utf-8")
+    again = Design(**read_design_file(tmp_path / "design.yaml"))
+    assert again.reported() == Design(**given, **(listed if people == 3 else {})).reported()
+    assert "cut: [85.0, 115.0]" in text
+    assert "population_mean" not in text

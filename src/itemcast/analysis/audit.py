@@ -6,21 +6,24 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
+from itemcast.analysis.evidence import by_true_ability, exposure_bands
 from itemcast.analysis.simulation import without_blueprint
 from itemcast.bank.model import Floats
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
+from itemcast.design.caps import item_caps
 from itemcast.exposure.audit import (
     Sensitivity,
     by_ability,
     content_shares,
     stress,
 )
+from itemcast.exposure.bounds import least_possible
 from itemcast.exposure.costs import cost_of_cap, cost_tally
 from itemcast.exposure.coverage import Coverage
-from itemcast.exposure.feasibility import least_possible
 from itemcast.exposure.profile import audit_effort
 from itemcast.exposure.results import Result
+from itemcast.exposure.units import Units
 from itemcast.exposure.verification import sketch
 from itemcast.progress import Listener
 
@@ -31,12 +34,16 @@ UNCONTROLLED_EXAMINEES = 50_000
 class Audit:
     result: Result
     items: pd.DataFrame
+    bands: pd.DataFrame
     sensitivity: Sensitivity
     abilities: pd.DataFrame
+    ability_groups: pd.DataFrame
     content: pd.DataFrame
-    costs: pd.DataFrame
+    costs: pd.DataFrame | None
+    """None without a cap."""
     uncontrolled: Floats | None
     """Each item's exposure without control; None if the result has no control."""
+    passage_caps: Floats
     blueprint_cost: pd.DataFrame | None
 
 
@@ -48,14 +55,18 @@ def audit(result: Result, progress: Listener | None = None) -> Audit:
         examinees = ceil(UNCONTROLLED_EXAMINEES * audit_effort(simulator))
         tally = simulator.run(None, examinees, stream=Purpose.AUDIT)
         uncontrolled = tally.exposure_rate
+    items = _item_table(result, simulator)
     return Audit(
         result=result,
-        items=_item_table(result, simulator),
+        items=items,
+        bands=exposure_bands(items, uncontrolled, result.design.max_exposure),
         sensitivity=stress(result, simulator=simulator),
         abilities=by_ability(result, simulator=simulator),
+        ability_groups=by_true_ability(simulator, result.k),
         content=content_shares(result),
-        costs=cost_of_cap(result, simulator=simulator),
+        costs=cost_of_cap(result, simulator=simulator) if result.design.has_cap else None,
         uncontrolled=uncontrolled,
+        passage_caps=Units.of(simulator.test).caps(result.design.max_exposure)[len(items) :],
         blueprint_cost=_cost_of_blueprint(result, simulator, progress),
     )
 
@@ -63,21 +74,19 @@ def audit(result: Result, progress: Listener | None = None) -> Audit:
 def _cost_of_blueprint(
     result: Result, simulator: Simulator, progress: Listener | None
 ) -> pd.DataFrame | None:
-    """cap, and θ RMSE `with` the blueprint and `without`, among the same examinees."""
+    """cap, and RMSE `with` the blueprint and `without`, among the same examinees."""
     if simulator.test.blueprint is None:
         return None
     free = Simulator(result.bank, without_blueprint(result.design), progress)
-    controls: dict[float, tuple[Floats | None, Floats | None]] = {1.0: (None, None)}
+    controls: list[tuple[float, Floats | None, Floats | None]] = [(1.0, None, None)]
     cap, coverage = result.design.max_exposure, Coverage.of(free.test, result.conditional)
-    if (result.k < 1).any() and least_possible(free, coverage).cap < cap < 1:
-        controls[cap] = (result.k, sketch(free, coverage, cap).k)
+    if result.design.has_cap and (result.k < 1).any() and least_possible(free, coverage).cap < cap:
+        controls.append((cap, result.k, sketch(free, coverage, cap).k))
 
     def rmse(under: Simulator, k: Floats | None) -> float:
-        return cost_tally(under, k, audit_effort(simulator)).rmse
+        return result.design.reporting.distance(cost_tally(under, k, audit_effort(simulator)).rmse)
 
-    rows = [
-        (cap, rmse(simulator, ours), rmse(free, theirs)) for cap, (ours, theirs) in controls.items()
-    ]
+    rows = [(cap, rmse(simulator, ours), rmse(free, theirs)) for cap, ours, theirs in controls]
     return pd.DataFrame(rows, columns=["cap", "with", "without"])
 
 
@@ -93,6 +102,7 @@ def _item_table(result: Result, simulator: Simulator) -> pd.DataFrame:
             "a": bank.a,
             "b": bank.b,
             "k": result.k,
+            "cap": item_caps(bank, result.design),
             "judged_selection": judged_selection,
             "judged_exposure": factors * judged_selection,
             "exposure": factors * result.tally.selection_rate,

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from itemcast.analysis.examinees import examinee_table
 from itemcast.bank.model import Bank
 from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.population import Population
@@ -14,6 +15,7 @@ from itemcast.errors import ItemcastError
 from itemcast.exposure.bias_notes import bias_notes
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.coverage import Coverage
+from itemcast.exposure.cut_findings import cut_findings
 from itemcast.exposure.inputs import DesignSource, KSource, resolve_test
 from itemcast.exposure.rates import Rates
 from itemcast.exposure.recorded_test import with_test
@@ -21,7 +23,7 @@ from itemcast.exposure.results import Simulation
 from itemcast.exposure.ties import with_tie_effect
 from itemcast.exposure.verdict import judge
 from itemcast.exposure.verification import sample_grid, usual_examinees
-from itemcast.limits import DEFAULT_EXAMINEES, MAX_EXAMINEES, MAX_TRACE_ROWS
+from itemcast.limits import DEFAULT_EXAMINEES, MAX_EXAMINEE_ROWS, MAX_EXAMINEES, MAX_TRACE_ROWS
 from itemcast.progress import examinee_counter
 from itemcast.tables import Source
 
@@ -33,6 +35,7 @@ def simulate(
     exposure: KSource | None = None,
     examinees: int | None = None,
     traces: int = 0,
+    per_examinee: bool = False,
     conditional: bool | None = None,
     enforce: bool = True,
     progress: bool = False,
@@ -48,6 +51,7 @@ def simulate(
             The test that it records supplies `conditional` and every setting that is left out.
         examinees: How many to simulate: 500,000, or fewer under a wider `margin`.
         traces: Keep this many of their tests step by step.
+        per_examinee: Keep one row for each examinee, of at most 2,000,000.
         conditional: Judge the cap at every ability of `ability_range` too, on further examinees.
         enforce: If False, run the test without its constraints and enemies, and count how often it
             breaks them.
@@ -59,6 +63,8 @@ def simulate(
     bank, design, k, conditional, notes, _ = resolve_test(
         bank, design, settings, exposure, conditional
     )
+    if examinees is not None:
+        _check_sizes(examinees, traces, per_examinee, design)
     audited = None
     if not enforce:
         from itemcast.blueprint.build import build_blueprint
@@ -71,14 +77,19 @@ def simulate(
         coverage, cap = Coverage.of(simulator.test, conditional), design.max_exposure
         if examinees is None:
             examinees = round(DEFAULT_EXAMINEES * coverage.effort)
-        _check_sizes(examinees, traces, design)
-        counter.expect(examinees + (usual_examinees(coverage, cap) // 2 if conditional else 0))
+            _check_sizes(examinees, traces, per_examinee, design)
+        sittings = 1 + per_examinee * (2 if design.cut else 1)
+        counter.expect(
+            sittings * examinees + (usual_examinees(coverage, cap) // 2 if conditional else 0)
+        )
         cohort = Cohort(Population(design), int(examinees), Purpose.SIMULATE)
         (tally,) = simulator.run_cohorts(k, [cohort])
         grid = sample_grid(simulator, coverage, k) if conditional else None
         rates = Rates(coverage.units.factors(k), tally, grid)
         verdict = judge(simulator.test, coverage, k, rates, cap)
         verdict = with_tie_effect(verdict, simulator, coverage, k, rates)
+        cuts = cut_findings(simulator, k, tally)
+        rows = examinee_table(simulator, k, cohort) if per_examinee else pd.DataFrame()
     if audited:
         notes.append("The blueprint was only audited: the verdict is for a test that ignores it.")
     items = pd.DataFrame({"id": bank.ids, **coverage.columns(k, rates), "k": k})
@@ -92,6 +103,8 @@ def simulate(
         notes=[*bank.notes, *notes, *idle_notes(design), *bias_notes(design, tally)],
         conditional=conditional,
         blueprint=blueprint_findings(coverage, k, rates, enforce),
+        cuts=cuts,
+        per_examinee=rows,
         traces=simulator.trace(k, cohort, int(traces)) if traces else pd.DataFrame(),
     )
 
@@ -102,10 +115,15 @@ def without_blueprint(design: Design) -> Design:
     return design.replace(constraints=None, stimuli=None, enemies=None, **lengths)
 
 
-def _check_sizes(examinees: int, traces: int, design: Design) -> None:
+def _check_sizes(examinees: int, traces: int, per_examinee: bool, design: Design) -> None:
     if not 1 <= examinees <= MAX_EXAMINEES or examinees % 1:
         raise ItemcastError(
             f"examinees is {examinees}: give a whole number from 1 to {MAX_EXAMINEES:,}"
+        )
+    if per_examinee and examinees > MAX_EXAMINEE_ROWS:
+        raise ItemcastError(
+            f"per_examinee keeps at most {MAX_EXAMINEE_ROWS:,} rows, and this run has "
+            f"{examinees:,.0f} examinees: give fewer with examinees"
         )
     most = min(examinees, MAX_TRACE_ROWS // design.length)
     if not 0 <= traces <= most or traces % 1:

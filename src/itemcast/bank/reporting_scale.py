@@ -1,5 +1,6 @@
 """The scale on which users type and read abilities, such as T-scores. Items stay on θ."""
 
+from math import floor, log10
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from itemcast.limits import MAX_ABILITY
@@ -29,6 +30,11 @@ class ReportingScale(NamedTuple):
     def name(self) -> str:
         """What to call an ability on it."""
         return "θ" if self.is_theta else "score"
+
+    @property
+    def decimals(self) -> int:
+        """Those that show a thousandth of a unit of θ."""
+        return max(0, 3 - floor(log10(self.sd)))
 
     def score(self, theta: Values) -> Values:
         return self.mean + self.sd * theta

@@ -1,5 +1,6 @@
 """One block of simulated examinees: its arrays, the compiled loop, and its tally."""
 
+from concurrent.futures import CancelledError
 from threading import local
 from typing import TYPE_CHECKING
 
@@ -12,9 +13,10 @@ from itemcast.cat.ability_grid import NO_WEIGHTING, AbilityGrid
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.cohort import Cohort, Purpose, cohort_key
 from itemcast.cat.compiled.block import FINISHED, LANES, NO_ITEM, Block, Outcome, run_block
-from itemcast.cat.outcomes import Outcomes
+from itemcast.cat.level_table import LevelTable
+from itemcast.cat.outcomes import ENDINGS, Outcomes
 from itemcast.cat.shadow.tally import NO_SHADOW, ShadowTally
-from itemcast.cat.tally import Tally
+from itemcast.cat.tally import INTERVAL_Z, Tally
 from itemcast.cat.weighted_tally import WeightedTally, empty_sums
 from itemcast.errors import ItemcastError
 
@@ -46,11 +48,14 @@ class BlockRunner:
 
     def tally(self, cohort: Cohort, examinees: range) -> Tally:
         abilities, outcome = self.test(cohort, examinees)
+        if self.called_off[0]:
+            # The arrays of a block that ended early hold whatever was in memory.
+            raise CancelledError
         compliance = None
-        if self._checker and not self.called_off[0]:
+        if self._checker:
             compliance = self._checker.compliance(outcome.tests[: self._checked(cohort, examinees)])
-        shadow = self._test.shadow
-        errors = outcome.estimates - abilities
+        design, shadow = self._test.design, self._test.shadow
+        errors, ses = outcome.estimates - abilities, outcome.standard_errors
         by_ability = None
         if isinstance(cohort.population, AbilityGrid):
             by_ability = WeightedTally.of(outcome.weighted, len(cohort.population.abilities))
@@ -65,6 +70,14 @@ class BlockRunner:
             ability_sum=float(abilities.sum()),
             squared_ability_sum=float((abilities * abilities).sum()),
             ability_error_sum=float((abilities * errors).sum()),
+            se_sum=float(ses.sum()),
+            squared_se_sum=float((ses * ses).sum()),
+            covered=int(np.count_nonzero(np.abs(errors) <= INTERVAL_Z * ses)),
+            lengths=np.bincount(outcome.lengths, minlength=design.length + 1),
+            endings=np.bincount(outcome.endings, minlength=len(ENDINGS)),
+            decisions=LevelTable.of(abilities, outcome.estimates, design.cut)
+            if design.cut
+            else None,
             by_ability=by_ability,
             compliance=compliance,
         )

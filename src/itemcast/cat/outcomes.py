@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.bank.model import Floats
+from itemcast.design.model import Design
 
 ENDINGS = ("length", "se", "confidence", "blueprint")
 """Why a test stopped, by the codes of `compiled/state.py`."""
@@ -24,3 +25,16 @@ class Outcomes(NamedTuple):
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def describe_endings(design: Design) -> dict[str, str]:
+    """Those of ENDINGS that this design has, in words that follow "stopped"."""
+    words = {}
+    if design.stop_z is not None:
+        cuts = "every cut" if len(design.cut or ()) > 1 else "the cut"
+        words["confidence"] = f"clear of {cuts} (z = {design.stop_z:.2f})"
+    if design.stop_se is not None:
+        words["se"] = f"at SE {design.reporting.distance(design.stop_se):g}"
+    if design.stops_early and design.constraints is not None:
+        words["blueprint"] = "when the blueprint allowed no more items"
+    return words | {"length": f"at the {'greatest' if design.stops_early else 'fixed'} length"}

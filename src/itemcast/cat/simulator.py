@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from itemcast.bank.model import Bank
+from itemcast.bank.model import Bank, Floats
 from itemcast.blueprint.model import Blueprint
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.block_runner import BlockRunner
@@ -110,6 +110,10 @@ class Simulator:
             return Outcomes.joined(list(parts))
         finally:
             run.called_off[0] = True
+
+    def starts(self, cohort: Cohort) -> Floats:
+        """One row an examinee, which is empty unless they have starts of their own."""
+        return BlockRunner(self.test, None).starts(cohort, range(cohort.examinees))
 
     def trace(self, k: ArrayLike | None, cohort: Cohort, count: int) -> pd.DataFrame:
         """The tests of a cohort's first `count` examinees, one row an item given."""

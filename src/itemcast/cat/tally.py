@@ -8,16 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.bank.model import Floats
+from itemcast.cat.level_table import LevelTable
+from itemcast.cat.outcomes import ENDINGS
 from itemcast.cat.shadow.tally import NO_SHADOW, ShadowTally
 from itemcast.cat.weighted_tally import WeightedTally
 
 if TYPE_CHECKING:
     from itemcast.blueprint.check import Compliance
 
+INTERVAL_Z = 1.96
+_NO_VARIANCE = 1e-9
+"""More than rounding leaves in the sums when nothing varies."""
+
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """Sums over examinees, so that two tallies add up to that of all their examinees."""
+    """Sums over examinees, so that two tallies add up to that of all their examinees.
+
+    Errors and SEs are those of the final estimates, in θ.
+    """
 
     examinees: int
     selected: NDArray[np.int64]
@@ -29,6 +38,16 @@ class Tally:
     ability_sum: float
     squared_ability_sum: float
     ability_error_sum: float
+    se_sum: float
+    squared_se_sum: float
+    covered: int
+    """Examinees whose error is at most INTERVAL_Z times their SE."""
+    lengths: NDArray[np.int64]
+    """Tests of each length, from 0."""
+    endings: NDArray[np.int64]
+    """Tests that stopped for each of ENDINGS."""
+    decisions: LevelTable | None = None
+    """With cuts: by the true level, then the one given."""
     by_ability: WeightedTally | None = None
     """If the examinees were drawn from a grid."""
     compliance: "Compliance | None" = None
@@ -71,6 +90,21 @@ class Tally:
         return float(self.given.sum() / self.examinees)
 
     @property
+    def length_sd(self) -> float:
+        deviations = np.arange(len(self.lengths)) - self.mean_length
+        return sqrt(np.average(deviations**2, weights=self.lengths))
+
+    def length_percentile(self, percent: int) -> int:
+        """The least length that this percentage of tests don't exceed. At 0, the shortest."""
+        tests = max(1, -(-percent * self.examinees // 100))
+        return int(self.lengths.cumsum().searchsorted(tests))
+
+    @property
+    def stopped_by(self) -> dict[str, float]:
+        """The share of tests that ended for each reason."""
+        return dict(zip(ENDINGS, (self.endings / self.examinees).tolist(), strict=True))
+
+    @property
     def overlap_rate(self) -> float:
         """The items that two examinees share, on average, over the mean length.
 
@@ -89,10 +123,41 @@ class Tally:
     @property
     def bias_slope(self) -> float:
         """Of the regression of estimate − θ on θ, or 0 if θ doesn't vary."""
-        spread = self.squared_ability_sum - self.ability_sum**2 / self.examinees
-        varies = spread > 1e-9 * self.examinees
-        return (self.ability_error_sum - self.ability_sum * self.bias) / spread if varies else 0.0
+        variance = self._ability_variance
+        return self._covariance / variance if variance > _NO_VARIANCE else 0.0
 
     @property
     def rmse(self) -> float:
         return sqrt(self.squared_error_sum / self.examinees)
+
+    @property
+    def reliability(self) -> float:
+        """The squared correlation of estimate and θ, or NaN if either doesn't vary."""
+        of_ability, covariance = self._ability_variance, self._covariance
+        of_estimate = of_ability + 2 * covariance + self.rmse**2 - self.bias**2
+        if min(of_ability, of_estimate) <= _NO_VARIANCE:
+            return nan
+        return min(1.0, (of_ability + covariance) ** 2 / (of_ability * of_estimate))
+
+    @property
+    def mean_se(self) -> float:
+        return self.se_sum / self.examinees
+
+    @property
+    def rms_se(self) -> float:
+        """The root mean square, which equals RMSE if the SEs are right."""
+        return sqrt(self.squared_se_sum / self.examinees)
+
+    @property
+    def interval_coverage(self) -> float:
+        """The share whose θ is within their estimate ± INTERVAL_Z · SE."""
+        return self.covered / self.examinees
+
+    @property
+    def _ability_variance(self) -> float:
+        return self.squared_ability_sum / self.examinees - (self.ability_sum / self.examinees) ** 2
+
+    @property
+    def _covariance(self) -> float:
+        """Of θ and the error."""
+        return (self.ability_error_sum - self.ability_sum * self.bias) / self.examinees

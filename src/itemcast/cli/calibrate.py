@@ -3,7 +3,7 @@
 from argparse import Namespace, _SubParsersAction
 from pathlib import Path
 
-from itemcast.cli.results import add_report_flag, finish
+from itemcast.cli.results import add_report_flag, check_report_flags, finish
 from itemcast.files import refuse_overwriting
 
 
@@ -31,10 +31,11 @@ def add_parser(commands: _SubParsersAction) -> None:
 def run(arguments: Namespace) -> None:
     from itemcast.cli.design_flags import build_design
 
+    check_report_flags(arguments)
     design, inputs = build_design(arguments)
     refuse_overwriting(inputs, [arguments.output, arguments.report])
 
     from itemcast import calibrate
 
     result = calibrate(arguments.bank, design, conditional=arguments.conditional, progress=True)
-    finish(result, {arguments.output: result.items}, arguments.report)
+    finish(result, {arguments.output: result.items}, arguments)

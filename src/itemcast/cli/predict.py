@@ -3,7 +3,7 @@
 from argparse import Namespace, _SubParsersAction
 from pathlib import Path
 
-from itemcast.cli.results import add_report_flag, finish
+from itemcast.cli.results import add_report_flag, check_report_flags, finish
 from itemcast.errors import ItemcastError
 from itemcast.files import refuse_overwriting
 
@@ -41,6 +41,7 @@ def run(arguments: Namespace) -> None:
 
     if arguments.formula_only and arguments.report:
         raise ItemcastError("--report needs simulated tests, so it can't go with --formula-only.")
+    check_report_flags(arguments)
     design, inputs = build_design(arguments)
     refuse_overwriting([*inputs, arguments.formula], [arguments.output, arguments.report])
 
@@ -48,7 +49,7 @@ def run(arguments: Namespace) -> None:
 
     if not arguments.formula_only:
         result = predict(arguments.bank, design, formula=arguments.formula, progress=True)
-        finish(result, {arguments.output: result.items}, arguments.report)
+        finish(result, {arguments.output: result.items}, arguments)
         return
 
     prediction = predict(arguments.bank, design, formula=arguments.formula, formula_only=True)

@@ -2,11 +2,12 @@
 
 import os
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from itemcast.errors import ItemcastError
 from itemcast.files import write_together
 
 if TYPE_CHECKING:
@@ -19,12 +20,22 @@ def add_report_flag(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--report", type=Path, metavar="PAGE.html", help="also write the audit as one page"
     )
+    parser.add_argument(
+        "--all-items",
+        action="store_true",
+        help="list every item in that page, with its parameters (default: a few)",
+    )
+
+
+def check_report_flags(arguments: Namespace) -> None:
+    if arguments.all_items and arguments.report is None:
+        raise ItemcastError("--all-items lists the items in the audit; give --report too.")
 
 
 def finish(
     result: "Result",
     outputs: Mapping[Path, "pd.DataFrame"],
-    report: Path | None = None,
+    arguments: Namespace,
     summary: Path | None = None,
 ) -> None:
     """Work out everything that is left, and only then replace any file."""
@@ -37,13 +48,14 @@ def finish(
 
     contents = {path: table_text(table) for path, table in outputs.items()}
     with examinee_counter("Auditing", True) as counter:
-        if report is None:
+        if arguments.report is None:
             sensitivity = stress(result, simulator=Simulator(result.bank, result.design, counter))
         else:
             from itemcast.reporting.audit import render_audit
 
             findings = audit(result, counter)
-            sensitivity, contents[report] = findings.sensitivity, render_audit(findings)
+            sensitivity = findings.sensitivity
+            contents[arguments.report] = render_audit(findings, arguments.all_items)
     if summary is not None:
         contents[summary] = summary_json(result, sensitivity)
     write_together(contents)

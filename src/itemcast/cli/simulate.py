@@ -3,12 +3,16 @@
 from argparse import BooleanOptionalAction, Namespace, _SubParsersAction
 from pathlib import Path
 
-from itemcast.cli.results import add_report_flag, finish
+from itemcast.cli.results import add_report_flag, check_report_flags, finish
 from itemcast.files import refuse_overwriting
-from itemcast.limits import DEFAULT_EXAMINEES
+from itemcast.limits import DEFAULT_EXAMINEES, MAX_EXAMINEE_ROWS
 
-_TRACES_HEADER = b"examinee,true_theta,position,id,"
-_BLUEPRINT_HEADER = b"id,kind,text,least,most,violations,"
+_HEADERS = {
+    "traces.csv": b"examinee,true_theta,position,id,",
+    "per_examinee.csv": b"examinee,true_theta,estimate,se,length,stopped_by",
+    "blueprint.csv": b"id,kind,text,least,most,violations,",
+}
+"""Of the files that only some runs write."""
 
 
 def add_parser(commands: _SubParsersAction) -> None:
@@ -43,6 +47,11 @@ def add_parser(commands: _SubParsersAction) -> None:
         help="write this many examinees' tests, step by step, to traces.csv",
     )
     flag(
+        "--per-examinee",
+        action="store_true",
+        help=f"write one row an examinee to per_examinee.csv (at most {MAX_EXAMINEE_ROWS:,})",
+    )
+    flag(
         "--conditional",
         action=BooleanOptionalAction,
         help="judge the cap at every ability too (default: as k was made)",
@@ -61,14 +70,13 @@ def run(arguments: Namespace) -> None:
     from itemcast.cli.design_flags import typed_settings
     from itemcast.design.load import Request
 
+    check_report_flags(arguments)
     # The k file may complete these, so they can't be checked yet.
     settings = typed_settings(arguments)
     inputs = [arguments.bank, arguments.exposure, *Request.of(arguments.design, settings).files]
-    items, summary, traces, blueprint = (
-        arguments.output / name
-        for name in ("items.csv", "summary.json", "traces.csv", "blueprint.csv")
-    )
-    written = [items, summary, traces, blueprint, arguments.report]
+    items, summary = arguments.output / "items.csv", arguments.output / "summary.json"
+    traces, per_examinee, blueprint = optional = [arguments.output / name for name in _HEADERS]
+    written = [items, summary, *optional, arguments.report]
     refuse_overwriting(inputs, written)
 
     from itemcast import simulate
@@ -79,6 +87,7 @@ def run(arguments: Namespace) -> None:
         exposure=arguments.exposure,
         examinees=arguments.examinees,
         traces=arguments.traces,
+        per_examinee=arguments.per_examinee,
         conditional=arguments.conditional,
         enforce=arguments.enforce,
         progress=True,
@@ -89,11 +98,13 @@ def run(arguments: Namespace) -> None:
     outputs = {items: result.items}
     if arguments.traces:
         outputs[traces] = result.traces
+    if arguments.per_examinee:
+        outputs[per_examinee] = result.per_examinee
     if result.blueprint:
         outputs[blueprint] = result.blueprint.constraints
-    finish(result, outputs, arguments.report, summary)
-    for path, header in ((traces, _TRACES_HEADER), (blueprint, _BLUEPRINT_HEADER)):
-        if path not in outputs and _starts_with(path, header):
+    finish(result, outputs, arguments, summary)
+    for path in optional:
+        if path not in outputs and _starts_with(path, _HEADERS[path.name]):
             # An earlier run's file would be taken for this one's.
             path.unlink()
 

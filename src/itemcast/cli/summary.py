@@ -4,23 +4,44 @@ import json
 import math
 import textwrap
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from itemcast.bank.describe import describe_items
+from itemcast.cat.outcomes import describe_endings
+from itemcast.cat.tally import INTERVAL_Z
+from itemcast.design.describe import describe_cuts
+from itemcast.design.model import Design
 from itemcast.exposure.audit import Sensitivity
 from itemcast.exposure.precision import CONTROLLED_BELOW
-from itemcast.exposure.results import Result
+from itemcast.exposure.results import Result, defined_only
 
 _WIDTH = 88
+_LABEL_WIDTH = 21
+_BY_CUT = {
+    "pass_rate": "pass rate",
+    "decision_accuracy": "accuracy",
+    "false_pass_rate": "false pass",
+    "false_fail_rate": "false fail",
+    "decision_consistency": "consistency",
+}
 
 
 def describe(result: Result, sensitivity: Sensitivity, written: Iterable[Path]) -> str:
     """The verdict, how far it depends on the population, the main figures, and any notes."""
+    design, others = result.design, ""
+    if design.has_cap:
+        rows = _sensitivity_rows(sensitivity, design)
+        others = "Highest exposure with other examinees\n" + _aligned(rows)
+    rows = _measurement_rows(result) | _length_rows(result) | _exposure_rows(result)
     blocks = [
         wrapped(str(result.verdict)),
         wrapped(_what_was_read(result)),
-        "Highest exposure with other examinees\n" + _aligned(_sensitivity_rows(sensitivity)),
-        f"In {result.tally.examinees:,} simulated tests\n" + _aligned(_test_rows(result)),
+        others,
+        f"In {result.tally.examinees:,} simulated tests\n" + _aligned(rows),
+        *_decision_blocks(result),
         "\n".join(wrapped(f"Note: {note}") for note in result.notes),
         f"Wrote {', '.join(map(str, written))}",
     ]
@@ -28,14 +49,15 @@ def describe(result: Result, sensitivity: Sensitivity, written: Iterable[Path]) 
 
 
 def summary_json(result: Result, sensitivity: Sensitivity) -> str:
-    near, far = sensitivity.distances
-    others = {
-        "max_exposure_mean_moved_0.25": sensitivity.if_mean_moves(near),
-        "max_exposure_mean_moved_0.5": sensitivity.if_mean_moves(far),
-        "max_exposure_any_ability": sensitivity.at_worst_ability,
-    }
-    finite = {name: rate if math.isfinite(rate) else None for name, rate in others.items()}
-    return json.dumps({**result.summary, **finite, "notes": result.notes}, indent=2) + "\n"
+    others = {}
+    for name, found in (("exposure", sensitivity), ("share_of_cap", sensitivity.of_caps)):
+        if found is not None:
+            near, far = map(found.if_mean_moves, found.distances)
+            others[f"max_{name}_mean_moved_0.25"] = near
+            others[f"max_{name}_mean_moved_0.5"] = far
+            others[f"max_{name}_any_ability"] = found.at_worst_ability
+    figures = {**result.summary, **defined_only(others), "notes": result.notes}
+    return json.dumps(figures, indent=2) + "\n"
 
 
 def _what_was_read(result: Result) -> str:
@@ -48,33 +70,56 @@ def _what_was_read(result: Result) -> str:
     return " ".join(sentences)
 
 
-def _sensitivity_rows(sensitivity: Sensitivity) -> dict[str, str]:
-    low, high = sensitivity.ability_range
-    worst = (
-        f"{_rate(sensitivity.at_worst_ability)} "
-        f"(at theta {sensitivity.worst_ability:z.3g}, of {low:zg} to {high:zg})"
-    )
+def _sensitivity_rows(sensitivity: Sensitivity, design: Design) -> dict[str, str]:
+    """Under caps of their own, only an item's exposure for its cap tells of danger."""
+    found = sensitivity.of_caps or sensitivity
+    show = _rate if sensitivity.of_caps is None else partial(_rate, form="{:.0%} of an item's cap")
+    low, high = found.ability_range
+    worst = round(found.worst_ability, design.reporting.decimals - 1)
     return {
-        **{
-            f"mean moves by {by:g}": _rate(sensitivity.if_mean_moves(by))
-            for by in sensitivity.distances
-        },
-        "at any one ability": worst,
+        **{f"mean moves by {by:g}": show(found.if_mean_moves(by)) for by in found.distances},
+        "at any one ability": f"{show(found.at_worst_ability)} "
+        f"(at {_ability_name(design)} {worst:zg}, of {low:zg} to {high:zg})",
     }
 
 
-def _test_rows(result: Result) -> dict[str, str]:
-    tally, cap_used = result.tally, result.verdict.cap_used
-    rows = {"theta RMSE": f"{tally.rmse:.3f} (bias {tally.bias:+z.3f})"}
-    if result.design.stop_se is not None:
-        rows["mean length"] = f"{tally.mean_length:.1f} items"
+def _measurement_rows(result: Result) -> dict[str, str]:
+    tally, scale = result.tally, result.design.reporting
+    rmse, bias, se = map(scale.distance, (tally.rmse, tally.bias, tally.mean_se))
+    name, form = _ability_name(result.design), f".{scale.decimals}f"
+    reliability = f"{tally.reliability:.3f}"
+    if math.isnan(tally.reliability):
+        reliability = "undefined, as abilities or estimates don't vary"
+    return {
+        "reliability": reliability,
+        f"{name} RMSE": f"{rmse:{form}} (bias {bias:+z{form}})",
+        "mean SE": f"{se:{form}} ({tally.interval_coverage:.1%} of errors within {INTERVAL_Z} SE)",
+    }
+
+
+def _length_rows(result: Result) -> dict[str, str]:
+    tally, design = result.tally, result.design
+    if not design.stops_early:
+        return {"length": f"{design.length} in every test, stopped at the fixed length"}
+    least, first, median, third, most = map(tally.length_percentile, range(0, 101, 25))
+    endings = describe_endings(design).items()
+    return {
+        "mean length": f"{tally.mean_length:.1f} items (SD {tally.length_sd:.1f})",
+        "lengths": f"{least} to {most}, with median {median} and quartiles {first} and {third}",
+        "stopped": "\n".join(f"{tally.stopped_by[code]:.1%} {words}" for code, words in endings),
+    }
+
+
+def _exposure_rows(result: Result) -> dict[str, str]:
+    tally, cap_used, rows = result.tally, result.verdict.cap_used, {}
     if math.isfinite(tally.overlap_rate):
         rows["overlap rate"] = f"{tally.overlap_rate:.3f}"
     rows["unused items"] = f"{tally.unused_items:,} of {len(result.bank):,}"
-    if cap_used is not None:
+    if cap_used is not None and result.design.has_cap:
         controlled = int((result.k < CONTROLLED_BELOW).sum())
         rows[f"items with k < {CONTROLLED_BELOW}"] = (
-            f"{controlled:,}, on average at {cap_used:.1%} of the cap"
+            f"{controlled:,}, on average at {cap_used:.1%} of "
+            + ("their caps" if result.verdict.own_caps else "the cap")
         )
     if (blueprint := result.blueprint) is not None:
         rows["broke the blueprint"] = (
@@ -85,12 +130,56 @@ def _test_rows(result: Result) -> dict[str, str]:
     return rows
 
 
-def _rate(exposure: float) -> str:
-    return f"{exposure:.2f}" if math.isfinite(exposure) else "some run out of items"
+def _decision_blocks(result: Result) -> list[str]:
+    if result.cuts is None:
+        return []
+    figures, by_cut = result.cuts.summary, result.cuts.by_cut
+    several, kappa = len(by_cut) > 1, figures["decision_kappa"]
+    rows = {
+        "pass rate": f"{figures['pass_rate']:.1%}{' at the lowest cut' * several} "
+        f"({figures['true_pass_rate']:.1%} by true ability)",
+        "decision accuracy": f"{figures['decision_accuracy']:.1%}",
+        "false passes": f"{figures['false_pass_rate']:.1%}{' (placed too high)' * several}",
+        "false fails": f"{figures['false_fail_rate']:.1%}{' (placed too low)' * several}",
+        "consistency": f"{figures['decision_consistency']:.1%} over a second sitting"
+        + f" (kappa {kappa:z.2f})" * math.isfinite(kappa),
+    }
+    if math.isfinite(margin := figures["added_wrong_decisions_margin"]):
+        rows["cost of the cap" if result.design.has_cap else "cost of control"] = (
+            f"{100 * figures['added_wrong_decisions']:+z.2f} ± {100 * margin:.2f} wrong decisions "
+            "in 100, against no control"
+        )
+    highest = _rate(figures["max_exposure_at_cut"])
+    rows["highest exposure"] = f"{highest} among examinees at {'a' if several else 'the'} cut"
+    title = wrapped(f"Decisions, with {describe_cuts(result.design)}".replace("−", "-"))
+    return [f"{title}\n{_aligned(rows)}", _each_cut(by_cut) if several else ""]
+
+
+def _each_cut(by_cut: pd.DataFrame) -> str:
+    columns = {"cut": by_cut["cut"].map("{:zg}".format)}
+    columns |= {label: by_cut[name].map("{:.1%}".format) for name, label in _BY_CUT.items()}
+    if (added := 100 * by_cut["added_wrong_decisions"]).notna().all():
+        columns["cost"] = added.map("{:+z.2f}".format)
+    columns["exposure"] = by_cut["max_exposure_at_cut"].map(_rate)
+    table = pd.DataFrame(columns).to_string(index=False, col_space={n: len(n) + 1 for n in columns})
+    return "Each cut alone\n" + textwrap.indent(table, " ")
+
+
+def _ability_name(design: Design) -> str:
+    return design.reporting.name.replace("θ", "theta")
+
+
+def _rate(exposure: float, form: str = "{:.2f}") -> str:
+    return form.format(exposure) if math.isfinite(exposure) else "some run out of items"
 
 
 def _aligned(rows: dict[str, str]) -> str:
-    return "\n".join(f"  {label:<21}{value}" for label, value in rows.items())
+    """A value may have several lines."""
+    under = "\n  " + " " * _LABEL_WIDTH
+    return "\n".join(
+        f"  {label:<{_LABEL_WIDTH - 1}} " + value.replace("\n", under)
+        for label, value in rows.items()
+    )
 
 
 def wrapped(text: str) -> str:

@@ -5,7 +5,7 @@ from itemcast.design.model import Design
 
 
 def describe_test(design: Design, rasch: bool) -> str:
-    length = _describe_length(design).replace(" item", " Rasch item" if rasch else " item")
+    length = describe_length(design).replace(" item", " Rasch item" if rasch else " item")
     parts = [length, f"each {describe_selection(design)}"]
     if design.constraints is not None:
         rows = sum(row.onoff == "ON" for row in design.constraints)
@@ -22,7 +22,7 @@ def describe_test(design: Design, rasch: bool) -> str:
     return "; ".join(clauses)
 
 
-def _describe_length(design: Design) -> str:
+def describe_length(design: Design) -> str:
     if not design.stops_early:
         return f"{design.length} item{'' if design.length == 1 else 's'}"
     rules = []

@@ -12,6 +12,7 @@ from itemcast.exposure.bias_notes import bias_notes
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.bounds import least_possible
 from itemcast.exposure.coverage import Coverage
+from itemcast.exposure.cut_findings import cut_findings
 from itemcast.exposure.feasibility import not_held, ruled_out
 from itemcast.exposure.inputs import DesignSource, KSource, resolve, starting_k
 from itemcast.exposure.recorded_test import with_test
@@ -59,6 +60,7 @@ def calibrate(
         else:
             k, rates, verdict, checks = _verified(simulator, coverage, guess, counter.expect)
         verdict = with_tie_effect(verdict, simulator, coverage, k, rates)
+        cuts = cut_findings(simulator, k, rates.population)
 
     tally, notes = rates.population, [*bank.notes, *idle_notes(design)]
     notes += bias_notes(design, tally)
@@ -75,6 +77,7 @@ def calibrate(
         notes=notes,
         conditional=conditional,
         blueprint=blueprint_findings(coverage, k, rates),
+        cuts=cuts,
         examinees=counter.examinees,
         checks=checks,
     )

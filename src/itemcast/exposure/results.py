@@ -10,9 +10,13 @@ from itemcast.bank.describe import columns_ignored, columns_read
 from itemcast.bank.model import Bank, Floats
 from itemcast.blueprint.columns_used import columns_used
 from itemcast.cat.tally import Tally
+from itemcast.design.caps import cap_column_of
 from itemcast.design.model import Design
 from itemcast.exposure.blueprint_findings import BlueprintFindings
+from itemcast.exposure.cut_findings import CutFindings
 from itemcast.exposure.verdict import Verdict
+
+LENGTH_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -28,26 +32,41 @@ class Result:
     notes: list[str] = field(default_factory=list)
     conditional: bool = False
     blueprint: BlueprintFindings | None = None
+    cuts: CutFindings | None = None
 
     @property
     def summary(self) -> dict[str, Any]:
-        tally, verdict = self.tally, self.verdict
+        """Abilities and errors are on the reporting scale. A figure that is undefined is None."""
+        tally, verdict, design = self.tally, self.verdict, self.design
+        points, own = design.reporting.distance, verdict.own_caps
         other_ties = verdict.ties.highest_under_other if verdict.ties else nan
         roles = dict.fromkeys(columns_used(self.bank, self.design), "attribute")
         if self.design.content_column:
             roles[self.design.content_column] = "content"
-        return {
+        if caps := cap_column_of(self.bank, self.design):
+            roles[caps] = "cap"
+        figures = {
             "examinees": tally.examinees,
-            "bias": tally.bias,
-            "rmse": tally.rmse,
+            "bias": points(tally.bias),
+            "rmse": points(tally.rmse),
+            "reliability": tally.reliability,
+            "mean_se": points(tally.mean_se),
+            "rms_se": points(tally.rms_se),
+            "interval_coverage": tally.interval_coverage,
             "max_exposure": tally.max_exposure,
-            "overlap_rate": tally.overlap_rate if isfinite(tally.overlap_rate) else None,
+            "overlap_rate": tally.overlap_rate,
             "unused_items": tally.unused_items,
             "mean_length": tally.mean_length,
+            "length_sd": tally.length_sd,
+            "length_percentiles": {str(p): tally.length_percentile(p) for p in LENGTH_PERCENTILES},
+            "stopped_by": tally.stopped_by,
+            "stop_z": design.stop_z,
+            "reporting_scale": design.reporting._asdict(),
             "items": len(self.bank),
             "cap": verdict.cap,
             "cap_holds": verdict.holds,
             "max_exposure_upper": verdict.upper,
+            **({"max_share_of_cap": own.share, "max_share_of_cap_upper": own.upper} if own else {}),
             "population": verdict.population,
             "test": verdict.test,
             "unmodelled_columns": list(verdict.unmodelled),
@@ -55,10 +74,12 @@ class Result:
             "columns_read": columns_read(self.bank, roles),
             "columns_ignored": columns_ignored(self.bank, roles),
             "ties": self.design.ties,
-            "max_exposure_other_ties": other_ties if isfinite(other_ties) else None,
+            "max_exposure_other_ties": other_ties,
             "seed": self.design.seed,
             **(self.blueprint.summary if self.blueprint else {}),
+            **(self.cuts.summary if self.cuts else {}),
         }
+        return defined_only(figures)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -73,3 +94,16 @@ class Calibration(Result):
 class Simulation(Result):
     traces: pd.DataFrame = field(repr=False)
     """The first examinees' tests step by step; empty unless asked for."""
+    per_examinee: pd.DataFrame = field(repr=False)
+    """One row an examinee; empty unless asked for."""
+
+
+def defined_only(figures: dict[str, Any]) -> dict[str, Any]:
+    """With None for NaN, which JSON doesn't have, in any list of such figures too."""
+
+    def defined(value: Any) -> Any:
+        if isinstance(value, list):
+            return [defined_only(part) if isinstance(part, dict) else part for part in value]
+        return None if isinstance(value, float) and not isfinite(value) else value
+
+    return {name: defined(value) for name, value in figures.items()}

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, PercentFormatter, StrMethodFormatter
+from numpy.typing import NDArray
 
 from itemcast.bank.model import Floats
 from itemcast.design.model import Design
 from itemcast.reporting.style import (
     BLUE,
+    GREEN,
     GREY,
     ORANGE,
     REFERENCE_LINE,
@@ -23,12 +25,14 @@ from itemcast.reporting.style import (
 
 _MOST_VECTOR_POINTS = 1_000
 """Past this, points are drawn as one bitmap, so that a page stays small."""
+_FEW_POINTS = 10
 
 
 @styled
 def exposure_by_item(
-    items: pd.DataFrame, uncontrolled: Floats | None, cap: float, conditional: bool
+    items: pd.DataFrame, uncontrolled: Floats | None, cap: float | None, conditional: bool
 ) -> Figure:
+    """`cap` is the one that all items share, if there is one."""
     figure, (ranked, by_location) = new_figure(1, 2, height=3.2)
     if uncontrolled is not None:
         _plot_ranked(ranked, uncontrolled, label="without control", color=GREY, linewidth=1.2)
@@ -67,47 +71,110 @@ def exposure_by_item(
 
 
 @styled
-def exposure_by_ability(abilities: pd.DataFrame, cap: float) -> Figure:
+def exposure_against_caps(items: pd.DataFrame) -> Figure:
+    figure, axes = new_figure(height=3.0)
+    capped = items[(items["cap"] < 1) & ~items["forced"]]
+    axes.scatter(
+        capped["cap"],
+        capped["judged_exposure"],
+        s=14,
+        alpha=0.5,
+        linewidths=0,
+        label="an item",
+        rasterized=len(capped) > _MOST_VECTOR_POINTS,
+    )
+    axes.axline((0, 0), slope=1, label="exposure equals the cap", **REFERENCE_LINE)
+    right = 1.1 * capped["cap"].max()
+    axes.set(xlabel="The item's cap", ylabel="Exposure rate", xlim=(0, right))
+    axes.set_ylim(0, max(right, 1.06 * capped["judged_exposure"].max()))
+    figure.legend(loc="outside lower center", ncols=2)
+    return figure
+
+
+@styled
+def exposure_by_ability(abilities: pd.DataFrame, cap: float | None, design: Design) -> Figure:
     figure, axes = new_figure(height=2.9)
     theta = abilities["theta"]
     axes.plot(theta, abilities["max_exposure"], marker="o", label="highest exposure")
     axes.plot(theta, abilities["overlap_rate"], marker="s", label="overlap rate")
     _draw_cap(axes, cap, label="cap")
-    axes.set(xlabel="True ability θ", ylabel="Rate", xlim=_ability_limits(abilities))
-    figure.legend(loc="outside lower center", ncols=3)
+    axes.set(ylabel="Rate")
+    _ability_axis(axes, theta, design)
+    figure.legend(loc="outside lower center", ncols=4)
     return figure
 
 
 @styled
-def accuracy_by_ability(abilities: pd.DataFrame, design: Design) -> Figure:
-    titles = {"bias": "Bias", "rmse": "RMSE"}
-    if design.stop_se is not None:
+def accuracy_by_ability(abilities: pd.DataFrame, groups: pd.DataFrame, design: Design) -> Figure:
+    titles = {"bias": "Bias", "rmse": "RMSE and mean SE"}
+    if design.stops_early:
         titles["mean_length"] = "Mean test length"
-    figure, panels = new_figure(1, len(titles), height=2.6)
+    figure, panels = new_figure(1, len(titles), height=2.8)
     for axes, (column, title) in zip(panels, titles.items(), strict=True):
-        axes.plot(abilities["theta"], abilities[column])
+        axes.plot(abilities["theta"], abilities[column], label="RMSE" if column == "rmse" else None)
+        if column == "rmse":
+            marker = "o" if len(groups) < _FEW_POINTS else None
+            axes.plot(groups["theta"], groups["mean_se"], "--", marker=marker, label="mean SE")
+            axes.legend(loc="lower center", ncols=2, columnspacing=1)
+            # An ML estimate at a bound can have an SE of any size.
+            axes.set_ylim(0, 1.06 * min(axes.dataLim.y1, 3 * abilities["rmse"].max() + 0.1))
         # A line at 0 keeps every panel's scale honest.
         axes.axhline(0, color=GREY, linewidth=0.7)
-        axes.set(title=title, xlabel="True ability θ", xlim=_ability_limits(abilities))
-        axes.set_xticks(abilities["theta"].round().unique())
+        axes.set(title=title)
+        _ability_axis(axes, abilities["theta"], design)
         if column != "bias":
             axes.set_ylim(bottom=0)
     return figure
 
 
 @styled
+def lengths(tests_by_length: NDArray[np.int64], design: Design) -> Figure:
+    figure, axes = new_figure(height=2.3)
+    least = min(design.shortest_length, int(np.flatnonzero(tests_by_length)[0]))
+    shares = tests_by_length[least:] / tests_by_length.sum()
+    axes.stairs(shares, np.arange(least, len(tests_by_length) + 1) - 0.5, fill=True)
+    axes.set(xlabel="Items in the test", ylabel="Share of tests")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+@styled
+def passing_by_ability(groups: pd.DataFrame, design: Design) -> Figure:
+    figure, axes = new_figure(height=2.7)
+    marker = "o" if len(groups) < _FEW_POINTS else None
+    for cut in range(1, len(design.cut or ()) + 1):
+        axes.plot(groups["theta"], groups[f"reach_{cut}"], color=BLUE, marker=marker)
+    axes.set(ylabel="Share who reach the cut", ylim=(-0.02, 1.02))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _ability_axis(axes, groups["theta"], design)
+    return figure
+
+
+@styled
 def cost_of_cap(costs: pd.DataFrame, design: Design) -> Figure:
-    second = "overlap_rate" if design.stop_se is None else "mean_length"
-    titles = {"rmse": "θ RMSE", "overlap_rate": "Overlap rate", "mean_length": "Mean test length"}
-    figure, panels = new_figure(1, 2, height=2.7)
-    for axes, column in zip(panels, ["rmse", second], strict=True):
+    titles = {"rmse": "RMSE"}
+    if design.cut:
+        titles["wrong_decisions"] = "Wrong decisions"
+    if design.stops_early:
+        titles["mean_length"] = "Mean test length"
+    if len(titles) == 1:
+        titles["overlap_rate"] = "Overlap rate"
+    figure, panels = new_figure(1, len(titles), height=2.7)
+    for axes, (column, title) in zip(panels, titles.items(), strict=True):
         axes.plot(costs["cap"], costs[column], marker="o")
         axes.axvline(design.max_exposure, **REFERENCE_LINE)
         use_log_scale(axes, "x")
         axes.minorticks_off()
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+        axes.xaxis.set_major_locator(
+            LogLocator(subs=(1, 2, 5) if len(titles) > 2 else (1, 2, 3, 5))
+        )
         axes.invert_xaxis()
-        axes.set(title=titles[column], xlabel="Cap, from no control to the tightest")
+        # From 0, or sampling noise would look like a cost.
+        axes.set(title=title, ylim=(0, 1.1 * costs[column].max() or 1))
+        if column == "wrong_decisions":
+            axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    figure.supxlabel("Cap, from no control to the tightest")
     return figure
 
 
@@ -117,10 +184,18 @@ def _plot_ranked(axes: Axes, exposure: Floats, **line: Any) -> None:
     axes.plot(np.arange(len(rates) + 1), np.append(rates, 0), drawstyle="steps-post", **line)
 
 
-def _draw_cap(axes: Axes, cap: float, label: str | None = None) -> None:
-    axes.axhline(cap, label=label, **REFERENCE_LINE)
+def _draw_cap(axes: Axes, cap: float | None, label: str | None = None) -> None:
+    if cap is not None:
+        axes.axhline(cap, label=label, **REFERENCE_LINE)
     axes.set_ylim(0, 1.06 * axes.dataLim.y1)
 
 
-def _ability_limits(abilities: pd.DataFrame) -> tuple[float, float]:
-    return abilities["theta"].min() - 0.1, abilities["theta"].max() + 0.1
+def _ability_axis(axes: Axes, abilities: "pd.Series[float]", design: Design) -> None:
+    """On the reporting scale, with a line at each cut."""
+    scale = design.reporting
+    room, name = scale.distance(0.1), "ability θ" if scale.is_theta else "ability, as a score"
+    for number, cut in enumerate(design.cut or ()):
+        label = None if number else "cut"
+        axes.axvline(scale.score(cut), color=GREEN, linewidth=0.9, linestyle=":", label=label)
+    axes.set(xlabel=f"True {name}", xlim=(abilities.min() - room, abilities.max() + room))
+    axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))

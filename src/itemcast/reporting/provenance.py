@@ -5,24 +5,24 @@ from importlib.metadata import version
 import yaml
 
 from itemcast.bank.checksums import bank_checksum, checksum
-from itemcast.bank.describe import describe_items
 from itemcast.cat.content import content_sequence
-from itemcast.design.describe import describe_estimate, describe_selection
-from itemcast.design.setting import NONE
+from itemcast.cat.starts import listed_starts
+from itemcast.design.caps import item_caps
+from itemcast.design.fields import START_LISTS
+from itemcast.design.setting import NONE, settings_of
 from itemcast.exposure.results import Calibration, Result
 from itemcast.reporting.page import thousands
+
+MOST_ABILITIES_LISTED = 25
+_BY_ABILITY = ("abilities", "ability_weights", *START_LISTS)
 
 
 def provenance(result: Result) -> dict[str, str]:
     bank, design = result.bank, result.design
     facts = {
-        "Items": describe_items(bank),
         "Columns read": ", ".join(result.summary["columns_read"]) or "none",
         "Columns ignored": ", ".join(result.summary["columns_ignored"]) or "none",
-        "Selection": describe_selection(design),
-        "Ties": "broken at random" if design.ties == "random" else "broken in bank order",
-        "Estimate": describe_estimate(design),
-        "Examinees": f"{thousands(result.verdict.examinees)} for the verdict",
+        "Examinees": f"{thousands(result.verdict.examinees)} for the main figures",
         "Seed": str(design.seed),
         "Versions": ", ".join(f"{name} {version(name)}" for name in ("itemcast", "numba", "numpy")),
         "Bank checksum": bank_checksum(bank),
@@ -35,18 +35,37 @@ def provenance(result: Result) -> dict[str, str]:
         facts["Content checksum"] = checksum(content.names, content.of_item)
     if design.abilities is not None:
         facts["Abilities checksum"] = checksum((), design.abilities, design.ability_weights or ())
+    if (starts := listed_starts(design)) is not None:
+        facts["Starts checksum"] = checksum((), *starts.T)
+    if design.cap_column is not None:
+        facts["Caps checksum"] = checksum(bank.ids, item_caps(bank, design))
     return facts
 
 
+def leaves_out_abilities(result: Result) -> bool:
+    return len(result.design.abilities or ()) > MOST_ABILITIES_LISTED
+
+
 def design_file(result: Result) -> str:
-    """The settings as YAML for `--design`, less a list of abilities, which can be very long."""
+    """The settings as YAML for `--design`, less a long list of abilities and their starts."""
     design = result.design
-    everything = design.model_dump(mode="json", exclude={"abilities", "ability_weights", "threads"})
+    declared, values = settings_of(type(design)), dict(design)
+    idle = [
+        n for n, s in declared.items() if s.is_idle(values, declared) and values[n] == s.default
+    ]
+    left_out, remark = {"threads", *idle}, ""
+    if design.abilities is not None or design.theta is not None:
+        # They would replace the abilities that a k file supplies.
+        left_out |= {"population_mean", "population_sd"}
+    if leaves_out_abilities(result):
+        left_out.update(_BY_ABILITY)
+        remark = "# The list of abilities is left out: give its file with --abilities.\n"
+    everything = {name: value for name, value in design.reported().items() if name not in left_out}
     # A setting that was turned off must stay off, or a k file would supply it again.
     off = {name: NONE for name in design.model_fields_set if everything.get(name, "") is None}
     settings = {name: value for name, value in everything.items() if value is not None}
     settings |= dict(sorted(off.items()))
-    return yaml.safe_dump(
+    return remark + yaml.safe_dump(
         {"scale": result.bank.scale, **settings},
         sort_keys=False,
         allow_unicode=True,

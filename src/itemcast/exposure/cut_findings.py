@@ -1,0 +1,101 @@
+"""What a result says about the decisions made at its cut scores."""
+
+from dataclasses import dataclass, field
+from math import ceil, nan, sqrt
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from itemcast.bank.model import Floats
+from itemcast.cat.cohort import Cohort, Purpose
+from itemcast.cat.decisions import accurate
+from itemcast.cat.level_table import LevelTable
+from itemcast.cat.outcomes import Outcomes
+from itemcast.cat.population import Population
+from itemcast.cat.simulator import Simulator
+from itemcast.cat.tally import INTERVAL_Z, Tally
+from itemcast.design.rescaling import as_read
+from itemcast.exposure.profile import audit_effort, profile
+
+MOST_RETESTED = 50_000
+_FEWEST_RETESTED = 5_000
+"""Under a wide margin, if the result has that many."""
+_AT_A_CUT = (2_000, 20_000)
+_CUTS = 3
+"""Follows the audit's other questions."""
+
+
+@dataclass(frozen=True, eq=False)
+class CutFindings:
+    overall: dict[str, float]
+    """With several cuts, a decision is the level, and to pass is to reach the lowest cut."""
+    by_cut: pd.DataFrame = field(repr=False)
+    """`cut`, the same figures for that cut alone, and those among examinees who are on it."""
+    retested: int
+    """The examinees behind consistency and the cap's cost."""
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {
+            **self.overall,
+            "max_exposure_at_cut": float(self.by_cut["max_exposure_at_cut"].max(skipna=False)),
+            "retested_examinees": self.retested,
+            "cuts": self.by_cut.to_dict("records"),
+        }
+
+
+def cut_findings(simulator: Simulator, k: Floats, tally: Tally) -> CutFindings | None:
+    """None without cuts. Tests a bounded number of examinees twice, and once without control."""
+    design = simulator.design
+    if design.cut is None or tally.decisions is None:
+        return None
+    most = max(ceil(MOST_RETESTED * audit_effort(simulator)), _FEWEST_RETESTED)
+    cohort = Cohort(Population(design), min(tally.examinees, most), Purpose.SIMULATE)
+    first = simulator.outcomes(k, cohort)
+    second = simulator.outcomes(k, cohort._replace(retake=True))
+    free = simulator.outcomes(None, cohort) if (k < 1).any() else None
+    sittings = LevelTable.of(first.estimates, second.estimates, design.cut)
+    examinees = int(np.clip(tally.examinees, *_AT_A_CUT))
+    rows = [
+        {
+            "cut": as_read("cut", cut, design.reporting),
+            **_decisions(tally.decisions.at_cut(index), sittings.at_cut(index)),
+            **_cost(first, free, (cut,)),
+            **_on_cut(simulator, k, cut, examinees),
+        }
+        for index, cut in enumerate(design.cut)
+    ]
+    overall = _decisions(tally.decisions, sittings) | _cost(first, free, design.cut)
+    return CutFindings(overall, pd.DataFrame(rows), cohort.examinees)
+
+
+def _decisions(against_truth: LevelTable, sittings: LevelTable) -> dict[str, float]:
+    deserve_to_pass, passed = against_truth.reaching_a_cut
+    return {
+        "pass_rate": passed,
+        "true_pass_rate": deserve_to_pass,
+        "decision_accuracy": against_truth.agreement,
+        "false_pass_rate": against_truth.second_higher,
+        "false_fail_rate": against_truth.second_lower,
+        "decision_consistency": sittings.agreement,
+        "decision_kappa": sittings.kappa,
+    }
+
+
+def _cost(controlled: Outcomes, free: Outcomes | None, cuts: tuple[float, ...]) -> dict[str, float]:
+    """The share of wrong decisions that control adds, and half the width of its 95% interval."""
+    added = margin = nan
+    if free is not None:
+        by_examinee = accurate(free, cuts).astype(float) - accurate(controlled, cuts)
+        added = float(by_examinee.mean())
+        if len(by_examinee) > 1:
+            margin = INTERVAL_Z * sqrt(by_examinee.var(ddof=1) / len(by_examinee))
+    return {"added_wrong_decisions": added, "added_wrong_decisions_margin": margin}
+
+
+def _on_cut(simulator: Simulator, k: Floats, cut: float, examinees: int) -> dict[str, float]:
+    """NaN if k leaves some of them without items."""
+    found = profile(simulator, k, np.array([cut]), examinees, _CUTS)
+    row = found.table(simulator.design.reporting).iloc[0]
+    return {f"{name}_at_cut": value for name, value in row.drop(["theta", "bias", "rmse"]).items()}
