@@ -13,7 +13,6 @@ from itemcast.cat.simulator import Simulator
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.bounds import Bound, area_demand
-from itemcast.exposure.bounds import least_possible as least_possible
 from itemcast.exposure.coverage import Coverage
 from itemcast.exposure.fit import Fit
 from itemcast.exposure.verification import (
