@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
+from itemcast.cli.summary import wrapped
 from itemcast.comparison.measures import Interval
 from itemcast.comparison.result import Comparison, Entry
 from itemcast.comparison.wording import (
@@ -17,7 +18,6 @@ from itemcast.comparison.wording import (
 )
 from itemcast.tables import list_some
 
-_WIDTH = 88
 _NAME_WIDTH = 28
 
 
@@ -30,8 +30,8 @@ def describe_comparison(
         notes.append(f"Not from this run, and left in {folder}: {names}.")
     blocks = [
         "\n".join(_table(comparison)),
-        _wrapped(_legend(comparison)),
-        "\n".join(_wrapped(f"Note: {note}") for note in notes),
+        wrapped(_legend(comparison)),
+        "\n".join(wrapped(f"Note: {note}") for note in notes),
         f"Wrote {', '.join(written)}",
     ]
     return "\n\n".join(block for block in blocks if block)
@@ -58,7 +58,7 @@ def _table(comparison: Comparison) -> Iterator[str]:
         yield from lines(cells)
         remark = entry.reason or (entry.same_as and f"The same test as {entry.same_as.number}.")
         if remark:
-            yield _wrapped(remark, " " * (widths[0] + 4))
+            yield textwrap.indent(wrapped(remark), " " * (widths[0] + 4))
 
 
 def _cells(comparison: Comparison, entry: Entry, shown: list[str]) -> list[list[str]]:
@@ -94,15 +94,4 @@ def _legend(comparison: Comparison) -> str:
         f"Under each figure is its difference from design {comparison.reference.number}, with a "
         f"95% interval. Every design met the same {comparison.examinees:,} examinees.{unit} "
         f"* {unbeaten_sentence(comparison)}"
-    )
-
-
-def _wrapped(text: str, indent: str = "") -> str:
-    return textwrap.fill(
-        text,
-        _WIDTH,
-        initial_indent=indent,
-        subsequent_indent=indent,
-        break_long_words=False,
-        break_on_hyphens=False,
     )

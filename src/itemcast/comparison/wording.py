@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from itertools import groupby
-from math import log10
 
 from itemcast.bank.reporting_scale import ReportingScale
 from itemcast.comparison.result import Comparison, Entry
@@ -34,7 +33,7 @@ def main_measures(comparison: Comparison) -> list[str]:
 
 def decimals(measure: str, scale: ReportingScale) -> int:
     if measure in ("rmse", "bias", "mean_se"):
-        return max(0, 3 - round(log10(scale.sd)))
+        return scale.decimals
     return {"mean_length": 1, "unused_items": 0}.get(measure, 3)
 
 
