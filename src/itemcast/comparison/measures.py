@@ -5,8 +5,10 @@ jackknife) gives a paired standard error, also for figures that are no mean over
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import accumulate
 from math import ceil, nan, sqrt
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -24,10 +26,9 @@ from itemcast.exposure.rates import Rates
 from itemcast.exposure.results import Calibration
 from itemcast.exposure.verdict import judge
 
-MEASURES = (
-    *("max_exposure", "rmse", "overlap_rate", "unused_items", "mean_length"),
-    *("bias", "mean_se", "reliability"),
-)
+_TALLIED = ("rmse", "overlap_rate", "unused_items", "mean_length", "bias", "mean_se", "reliability")
+MEASURES = ("max_exposure", *_TALLIED)
+ON_THE_SCALE = ("rmse", "bias", "mean_se")
 DECISIONS = (
     *("decision_accuracy", "decision_consistency", "pass_rate"),
     *("false_pass_rate", "false_fail_rate"),
@@ -84,10 +85,11 @@ def measure(calibration: Calibration, examinees: int, seed: int, scale: Reportin
     def sitting(retake: bool) -> Outcomes:
         return Outcomes.joined([simulator.outcomes(k, c._replace(retake=retake)) for c in cohorts])
 
-    first = sitting(retake=False)
-    samples = _bank_use(simulator.run_cohorts(k, cohorts)) | _precision(first, scale)
-    samples["mean_length"] = _means(first.lengths)
+    tallies = _without_each(simulator.run_cohorts(k, cohorts))
+    samples = {name: np.array([getattr(t, name) for t in tallies], float) for name in _TALLIED}
+    samples |= {name: scale.distance(samples[name]) for name in ON_THE_SCALE}
     if cuts := design.cut:
+        first = sitting(retake=False)
         flags = (
             decisions.accurate(first, cuts),
             decisions.consistent(first, sitting(retake=True), cuts),
@@ -107,39 +109,14 @@ def _highest_exposure(simulator: Simulator, calibration: Calibration) -> Interva
     return Interval(found.highest, found.lower, found.upper)
 
 
-def _bank_use(tallies: list[Tally]) -> dict[str, Floats]:
-    whole = sum(tallies[1:], tallies[0])
-    samples = [whole] + [
-        replace(whole, given=whole.given - each.given, examinees=whole.examinees - each.examinees)
-        for each in tallies
-    ]
-    return {
-        "overlap_rate": np.array([sample.overlap_rate for sample in samples]),
-        "unused_items": np.array([sample.unused_items for sample in samples], float),
-    }
+def _without_each(batches: list[Tally]) -> list[Tally]:
+    """The sum of all, then that without each batch in turn."""
+    up_to, from_on = list(accumulate(batches)), list(accumulate(reversed(batches)))[::-1]
+    between = map(add, up_to[:-2], from_on[2:])
+    return [up_to[-1], from_on[1], *between, up_to[-2]]
 
 
-def _precision(outcomes: Outcomes, scale: ReportingScale) -> dict[str, Floats]:
-    errors = outcomes.estimates - outcomes.abilities
-    return {
-        "rmse": scale.distance(np.sqrt(_means(errors**2))),
-        "bias": scale.distance(_means(errors)),
-        "mean_se": scale.distance(_means(outcomes.standard_errors)),
-        "reliability": _squared_correlation(outcomes.estimates, outcomes.abilities),
-    }
-
-
-def _squared_correlation(x: Floats, y: Floats) -> Floats:
-    if not (np.ptp(x) and np.ptp(y)):
-        return np.full(1 + BATCHES, nan)
-
-    def covariance(one: Floats, other: Floats) -> Floats:
-        return _means(one * other) - _means(one) * _means(other)
-
-    return covariance(x, y) ** 2 / (covariance(x, x) * covariance(y, y))
-
-
-def _means(values: np.ndarray) -> Floats:
+def _means(values: decisions.Flags) -> Floats:
     """Over all examinees, then without each batch in turn."""
     batches = values.reshape(BATCHES, -1).mean(axis=1)
     return np.append(batches.mean(), (batches.sum() - batches) / (BATCHES - 1))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from itemcast.bank.reporting_scale import ReportingScale
+from itemcast.comparison.measures import ON_THE_SCALE
 from itemcast.comparison.result import Comparison, Entry
 
 LABELS = {
@@ -32,7 +33,7 @@ def main_measures(comparison: Comparison) -> list[str]:
 
 
 def decimals(measure: str, scale: ReportingScale) -> int:
-    if measure in ("rmse", "bias", "mean_se"):
+    if measure in ON_THE_SCALE:
         return scale.decimals
     return {"mean_length": 1, "unused_items": 0}.get(measure, 3)
 
