@@ -14,6 +14,7 @@ from options import options
 from sessions import sessions
 from study import study, workflow
 from tables import print_machine
+from worked_examples import examples
 
 import itemcast
 
@@ -30,6 +31,7 @@ SECTIONS = {
         study,
         lengths,
         conditional,
+        examples,
         comparisons,
     )
 }

@@ -1,7 +1,9 @@
 """A design in words, as verdicts and audits state it."""
 
-from itemcast.design.fields import own_starts
+from itemcast.design.fields import WITH_BOUNDS, WITH_PRIOR, own_starts
 from itemcast.design.model import Design
+
+_OWN = "each examinee's own"
 
 
 def describe_test(design: Design, rasch: bool) -> str:
@@ -59,30 +61,31 @@ def describe_selection(design: Design) -> str:
 
 
 def describe_estimate(design: Design) -> str:
-    scale, own, estimators = design.reporting, own_starts(vars(design)), {design.estimator}
-    parts = [f"{design.estimator.upper()} estimates"]
-    if design.scoring_estimator != design.estimator:
-        estimators.add(design.scoring_estimator)
-        parts.append(f"and a final {design.scoring_estimator.upper()} score")
-    if design.uses_prior:
-        mean = (
-            "each examinee's own mean"
-            if "prior_mean" in own
-            else f"mean {_score(design, design.prior_mean)}"
-        )
-        sd = (
-            "each examinee's own SD"
-            if "prior_sd" in own
-            else f"SD {scale.distance(design.prior_sd):g}"
-        )
-        parts.append(f"under a prior with {mean} and {sd}")
-    if estimators != {"eap"}:
-        parts.append(f"within {' to '.join(_score(design, end) for end in design.bounds)}")
+    scale, own = design.reporting, own_starts(vars(design))
+    mean, sd = (
+        f"mean {_score(design, design.prior_mean)}",
+        f"SD {scale.distance(design.prior_sd):g}",
+    )
+    prior = (
+        f" under a prior with {_OWN + ' mean' if 'prior_mean' in own else mean} "
+        f"and {_OWN + ' SD' if 'prior_sd' in own else sd}"
+    )
+    bounds = f" within {' to '.join(_score(design, end) for end in design.bounds)}"
+
+    def terms(estimator: str) -> str:
+        return prior * (estimator in WITH_PRIOR) + bounds * (estimator in WITH_BOUNDS)
+
     start = _score(design, design.first_estimate)
     if {"first_estimate", "prior_mean"}.intersection(own):
-        start = "each examinee's own first estimate"
-    step = f" and moving by at most {scale.distance(design.max_step):g}" if design.max_step else ""
-    return f"{' '.join(parts)}, starting at {start}{step}"
+        start = f"{_OWN} first estimate"
+    text = f"{design.estimator.upper()} estimates{terms(design.estimator)}, starting at {start}"
+    if design.max_step:
+        text += f" and moving by at most {scale.distance(design.max_step):g}"
+    if (final := design.scoring_estimator) != design.estimator:
+        text += f", then a final {final.upper()} score{terms(final)}"
+    if design.uses_prior and prior not in text:
+        text += f", and the posterior{prior}"
+    return text
 
 
 def _score(design: Design, theta: float) -> str:
