@@ -67,6 +67,20 @@ def test_k_finds_its_design_s_files_from_anywhere(tmp_path, monkeypatch):
         assert str(tmp_path) not in path.read_text()
 
 
+def test_k_watches_its_file_of_exclusions_from_anywhere(tmp_path, monkeypatch):
+    (retired := tmp_path / "plans/retired.txt").parent.mkdir()
+    retired.write_text("M001\n")
+    bank = tmp_path / "banks/bank.csv"
+    bank.parent.mkdir()
+    Path("bank.csv").rename(bank)
+    command = QUICK.replace("bank.csv", "banks/bank.csv")
+    assert main(shlex.split(f"{command} --vary length=4 --exclude plans/retired.txt M002")) == 0
+    retired.write_text("M001\nM003\n")
+    monkeypatch.chdir(tmp_path.parent)
+    with pytest.raises(itemcast.ItemcastError, match="now lists M003 too"):
+        itemcast.Engine(bank, exposure=tmp_path / "out/k/01_length_4.csv")
+
+
 def test_a_rerun_removes_only_its_own_unchanged_files(capsys):
     assert run("--vary length=3,4,5") == 0
     shutil.copy("out/k/02_length_4.csv", "out/k/chosen.csv")

@@ -17,7 +17,7 @@ import yaml
 
 from itemcast.comparison.result import Comparison
 from itemcast.comparison.variants import Variant
-from itemcast.design.record import as_line
+from itemcast.design.record import as_line, portable
 from itemcast.errors import ItemcastError
 from itemcast.exposure.results import Calibration
 from itemcast.files import read_bytes, refuse_overwriting, write_together
@@ -110,10 +110,9 @@ def _checksum(content: bytes) -> str:
 def _as_kept_in(folder: Path, calibration: Calibration) -> pd.DataFrame:
     """The k table, naming the design's files so that they are found from any working directory."""
     items, bank_folder = calibration.items, Path(calibration.bank.source).parent
-    recorded = yaml.safe_load(items["k_design"].iloc[0])
+    design, recorded = calibration.design, yaml.safe_load(items["k_design"].iloc[0])
 
-    def findable(name: str, file: str) -> str:
-        source = calibration.design.source(name)
+    def findable(source: object, file: str) -> str:
         assert isinstance(source, Path)
         if (bank_folder / file).resolve() == source.resolve():
             return file
@@ -124,7 +123,9 @@ def _as_kept_in(folder: Path, calibration: Calibration) -> pd.DataFrame:
 
     for name, value in recorded.items():
         if name == "list_files":
-            value.update({setting: findable(setting, file) for setting, file in value.items()})
+            value.update({each: findable(design.source(each), f) for each, f in value.items()})
+        elif name == "exclusion_files":
+            value[:] = [findable(p, portable(p, bank_folder)) for p in design.exclusion_files]
         elif isinstance(value, dict) and "sha256" in value and value.get("file"):
-            value["file"] = findable(name, value["file"])
+            value["file"] = findable(design.source(name), value["file"])
     return items.assign(k_design=as_line(recorded))

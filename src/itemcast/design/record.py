@@ -43,7 +43,7 @@ def recorded_settings(design: Design, longest: int, folder: Path) -> dict[str, A
         source = design.source(name)
         is_table = declared[name].is_table and source is not None
         if is_table or (isinstance(value, list | dict) and len(str(value)) > longest):
-            file = _portable(source, folder) if isinstance(source, Path) else None
+            file = portable(source, folder) if isinstance(source, Path) else None
             value = {"sha256": checksum_of(design, name), "file": file}
         settings[name] = value
     return settings
@@ -53,12 +53,12 @@ def list_files(design: Design, settings: Mapping[str, Any], folder: Path) -> dic
     """The file of each list that `settings` holds whole, since the file may change later."""
     whole = [name for name in settings if isinstance(settings[name], list) and name != "exclude"]
     sources = {name: design.source(name) for name in whole}
-    return {n: _portable(path, folder) for n, path in sources.items() if isinstance(path, Path)}
+    return {n: portable(path, folder) for n, path in sources.items() if isinstance(path, Path)}
 
 
 def exclusion_files(design: Design, folder: Path) -> list[str]:
     """Every file that listed some of them, however long the whole list is."""
-    return list(dict.fromkeys(_portable(path, folder) for path in design.exclusion_files))
+    return list(dict.fromkeys(portable(path, folder) for path in design.exclusion_files))
 
 
 def as_line(settings: Mapping[str, Any]) -> str:
@@ -191,7 +191,7 @@ def _digest_or(value: Any) -> Any:
     return value
 
 
-def _portable(path: Path, folder: Path) -> str:
+def portable(path: Path, folder: Path) -> str:
     """As it was typed or, in place of an absolute path, from the bank's folder or by name."""
     if path.anchor:
         inside = folder.absolute()
