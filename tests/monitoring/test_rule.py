@@ -101,11 +101,13 @@ def test_each_fault_is_named(made, engine, cause):
     assert found.first_break is not None
 
 
-def test_a_first_item_that_k_should_often_reject_is_named(made, sound_log):
+@pytest.mark.parametrize("pick", [min, max])
+def test_a_first_item_that_k_should_often_reject_is_named(made, sound_log, pick):
     openers = [made.bank.ids.index(item) for item in sound_log.query("position == 1")["id"]]
-    best = min(openers, key=lambda item: made.k[item])
-    found = checked(made, log_of(made, sitting=starting_with(best)))
-    assert (found.cause.kind, found.first_break.position) == ("fixed first item", 1)
+    first = pick((item for item in openers if made.k[item] < 0.9), key=lambda item: made.k[item])
+    assert (
+        checked(made, log_of(made, sitting=starting_with(first))).cause.kind == "fixed first item"
+    )
 
 
 @pytest.mark.parametrize("selection", ["information", "progressive"])

@@ -45,6 +45,8 @@ def _design_text(design: Design, scale: float) -> str:
         if name not in left_out and getattr(design, name) != getattr(usual, name)
     }
     settings |= {"scale": scale, "length": design.length}
-    if design.attributes:
-        settings["attributes"] = str(design.attributes.resolve())
+    # A k file finds a table again only by its file's name.
+    for name in settings.keys() - {"exclude"}:
+        if isinstance(source := design.source(name), Path):
+            settings[name] = str(source.resolve())
     return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)

@@ -72,9 +72,9 @@ _BY_OUTCOME = {
 }
 
 
-def fixed_first_item(bank: Bank, log: Log, at_fault: bool) -> Cause | None:
+def fixed_first_item(bank: Bank, log: Log) -> Cause | None:
     counts = np.bincount(log.items[log.first_row[:-1]])
-    if at_fault and len(log) > 1 and counts.max() >= 0.98 * len(log):
+    if len(log) > 1 and counts.max() >= 0.98 * len(log):
         return Cause(Kind.FIXED_FIRST, f"every test starts with item {bank.ids[counts.argmax()]}")
     return None
 
@@ -125,12 +125,15 @@ def _rivals(
     scale = 1.0 if bank.scale > 1.3 else 1.7
     cause = Cause(Kind.SCALE, f"the engine uses scale {scale:g}, not {bank.scale:g}")
     yield cause, replace(bank, scale=scale), {}
-    for name in ("information", "nearest-b", "posterior-information"):
-        if name != design.selection:
-            cause = Cause(Kind.SELECTION, f"selection is {name}", f"--selection {name}")
-            yield cause, bank, {"selection": name}
+    for name in (name for name in ("information", "nearest-b") if name != design.selection):
+        yield _selecting(name), bank, {"selection": name}
     # These allow nearly whatever the design does, so they come last, and only explain a break.
     if is_broken:
         yield _RETURNING, bank, {}
+        yield _selecting("posterior-information"), bank, {"selection": "posterior-information"}
         cause = Cause(Kind.SELECTION, "items are drawn from among the best few")
         yield cause, bank, {"selection": "randomesque", "group_size": 2 * design.group_size}
+
+
+def _selecting(name: str) -> Cause:
+    return Cause(Kind.SELECTION, f"selection is {name}", f"--selection {name}")

@@ -9,6 +9,7 @@ from scipy.special import bdtrc
 
 from itemcast.bank.model import Floats
 from itemcast.cat.compiled import replay
+from itemcast.cat.compiled.replay import Wholes
 from itemcast.cat.simulator import Simulator
 from itemcast.monitoring.log.model import Log
 from itemcast.monitoring.rule import causes
@@ -18,7 +19,7 @@ from itemcast.monitoring.rule.draws import DrawTest, first_showing
 from itemcast.monitoring.rule.findings import Break, RuleFindings
 from itemcast.monitoring.rule.log_replay import LogReplay
 from itemcast.monitoring.rule.opening import overused_opener
-from itemcast.monitoring.rule.replayer import picks_can_be_checked
+from itemcast.monitoring.rule.replayer import Replayed, picks_can_be_checked
 from itemcast.monitoring.sizes import RISK_A_QUESTION, Sizes
 
 _SAMPLE = 500
@@ -102,26 +103,36 @@ class _Check:
         row, what = check.breaking_row(log, sitting, place), f"it broke {check.constraints[place]}"
         return self._with_breaks(found, causes.CONSTRAINTS, len(broken), sitting, row, what)
 
+    @cached_property
+    def openings(self) -> Replayed:
+        return self.tests.run(self.tests.everyone, np.minimum(self.tests.limits, 1))
+
+    @cached_property
+    def fixed_first_item(self) -> Cause | None:
+        misfit = self.counts_draws and self.draw_test.excess(self.openings).max() > 1
+        at_fault = misfit or self.openings.broken.mean() > 0.5
+        return causes.fixed_first_item(self.bank, self.log) if at_fault else None
+
+    def _rival(self, broken: Wholes) -> Cause | None:
+        tests, is_late = self.tests, 2 * (self.replayed.row[broken] > 0).sum() > len(broken)
+        if not self.checks_picks or not (len(broken) or tests.level):
+            return None
+        sample = np.union1d(broken[:_SAMPLE], tests.everyone[:_SAMPLE])
+        tried = tests.allowances[: 2 if len(broken) else 1]
+        known = tests.replayer, self.bank, self.k, self.log, sample, tests.limits
+        return causes.rival_that_fits(*known, tried, is_broken=is_late)
+
     def _judge_picks(self, found: RuleFindings) -> RuleFindings | None:
-        replayed, broken = self.replayed, np.flatnonzero(self.replayed.broken)
-        if not len(broken) and not self.tests.level:
-            return None
-        rival, is_late = None, 2 * (replayed.row[broken] > 0).sum() > len(broken)
-        if self.checks_picks:
-            sample = np.union1d(broken[:_SAMPLE], self.tests.everyone[:_SAMPLE])
-            known = self.tests.replayer, self.bank, self.k, self.log, sample, self.tests.limits
-            tried = self.tests.allowances[:2] if len(broken) else self.tests.allowances[:1]
-            rival = causes.rival_that_fits(*known, tried, is_broken=is_late)
-        if not len(broken) and rival is None:
-            return None
-        if rival and not len(broken):
+        tests, replayed, broken = self.tests, self.replayed, np.flatnonzero(self.replayed.broken)
+        cause = self._rival(broken)
+        if not len(broken):
+            if cause is None:
+                return None
             # The picks differ by less than the allowance, but another design fits them exactly.
-            replayed = self.tests.replayer.run(
-                self.tests.allowances[0], self.tests.everyone, self.tests.limits
-            )
+            replayed = tests.replayer.run(tests.allowances[0], tests.everyone, tests.limits)
             broken = np.flatnonzero(replayed.broken)
-        at_start = (replayed.row[broken] == 0).sum() > len(self.log) / 2
-        cause = rival or causes.fixed_first_item(self.bank, self.log, at_start)
+        if cause is None or cause.kind in (causes.Kind.RETURNING, causes.Kind.SELECTION):
+            cause = self.fixed_first_item or cause
         sitting, row = int(broken[0]), int(replayed.row[broken[0]])
         what = _WHAT_BROKE[replayed.outcome[sitting]].format(
             given=self.bank.ids[self.log.items[self.log.first_row[sitting] + row]],
@@ -134,23 +145,25 @@ class _Check:
         if self.excess.max() <= 1:
             return None
         size, replayed, limits = len(self.bank), self.replayed, self.tests.limits
-        run = partial(self.tests.replayer.run, self.tests.allowances[self.tests.level])
-        openings = run(self.tests.everyone, np.minimum(limits, 1))
-        at_start = bool(self.draw_test.excess(openings).max() > 1)
+        later = replace(replayed, events=replayed.events - self.openings.events)
         missed, due = replayed.events[replay.LEADER_MISSED]
         if self.excess[size + replay.LEADER_MISSED] > 1 and missed < 0.05 * due:
             cause = causes.K_IGNORED
-        elif fixed := causes.fixed_first_item(self.bank, self.log, at_start):
-            cause, replayed, limits = fixed, openings, np.minimum(limits, 1)
+        elif self.draw_test.excess(later)[size + replay.FIRST_TWIN] > 1:
+            cause = causes.BANK_ORDER
+        elif self.fixed_first_item:
+            cause, replayed, limits = self.fixed_first_item, self.openings, np.minimum(limits, 1)
         else:
             cause = (
                 causes.BANK_ORDER if self.excess[size + replay.FIRST_TWIN] > 1 else causes.OTHER_K
             )
         excess = self.draw_test.excess(replayed)
         subject = int(excess[:size].argmax() if excess[:size].max() > 1 else excess.argmax())
-        if cause is causes.BANK_ORDER:
+        if cause is causes.BANK_ORDER and self.excess[size + replay.FIRST_TWIN] > 1:
             subject = size + replay.FIRST_TWIN
-        shown = first_showing(self.draw_test, subject, partial(run, limits=limits), len(self.log))
+        shown = first_showing(
+            self.draw_test, subject, partial(self.tests.run, limits=limits), len(self.log)
+        )
         return replace(
             found,
             cause=cause,
@@ -164,7 +177,7 @@ class _Check:
             return None
         return replace(
             found,
-            cause=causes.fixed_first_item(self.bank, self.log, True) or causes.OPENING,
+            cause=causes.fixed_first_item(self.bank, self.log) or causes.OPENING,
             evidence=f"Item {self.bank.ids[opener.item]} opens {opener.share:.0%} of the tests, "
             f"where {opener.due:.0%} are due.",
             first_break=self._break_at(opener.sitting, 0, _BEYOND_CHANCE),

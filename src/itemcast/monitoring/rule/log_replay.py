@@ -26,6 +26,10 @@ class LogReplay:
         self.replayed = self._excusing(self.everyone, self.limits)
         self.is_cut = self.limits < log.lengths
 
+    def run(self, sittings: Wholes, limits: Wholes) -> Replayed:
+        """Under the allowance that the log needs."""
+        return self.replayer.run(self.allowances[self.level], sittings, limits)
+
     def _trusted_rows(self) -> Wholes:
         """By sitting: the rows that the engine surely saw as the log has them.
 
@@ -64,7 +68,7 @@ class LogReplay:
 
     def _excusing(self, sittings: Wholes, limits: Wholes) -> Replayed:
         """A break stands only if a wider allowance doesn't explain it."""
-        replayed = self.replayer.run(self.allowances[self.level], sittings, limits)
+        replayed = self.run(sittings, limits)
         broken = np.flatnonzero(replayed.broken)
         if self.level < len(self.allowances) - 1:
             wider = self.allowances[min(self.level + 2, len(self.allowances) - 1)]
