@@ -90,6 +90,11 @@ def test_the_score_is_told_from_the_option_chosen():
         read_log(LOG.assign(score=1), BANK)
 
 
+def test_a_start_is_an_estimate_unless_it_is_a_time():
+    assert read_log(LOG.assign(start="-0,5"), BANK).starts["first_estimate"].tolist() == [-0.5] * 2
+    assert read_log(LOG.assign(start="2026-01-02 09:30"), BANK).starts == {}
+
+
 def test_what_is_set_aside_is_counted():
     extra = [(2, 1, "i3", 1), (10, 3, "new", 1), (10, 4, "i2", 1), (2, 4, "i2", 1), (7, 1, "", 0)]
     log = pd.concat([LOG, pd.DataFrame(extra, columns=LOG.columns)], ignore_index=True)
@@ -115,6 +120,7 @@ def test_what_is_set_aside_is_counted():
         (LOG.assign(date="soon"), "can't be read as a date"),
         (LOG.assign(date="01/02/2026"), "--date-format '%d/%m/%Y' or"),
         (LOG.assign(first_estimate=500), "beyond"),
+        (LOG.assign(start="(1.25)"), "Put a number there"),
         (LOG.assign(id=None), "no rows with an item"),
         (LOG.head(0), "no rows"),
     ],

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from itemcast.design.model import Design
-from itemcast.monitoring.drift import DriftFindings
+from itemcast.monitoring.drift import LARGEST_SHIFT, DriftFindings
 from itemcast.monitoring.exposure import ExposureFindings
 from itemcast.monitoring.population import PopulationFindings
 from itemcast.monitoring.posteriors import FEWEST_SITTINGS
@@ -96,7 +96,7 @@ def _exposure(exposure: ExposureFindings, is_explained: bool) -> tuple[str, str]
         (table["departure"] == "below", "less exposed than expected"),
     ):
         if chosen.any():
-            sentences.append(f"{_count_units(table[chosen])} {what}.")
+            sentences.append(f"{what.capitalize()}: {_count_units(table[chosen])}.")
     if exposure.is_too_short:
         sentences.append(
             f"Tests have {exposure.mean_length:.1f} items on average, not "
@@ -107,20 +107,18 @@ def _exposure(exposure: ExposureFindings, is_explained: bool) -> tuple[str, str]
     elif exposure.as_expected:
         if (slightly := table["lower"] > table["cap"]).any():
             sentences.append(
-                f"{_count_units(table[slightly])} over the cap, but by too little for an alarm."
+                f"Over the cap, but by too little for an alarm: {_count_units(table[slightly])}."
             )
         if exposure.detectable <= 1:
             sentences.append(f"A rate of {exposure.detectable:.3f} would have raised an alarm.")
     if exposure.as_expected is not False:
         return " ".join(sentences), ""
-    action = "Rest the items that are over the cap, and calibrate again without them."
-    if not is_explained:
-        action = (
-            "Check that the engine has this k and this design, and that the log is whole. Then "
-            "calibrate for the examinees who now take the test."
-        )
-    elif not table["over_cap"].any():
-        action = ""
+    action = (
+        "Check that the engine has this k and this design, and that the log is whole. Then "
+        "calibrate for the examinees who now take the test."
+    )
+    if is_explained:
+        action = "Deal with what was found in the engine or the population, which may explain this."
     return " ".join(sentences), action
 
 
@@ -159,7 +157,7 @@ def _drift(drift: DriftFindings | None, sizes: Sizes) -> tuple[str, str]:
         return f"No item's b is shown to have moved by over {sizes.drift:g}. {coverage}", ""
     named = [
         f"Item {shorten(str(item))} is {'easier' if row['b_shift'] < 0 else 'harder'} by "
-        f"{abs(row['b_shift']):.2f} in b"
+        f"{abs(row['b_shift']):.2f}{' or more' * (abs(row['b_shift']) >= LARGEST_SHIFT)} in b"
         + f", since about {row['since']}" * bool(row["since"])
         + "."
         for item, row in table.loc[drift.drifting[:_DRIFTS_NAMED]].iterrows()
@@ -174,8 +172,7 @@ def _drift(drift: DriftFindings | None, sizes: Sizes) -> tuple[str, str]:
 
 def _count_units(table: pd.DataFrame) -> str:
     counts = table["kind"].value_counts().sort_index()
-    units = " and ".join(f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in counts.items())
-    return f"{units} {'is' if len(table) == 1 else 'are'}"
+    return " and ".join(f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in counts.items())
 
 
 def _joined(parts: tuple[str, ...]) -> str:

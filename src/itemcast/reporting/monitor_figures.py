@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from itemcast.cat.population import Population
 from itemcast.design.model import Design
@@ -75,6 +76,7 @@ def drift(items: pd.DataFrame, size: float) -> Figure:
     axes.axhspan(-size, size, color=PALE, zorder=0)
     _scatter(axes, items["responses"], items["b_shift"], items["drifting"].eq(True), "has moved")
     use_log_scale(axes, "x")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.set(xlabel="Responses", ylabel="Shift in b (easier is below)")
     return figure
 
@@ -92,4 +94,4 @@ def _scatter(
         axes.scatter(
             x[flagged], y[flagged], s=24, color=VERMILION, marker="^", label=label, **style
         )
-        axes.legend()
+        axes.legend(frameon=True)

@@ -3,15 +3,13 @@
 import re
 from collections.abc import Mapping
 
-import numpy as np
-
 from itemcast.bank.ids import ID_NAMES
-from itemcast.bank.options import NONE, START_ROLES, Columns
+from itemcast.bank.options import NONE, Columns
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_LOG_ROWS
 from itemcast.monitoring.log.cells import NOT_A_SCORE, read_scores
 from itemcast.tables import column_key, list_some
-from itemcast.tables.columns import parse_numbers, shorten
+from itemcast.tables.columns import shorten
 from itemcast.tables.long import Cells, LongTable
 
 _PEOPLE = ("examinee", "candidate", "student", "person", "test_taker", "respondent", "participant")
@@ -53,6 +51,8 @@ NAMES = {
 # fmt: on
 
 _ALIASES = {"item": "id", "score": "response", "start": "first_estimate"}
+_MOMENT = re.compile(r"\d:\d\d|\d[-/.]\d+[-/.]\d|^\d{5}")
+"""A column called start may hold the time at which the test started."""
 _ROWS_SAMPLED = 2000
 
 
@@ -89,10 +89,8 @@ def find_log_columns(table: LongTable, chosen: Mapping[str, str], top_score: int
         found = [place for place in found if place not in places.values()]
         if role == "response" and len(found) > 1:
             found = _likeliest_scores(table, found, top_score)
-        elif role in START_ROLES and found and keys[found[0]] == "start":
-            # It may be the time at which the test started.
-            numbers = parse_numbers(_sample(table, found[:1])[0].texts)
-            found = found[1:] if (np.abs(numbers) > 1e4).any() else found
+        elif found and keys[found[0]] == "start":
+            found = found[any(map(_MOMENT.search, _sample(table, found[:1])[0].texts)) :]
         if len(found) > 1 and keys[found[0]] == keys[found[1]]:
             raise ItemcastError(
                 f"{table.name} has two columns called {table.header[found[0]]}. Rename one."
