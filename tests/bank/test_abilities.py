@@ -128,7 +128,9 @@ def test_a_start_is_found_under_its_usual_names(name):
     assert read.starts == {"first_estimate": (0.5, None), "prior_sd": (1, 2)}
 
 
-@pytest.mark.parametrize("name", ["start", "prior", "last_year", "Previous score"])
+@pytest.mark.parametrize(
+    "name", ["start", "prior", "lastyear", "Previous score", "fall_score", "theta_2025"]
+)
 def test_a_column_that_could_be_a_start_is_asked_about(name):
     table = pd.DataFrame({"theta": [0, 1], name: [-0.5, 0.7]})
     with pytest.raises(ItemcastError, match=r"could give examinees their own starts.*--columns"):

@@ -144,6 +144,23 @@ def test_items_keep_their_strata_when_another_retires(oracle_bank):
     assert list(later.items.stratum) == list(first.items.stratum[first.items.id != easiest])
     with pytest.raises(ItemcastError, match="column stratum needs a number from 1 to 4"):
         Engine(oracle_bank, exposure=first.items.drop(columns="stratum"))
+    with pytest.raises(ItemcastError, match="column stratum was changed"):
+        Engine(oracle_bank, exposure=first.items.assign(stratum=5 - first.items.stratum))
+
+
+def test_k_without_strata_says_that_they_may_have_moved(oracle_bank):
+    made = simulate(oracle_bank, selection="a-stratified", examinees=10).items
+    stated = {"selection": "a-stratified", "length": 20, "exclude": oracle_bank.ids[0]}
+    for exposure in (made[["id", "k"]], np.ones(len(oracle_bank) - 1)):
+        with pytest.warns(UserWarning, match="strata are formed from this bank"):
+            Engine(oracle_bank, exposure=exposure, **stated)
+    kept = simulate(oracle_bank, exposure=made[["id", "k", "stratum"]], examinees=10, **stated)
+    assert list(kept.items.stratum) == list(made.stratum[1:])
+
+
+def test_a_final_score_that_the_stopping_rule_never_saw_gets_a_note(oracle_bank):
+    result = simulate(oracle_bank, cut=0, stop_confidence=0.95, final_estimator="ml", examinees=10)
+    assert "final ML score may still hold a cut" in result.notes[0]
 
 
 def test_a_step_limits_the_leap_of_ml_but_not_the_score(oracle_bank):

@@ -37,7 +37,20 @@ def test_starts_that_k_was_not_made_for_are_warned_of(oracle_bank, oracle_k):
     with_starts = engine(abilities=pd.DataFrame({"theta": thetas, "prior_mean": thetas}))
     with pytest.warns(UserWarning, match="if they all start alike"):
         with_starts.start()
+    with pytest.warns(UserWarning, match="if they all start alike"):
+        with_starts.start(prior_mean=np.nan)
+    with pytest.warns(UserWarning, match="from -2 to 2, and this one is far outside"):
+        with_starts.start(prior_mean=3)
+    some_blank = pd.DataFrame({"theta": thetas, "prior_mean": np.where(thetas > 1, np.nan, thetas)})
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        assert with_starts.start(prior_mean=1).estimate == 1
-        assert with_starts.start(prior_mean=np.nan).estimate == 0
+        assert with_starts.start(prior_mean=2.2).estimate == 2.2
+        assert engine(abilities=some_blank).start(prior_mean=np.nan).estimate == 0
+    verdict = simulate(oracle_bank, abilities=some_blank, examinees=1).verdict
+    assert "(or at 0, for the 25% who have none)" in verdict.test
+
+
+def test_a_stated_cap_without_k_is_warned_of(oracle_bank):
+    with pytest.warns(UserWarning, match="has a cap, but no k"):
+        Engine(oracle_bank, max_exposure=0.2)
+    assert Engine(oracle_bank, max_exposure=1).notes == Engine(oracle_bank).notes == []

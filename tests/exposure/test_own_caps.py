@@ -13,6 +13,7 @@ from itemcast import (
     Engine,
     ItemcastError,
     calibrate,
+    compare,
     read_bank,
     simulate,
     write_table,
@@ -196,3 +197,28 @@ def test_abilities_are_read_on_the_reporting_scale(bank):
     table = by_ability(in_theta, 5000)
     table[["theta", "bias", "rmse"]] = table[["theta", "bias", "rmse"]] * 10 + [50, 0, 0]
     pd.testing.assert_frame_equal(by_ability(in_points, 5000), table)
+
+
+def test_a_bank_keeps_the_column_of_caps_that_it_was_read_with(bank):
+    read, test = read_bank(bank, 1.7, cap_column="Limit"), {"length": 4, "max_exposure": 0.3}
+    for exposure in (None, simulate(bank, scale=1.7, **test, examinees=9)):
+        assert list(simulate(read, **test, exposure=exposure, examinees=9).items.cap) == list(CAPS)
+    assert simulate(read, **test, cap_column=None, examinees=9).verdict.own_caps is None
+
+
+def test_one_design_s_caps_do_not_reach_another_in_a_comparison(bank):
+    without = {name: value for name, value in TEST.items() if name != "cap_column"}
+    found = compare(bank, [TEST, without], examinees=1000).calibrations.values()
+    assert [each.design.cap_column for each in found] == ["Limit", None]
+
+
+@pytest.mark.parametrize("name", ["max_exposure", "Cap", "rmax"])
+def test_a_column_of_caps_that_goes_unused_gets_a_note(bank, name):
+    result = simulate(bank.rename(columns={"Limit": name}), scale=1.7, length=4, examinees=9)
+    assert any(f"give --cap-column {name.lower()}" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "none"])
+def test_a_failed_look_up_is_no_blank(bank, cell):
+    with pytest.raises(ItemcastError, match=f"i0.*is '{cell}'"):
+        simulate(bank.assign(Limit=[cell, *bank.Limit[1:]]), TEST)

@@ -76,3 +76,16 @@ def test_the_audit_agrees_with_the_known_distribution():
         assert table.loc[theta].tolist() == pytest.approx(expected, abs=0.025)
     moved = direct(k, LISTED["abilities"] + 0.5).max_exposure
     assert stress(result).shifted[0.5] == pytest.approx(moved, abs=0.015)
+
+
+def test_beyond_the_list_starts_follow_its_trend_unless_it_has_a_floor():
+    thetas = np.linspace(-1, 1, 201)
+    assert starts_at(-3, abilities=thetas, prior_means=0.8 * thetas)[:, 1] == pytest.approx(-2.4)
+    floored = np.maximum(0.8 * thetas, -0.5)
+    assert set(starts_at(-3, abilities=thetas, prior_means=floored)[:, 1]) == {-0.5}
+
+
+def test_the_verdict_says_where_the_list_shows_too_few_starts():
+    listed = with_starts(np.linspace(-1, 2, 301))
+    verdict = simulate(BANK, **TEST, **listed, conditional=True, examinees=10).verdict
+    assert "few are listed below −0.9, so there it holds only if" in verdict.population

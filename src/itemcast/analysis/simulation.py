@@ -10,12 +10,12 @@ from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.population import Population
 from itemcast.cat.simulator import Simulator
 from itemcast.design.model import Design
-from itemcast.design.sense import idle_notes
 from itemcast.errors import ItemcastError
 from itemcast.exposure.bias_notes import bias_notes
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.coverage import Coverage
 from itemcast.exposure.cut_findings import cut_findings
+from itemcast.exposure.design_notes import design_notes
 from itemcast.exposure.inputs import DesignSource, KSource, resolve_test
 from itemcast.exposure.rates import Rates
 from itemcast.exposure.recorded_test import with_test
@@ -100,7 +100,7 @@ def simulate(
         items=with_test(items, bank, design, conditional),
         tally=tally,
         verdict=verdict,
-        notes=[*bank.notes, *notes, *idle_notes(design), *bias_notes(design, tally)],
+        notes=[*bank.notes, *notes, *design_notes(bank, design), *bias_notes(design, tally)],
         conditional=conditional,
         blueprint=blueprint_findings(coverage, k, rates, enforce),
         cuts=cuts,

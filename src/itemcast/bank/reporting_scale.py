@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 Values = TypeVar("Values", float, "Floats", "pd.Series[float]")
 
-_USUAL_THETA = 3
+_USUAL_THETA = 3.5
 _LARGEST_THETA = 6
 
 

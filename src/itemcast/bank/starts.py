@@ -25,7 +25,10 @@ _NAMES = {
     "prior_mean": re.compile("prior(means?|mu|m)|(mean|mu)prior"),
     "prior_sd": re.compile("prior(sds?|sigma|std|stdev|standarddeviation)|(sd|sigma)prior"),
 }
-_SEEMS_A_START = re.compile(r"start\w*|prior\w*|previous|prev|last|initial|init|entry|baseline")
+_SEEMS_A_START = re.compile(
+    r"(start|prior(?!it)|prev|last|init)\w*|entry|baseline|pre|pretest|prescore|fall|autumn"
+)
+_OF_A_YEAR = re.compile(rf"(score|{_ESTIMATE})(19|20)\d\d|(19|20)\d\d(score|{_ESTIMATE})")
 _SEEMS_AN_SD = re.compile("sd|se|sem|std|stdev|sigma|error")
 _NO_ESTIMATE = re.compile("time|date|day|id|name|item|items|grade|age|form|attempts?")
 
@@ -56,7 +59,8 @@ def _ask_if_start(
 ) -> None:
     """A start that went unread would give a verdict on another test than the user's."""
     parts = words(column)
-    if not any(map(_SEEMS_A_START.fullmatch, parts)) or any(map(_NO_ESTIMATE.fullmatch, parts)):
+    seems_one = any(map(_SEEMS_A_START.fullmatch, parts)) or _OF_A_YEAR.fullmatch("".join(parts))
+    if not seems_one or any(map(_NO_ESTIMATE.fullmatch, parts)):
         return
     is_sd = any(map(_SEEMS_AN_SD.fullmatch, parts))
     roles = [r for r in (START_ROLES[2:] if is_sd else START_ROLES[:2]) if r not in found]

@@ -14,6 +14,8 @@ from itemcast.cat.starts import completed_starts, listed_starts, stated_starts
 from itemcast.cat.starts_by_ability import StartsByAbility
 from itemcast.design.model import Design
 
+_FEW_LISTED = 10
+
 
 def population_moments(design: Design) -> tuple[float, float]:
     """The mean and SD of the examinees' abilities."""
@@ -54,6 +56,13 @@ class Population:
             other._starts = completed_starts(self._design, self._starts_by_ability.at(theta))
             other._listed = np.full(len(other._starts), theta)
         return other
+
+    @property
+    def well_listed(self) -> tuple[float, float]:
+        """The abilities beyond which the list has too few examinees to show their starts."""
+        assert self._listed is not None
+        few = min(_FEW_LISTED, (len(self._listed) - 1) // 2)
+        return float(self._listed[few]), float(self._listed[-1 - few])
 
     @cached_property
     def _starts_by_ability(self) -> StartsByAbility:

@@ -21,7 +21,7 @@ class StartsByAbility:
         self._abilities, self._starts = abilities[drawn], starts[drawn]
         self._weights = weights[drawn]
         self._trends = {
-            column: (self._slope(column), np.unique(values[~np.isnan(values)]))
+            column: (self._slope(column), *np.unique(values[~np.isnan(values)], return_counts=True))
             for column in (FIRST_ESTIMATE, PRIOR_MEAN)
             if not np.isnan(values := self._starts[:, column]).all()
         }
@@ -30,7 +30,8 @@ class StartsByAbility:
         """Equally likely rows: those of the n^(2/3) examinees nearest to θ, moved there.
 
         Each moves along the regression of starts on ability, to the nearest start in the list. So
-        starts that take only a few values, as by grade, keep to them.
+        starts that take only a few values, as by grade, keep to them. One may pass an end of the
+        list, unless several examinees share that end, which shows it to be a floor or a ceiling.
         """
         distances = np.abs(self._abilities - theta)
         last = ceil(len(distances) ** (2 / 3)) - 1
@@ -38,10 +39,13 @@ class StartsByAbility:
         totals = self._weights[near].cumsum()
         rows = near[totals.searchsorted(totals[-1] * (np.arange(_KEPT) + 0.5) / _KEPT)]
         starts = self._starts[rows]
-        for column, (slope, values) in self._trends.items():
+        for column, (slope, values, counts) in self._trends.items():
             moved = starts[:, column] + slope * (theta - self._abilities[rows])
             nearest = values[((values[1:] + values[:-1]) / 2).searchsorted(moved)]
-            starts[:, column] = np.where(np.isnan(moved), np.nan, nearest)
+            beyond = (moved < values[0]) & (counts[0] == 1) | (moved > values[-1]) & (
+                counts[-1] == 1
+            )
+            starts[:, column] = np.where(np.isnan(moved) | beyond, moved, nearest)
         return starts
 
     def _slope(self, column: int) -> float:

@@ -153,7 +153,7 @@ def _plans(source: Source | Bank, stated: list[Variant]) -> list[_Test | str]:
         design = None
         try:
             design = variant.request.design()
-            if (key := design.model_dump_json(include=reading)) not in banks:
+            if (key := design.model_dump_json(include={*reading, "cap_column"})) not in banks:
                 banks[key] = open_bank(source, design)
             bank, design = resolve(banks[key], design, {})
             # A faulty column of caps must fail here, before the margin is worked out from it.

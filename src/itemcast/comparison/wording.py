@@ -24,6 +24,7 @@ LABELS = {
     "false_fail_rate": "False fails",
 }
 _SHORTEST_SPAN = 4
+_LONGER = 1.05
 _FIGURE = re.compile(r"[-+]?\d+\.\d+")
 
 
@@ -59,7 +60,14 @@ def list_numbers(entries: Sequence[Entry]) -> str:
 
 def unbeaten_sentence(comparison: Comparison) -> str:
     rival = "design" if len(comparison.rivals) == 1 else "design with the same population"
-    return f"No other {rival} beats {list_numbers(comparison.unbeaten)} in both RMSE and overlap."
+    text = f"No other {rival} beats {list_numbers(comparison.unbeaten)} in both RMSE and overlap."
+    lengths = [e.measures.values["mean_length"] for e in comparison.entries if e.measures]
+    if max(lengths) > _LONGER * min(lengths):
+        text += (
+            f" That leaves out length, which runs from {min(lengths):.1f} to {max(lengths):.1f} "
+            "items on average."
+        )
+    return text
 
 
 def notes_of(comparison: Comparison) -> list[str]:

@@ -69,6 +69,8 @@ def _named(name: str, columns: Iterable[str]) -> str | None:
 def _read_caps(cells: Sequence[str], column: str, place: str, ids: Sequence[str]) -> Floats:
     # Rounding makes 7% and 0.07 one number.
     caps = parse_shares(list(cells)).round(12)
+    # A failed look-up is no blank, and "none" could mean no cap at all.
+    caps[[cell.casefold() in ("#n/a", "none") for cell in cells]] = np.inf
     if not (faulty := np.flatnonzero((caps < MIN_CAP) | (caps > 1))).size:
         return caps
     row, fix = faulty[0], f"Give a share from {MIN_CAP:g} to 1, as 0.1 or 10%, or leave it blank."

@@ -1,7 +1,8 @@
 """A design in words, as verdicts and audits state it."""
 
-from itemcast.design.fields import WITH_BOUNDS, WITH_PRIOR, own_starts
+from itemcast.design.fields import WITH_BOUNDS, WITH_PRIOR
 from itemcast.design.model import Design
+from itemcast.design.starts import listed_parts
 
 _OWN = "each examinee's own"
 
@@ -61,7 +62,7 @@ def describe_selection(design: Design) -> str:
 
 
 def describe_estimate(design: Design) -> str:
-    scale, own = design.reporting, own_starts(vars(design))
+    scale, own = design.reporting, listed_parts(design)
     mean, sd = (
         f"mean {_score(design, design.prior_mean)}",
         f"SD {scale.distance(design.prior_sd):g}",
@@ -76,8 +77,9 @@ def describe_estimate(design: Design) -> str:
         return prior * (estimator in WITH_PRIOR) + bounds * (estimator in WITH_BOUNDS)
 
     start = _score(design, design.first_estimate)
-    if {"first_estimate", "prior_mean"}.intersection(own):
-        start = f"{_OWN} first estimate"
+    if blanks := [own[part].blank for part in ("first_estimate", "prior_mean") if part in own]:
+        without = f" (or at {start}, for the {100 * min(blanks):.3g}% who have none)"
+        start = f"{_OWN} first estimate{without * (min(blanks) > 0)}"
     text = f"{design.estimator.upper()} estimates{terms(design.estimator)}, starting at {start}"
     if design.max_step:
         text += f" and moving by at most {scale.distance(design.max_step):g}"

@@ -4,10 +4,9 @@ A field is all that a setting needs. Its type and docstring make its flag and it
 and k files record it.
 """
 
-from collections.abc import Mapping
 from pathlib import Path
 from statistics import NormalDist
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -68,11 +67,6 @@ _NEEDS_PRIOR = Needs(
 _NEEDS_BOUNDS = Needs(estimator=WITH_BOUNDS, final_estimator=WITH_BOUNDS)
 _NEEDS_GROUP = Needs(selection=("randomesque", "mcbride-martin"))
 _LONG = Field(repr=False)
-
-
-def own_starts(settings: Mapping[str, Any]) -> tuple[str, ...]:
-    """The parts of a start that these settings give examinees of their own."""
-    return tuple(part for name, part in START_LISTS.items() if settings.get(name) is not None)
 
 
 class Fields(BaseModel):
@@ -231,7 +225,7 @@ class Fields(BaseModel):
     @property
     def has_starts(self) -> bool:
         """Whether examinees have first estimates or priors of their own."""
-        return bool(own_starts(vars(self)))
+        return any(getattr(self, name) is not None for name in START_LISTS)
 
     @property
     def reporting(self) -> ReportingScale:

@@ -19,6 +19,7 @@ from itemcast.files import read_bytes
 from itemcast.tables import list_some
 
 _DIGITS = 16
+_UNNAMED = "a list or table"
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,8 @@ def differences(recorded: Layer, design: Design) -> Iterator[tuple[str, str]]:
             continue
         then = words(name, value)
         ours = "none" if idle_now else words(name, design.source(name), values[name])
-        yield f"{name} {then}", f"{ours}, with other contents" if ours == then else ours
+        is_unseen = ours == then or (then == _UNNAMED and ours != "none")
+        yield f"{name} {then}", f"{ours}, with other contents" if is_unseen else ours
 
 
 def _row_changes(recorded: list[Any], rows: list[Any]) -> str:
@@ -169,7 +171,7 @@ def _in_words(*forms: Any) -> str:
         case Path():
             return value.name
         case Digest() | pd.DataFrame():
-            return "a list or table"
+            return _UNNAMED
         case bool():
             return "on" if value else "off"
         case float():

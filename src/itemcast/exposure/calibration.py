@@ -7,12 +7,12 @@ import pandas as pd
 
 from itemcast.bank.model import Bank, Floats
 from itemcast.cat.simulator import Simulator
-from itemcast.design.sense import idle_notes
 from itemcast.exposure.bias_notes import bias_notes
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.bounds import least_possible
 from itemcast.exposure.coverage import Coverage
 from itemcast.exposure.cut_findings import cut_findings
+from itemcast.exposure.design_notes import design_notes
 from itemcast.exposure.feasibility import not_held, ruled_out
 from itemcast.exposure.inputs import DesignSource, KSource, resolve, starting_k
 from itemcast.exposure.recorded_test import with_test
@@ -62,7 +62,7 @@ def calibrate(
         verdict = with_tie_effect(verdict, simulator, coverage, k, rates)
         cuts = cut_findings(simulator, k, rates.population)
 
-    tally, notes = rates.population, [*bank.notes, *idle_notes(design)]
+    tally, notes = rates.population, [*bank.notes, *design_notes(bank, design)]
     notes += bias_notes(design, tally)
     if (verdict.cap_used or 1) < coverage.least_cap_used:
         notes.append(f"k is stricter than it need be: it uses {verdict.cap_used:.1%} of the cap.")

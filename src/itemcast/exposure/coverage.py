@@ -128,8 +128,16 @@ class Coverage:
         low, high = (f"{end:zg}".replace("-", "−") for end in scores[[0, -1]])
         how = ""
         if isinstance(self.grid, DirectGrid):
+            first, last = (self.scale.score(end) for end in self.population.well_listed)
+            ends = {
+                f"below {first:z.3g}": first > scores[0],
+                f"above {last:z.3g}": last < scores[-1],
+            }
+            sparse = " and ".join(end for end, is_sparse in ends.items() if is_sparse)
             how = (
                 f" (in steps of {scores[1] - scores[0]:.3g}, each with the starts of listed "
-                "examinees near it)"
-            )
+                "examinees near it"
+                + f"; few are listed {sparse}, so there it holds only if real starts follow "
+                "their trend" * bool(sparse) + ")"
+            ).replace(" -", " −")
         return f"examinees at every ability from {low} to {high}{how}, and for {self.population}"

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 from itemcast.bank.model import Bank, Floats
 from itemcast.bank.read import amend
-from itemcast.design.fields import own_starts
 from itemcast.design.load import Request
 from itemcast.design.model import Design
 from itemcast.design.overrides import WITH_ABILITIES, Layer
 from itemcast.design.record import Digest, checksum_of, checksum_of_list, differences
 from itemcast.design.setting import BANK, EXAMINEES, settings_of
+from itemcast.design.starts import ListedStart, listed_parts
 from itemcast.errors import ItemcastError
 from itemcast.exposure.k_file import KTable, Rows, count_items
-from itemcast.exposure.opening import open_as_recorded, with_population_of
+from itemcast.exposure.opening import open_as_recorded, with_caps_of, with_population_of
 from itemcast.exposure.recorded_test import RecordedTest
 from itemcast.exposure.results import Result
 from itemcast.tables import Source, list_some
@@ -34,7 +34,7 @@ class ResolvedTest(NamedTuple):
     conditional: bool
     notes: list[str]
     """On how it differs from the test that k comes from."""
-    starts: tuple[str, ...]
+    starts: dict[str, ListedStart]
     """The parts of a start, such as prior_mean, that examinees had of their own there."""
 
 
@@ -54,6 +54,7 @@ class Inheritance:
         k, notes = self.k.applied_to(bank)
         rows = self.k.rows(bank)
         bank = self._with_attributes(bank, rows, design)
+        design = with_caps_of(bank, design)
         if not recorded.is_whole or bank.population != recorded.group:
             design = with_population_of(bank, design)
         elif not self.for_delivery and with_population_of(bank, design) != design:
@@ -79,7 +80,7 @@ class Inheritance:
             notes += recorded.own_rate_notes(k, rows, bank, design)
         elif not recorded.is_whole and "max_exposure" not in stated:
             recorded.refuse_looser_cap(k, rows, design)
-        starts = own_starts(recorded.settings if recorded.is_whole else vars(design))
+        starts = recorded.starts if recorded.is_whole else listed_parts(design)
         return ResolvedTest(
             recorded.with_strata(rows, bank, design), design, k, conditional, notes, starts
         )

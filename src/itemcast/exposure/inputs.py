@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from itemcast.bank.model import Bank, Floats
 from itemcast.bank.read import amend
 from itemcast.cat.adaptive_test import checked_k
-from itemcast.design.fields import own_starts
 from itemcast.design.load import DesignSource, Request
 from itemcast.design.model import Design
+from itemcast.design.starts import listed_parts
 from itemcast.exposure.inheritance import Inheritance, ResolvedTest
 from itemcast.exposure.k_file import KTable
-from itemcast.exposure.opening import open_bank, with_population_of
-from itemcast.exposure.recorded_test import no_design_note
+from itemcast.exposure.opening import open_bank, with_caps_of, with_population_of
+from itemcast.exposure.recorded_test import no_design_note, no_strata_note
 from itemcast.exposure.results import Result
 from itemcast.tables import Source
 
@@ -29,7 +29,7 @@ def resolve(
     """`settings` override `design`, and the design returned records what the bank states."""
     design = Request.of(design, settings).design()
     bank = amend(open_bank(source, design), attributes=design.source("attributes"))
-    return bank, with_population_of(bank, design).recording(scale=bank.scale)
+    return bank, with_population_of(bank, with_caps_of(bank, design)).recording(scale=bank.scale)
 
 
 def resolve_test(
@@ -53,7 +53,16 @@ def resolve_test(
     k = checked_k(np.ones(len(bank)) if exposure is None else exposure, bank)  # type: ignore[arg-type]
     unknown = exposure is not None and not (for_delivery and "length" in design.model_fields_set)
     notes = [no_design_note("the k given")] * unknown
-    return ResolvedTest(bank, design, k, bool(conditional), notes, own_starts(vars(design)))
+    if exposure is not None and design.selection == "a-stratified":
+        notes.append(no_strata_note("the k given"))
+    if exposure is None and for_delivery and _states_a_cap(design):
+        notes.append("The design has a cap, but no k was given as exposure=, so nothing holds it.")
+    return ResolvedTest(bank, design, k, bool(conditional), notes, listed_parts(design))
+
+
+def _states_a_cap(design: Design) -> bool:
+    is_stated = "max_exposure" in design.model_fields_set and design.max_exposure < 1
+    return is_stated or design.cap_column is not None
 
 
 def starting_k(start: KSource, bank: Bank) -> Floats:

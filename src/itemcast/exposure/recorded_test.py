@@ -23,6 +23,7 @@ from itemcast.design.record import (
     recorded_settings,
 )
 from itemcast.design.setting import RUN, settings_of
+from itemcast.design.starts import ListedStart, listed_parts
 from itemcast.errors import ItemcastError
 from itemcast.exposure.k_file import Rows, count_items, parameter_columns
 from itemcast.exposure.precision import CONTROLLED_BELOW, MARGIN
@@ -35,7 +36,9 @@ test: a setting that a file lacks is at its default."""
 
 _DESIGN, _FORMAT, _BANK_ROW, _LABELS = "k_design", "k_format", "bank_row", "item_labels"
 _GROUP, _SIZE, _FILES = "bank_group", "bank_size", "list_files"
-_STRATUM, _EXCLUSION_FILES = "stratum", "exclusion_files"
+_STRATUM, _IN_STRATUM = "stratum", "in stratum"
+"""A column, and its copy among the labels, by which an edit shows."""
+_EXCLUSION_FILES, _STARTS = "exclusion_files", "listed_starts"
 _LONGEST_LIST = 1_000
 _CLEARLY = 1.02
 _CHARACTERS_A_LIST = 10_000_000
@@ -51,12 +54,16 @@ def with_test(rates: pd.DataFrame, bank: Bank, design: Design, conditional: bool
         settings[_FILES] = files
     if retiring := exclusion_files(as_read, folder):
         settings[_EXCLUSION_FILES] = retiring
+    if starts := listed_parts(design):
+        settings[_STARTS] = {part: list(listed) for part, listed in starts.items()}
+    labels = _labels_in_use(bank, design)
     columns: dict[str, Any] = {"ties": design.ties, _BANK_ROW: np.arange(1, len(bank) + 1)}
     if design.cap_column is not None:
         columns = {K_FILE_COLUMN: item_caps(bank, design), **columns}
     if design.selection == "a-stratified":
         columns[_STRATUM] = 1 + strata_of(bank, design, content_sequence(bank, design))
-    if labels := _labels_in_use(bank, design):
+        labels[_IN_STRATUM] = tuple(map(str, columns[_STRATUM]))
+    if labels:
         rows = list(zip(*labels.values(), strict=True))
         lines = {row: as_line(dict(zip(labels, row, strict=True))) for row in set(rows)}
         columns[_LABELS] = [lines[row] for row in rows]
@@ -82,6 +89,7 @@ class RecordedTest:
     files: dict[str, str] = field(default_factory=dict)
     """Where each list that is held whole came from."""
     exclusion_files: tuple[str, ...] = ()
+    starts: dict[str, ListedStart] = field(default_factory=dict)
 
     @classmethod
     def read(cls, table: ItemTable) -> Self:
@@ -94,6 +102,11 @@ class RecordedTest:
         group = settings.pop(_GROUP, None)
         size, files = settings.pop(_SIZE, None), settings.pop(_FILES, {})
         retiring = settings.pop(_EXCLUSION_FILES, [])
+        try:
+            listed = settings.pop(_STARTS, {}).items()
+            starts = {part: ListedStart(*map(float, values)) for part, values in listed}
+        except (AttributeError, TypeError, ValueError):
+            raise _damaged(table.source) from None
         kinds = (bool, list | None, int, dict, list)
         if not all(map(isinstance, (conditional, group, size, files, retiring), kinds)):
             raise _damaged(table.source)
@@ -111,6 +124,7 @@ class RecordedTest:
             size,
             {name: str(file) for name, file in files.items()},
             tuple(map(str, retiring)),
+            starts,
         )
 
     def item_notes(self, rows: Rows, bank: Bank, design: Design) -> list[str]:
@@ -151,7 +165,10 @@ class RecordedTest:
     def with_strata(self, rows: Rows, bank: Bank, design: Design) -> Bank:
         """The items stay in the strata that k was made for, whichever of them have left."""
         then = [self.settings.get(name) for name in ("selection", "strata")]
-        if design.selection != "a-stratified" or then != [design.selection, design.strata]:
+        holds_them = then == [design.selection, design.strata]
+        if not self.is_whole:
+            holds_them = self.table.find([_STRATUM]) is not None
+        if design.selection != "a-stratified" or not holds_them:
             return bank
         strata = _numbers(self.table, _STRATUM)[rows]
         if (unfit := np.flatnonzero(~np.isin(strata, range(1, design.strata + 1)))).size:
@@ -159,6 +176,16 @@ class RecordedTest:
                 f"{self.table.source}: the column {_STRATUM} needs a number from 1 to "
                 f"{design.strata} for {list_some([bank.ids[item] for item in unfit])}. "
                 "Restore it, or calibrate again."
+            )
+        lines = _cells(self.table, _LABELS)
+        copies = {line: (from_line(line) or {}).get(_IN_STRATUM) for line in set(lines)}
+        places = zip(bank.ids, rows, strata, strict=True)
+        if moved := [
+            item for item, row, now in places if copies[lines[row]] not in (None, f"{now:g}")
+        ]:
+            raise ItemcastError(
+                f"{self.table.source}: the column {_STRATUM} was changed for {list_some(moved)}, "
+                "and k holds only in the strata that it was made for. Restore it."
             )
         return keeping_strata(bank, design, strata.astype(np.int64) - 1)
 
@@ -230,6 +257,8 @@ class RecordedTest:
         """For k without a design. Exposure rates sum to the mean length, which may refute one."""
         name = self.table.source
         notes = [no_design_note(name)]
+        if design.selection == "a-stratified" and self.table.find([_STRATUM]) is None:
+            notes.append(no_strata_note(name))
         column = "population_exposure_rate" if self.conditional else "exposure_rate"
         rates = _numbers(self.table, column)
         if not (rates := rates[np.isfinite(rates)]).size:
@@ -246,13 +275,20 @@ class RecordedTest:
                 f"{'at most ' * design.stops_early}{design.length}. Give the design that k was "
                 "made for: --length, --max-exposure and any other settings, or --design."
             )
-        return [f"{notes[0]} {evidence}"]
+        return [f"{notes[0]} {evidence}", *notes[1:]]
 
 
 def no_design_note(name: str) -> str:
     return (
         f"No design is recorded in {name}, so this test is the one that you stated, with defaults "
         "for the rest."
+    )
+
+
+def no_strata_note(name: str) -> str:
+    return (
+        f"There is no column {_STRATUM} in {name}, so strata are formed from this bank. If it has "
+        "lost or gained even one item, they are not those that k was made for, and the cap breaks."
     )
 
 

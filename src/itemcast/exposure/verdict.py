@@ -145,8 +145,8 @@ class Verdict:
             caps, has, holds, is_, does = "The caps", "have", "hold", "are", "do"
             lower, upper = f"{own.lower:.1%}", f"{own.upper:.1%} of its cap"
             worst = (
-                f"the highest exposure for its cap is {own.nearest_exposure:.4f} "
-                f"({own.nearest_kind} {own.nearest}, with a cap of {own.nearest_cap:g})"
+                f"{own.nearest_kind} {own.nearest} uses the most of its cap, with an exposure of "
+                f"{own.nearest_exposure:.4f} against {own.nearest_cap:g}"
             )
             if own.nearest_cap == 1:
                 return f"The caps have nothing to limit. {self._without_cap()}"
@@ -181,7 +181,7 @@ def judge(
     units, exposure = coverage.units, rates.exposure.max(axis=0)
     bound = partial(exposure_bound, rates.factors, rates.selection, rates.worth_by_item)
     lower = bound(-critical_value(risk, rates.selection.size)).max(axis=0)
-    upper = bound(upper_critical_value(risk)).max(axis=0)
+    upper = np.maximum(bound(upper_critical_value(risk)).max(axis=0), exposure)
     caps, limits = units.caps(cap), units.limits(cap)
     used = units.strictest(exposure / caps, caps, np.maximum)
     used, over = used[units.controlled(k, CONTROLLED_BELOW)], lower > caps

@@ -1,5 +1,7 @@
 """Designs side by side, as a self-contained page."""
 
+from datetime import date
+
 from itemcast.cat.population import Population
 from itemcast.comparison.measures import DECISIONS
 from itemcast.comparison.result import Comparison
@@ -25,6 +27,7 @@ def comparison_page(comparison: Comparison) -> str:
     ]
     return render_page(
         "compare.html",
+        today=date.today(),
         comparison=comparison,
         populations=populations,
         figure=precision_against_overlap(comparison, populations) if populations else None,
