@@ -201,20 +201,22 @@ def test_abilities_are_read_on_the_reporting_scale(bank):
 
 def test_a_bank_keeps_the_column_of_caps_that_it_was_read_with(bank):
     read, test = read_bank(bank, 1.7, cap_column="Limit"), {"length": 4, "max_exposure": 0.3}
-    for exposure in (None, simulate(bank, scale=1.7, **test, examinees=9)):
+    for exposure in (None, simulate(bank.drop(columns="Limit"), scale=1.7, **test, examinees=9)):
         assert list(simulate(read, **test, exposure=exposure, examinees=9).items.cap) == list(CAPS)
     assert simulate(read, **test, cap_column=None, examinees=9).verdict.own_caps is None
 
 
 def test_one_design_s_caps_do_not_reach_another_in_a_comparison(bank):
     without = {name: value for name, value in TEST.items() if name != "cap_column"}
-    found = compare(bank, [TEST, without], examinees=1000).calibrations.values()
+    found = compare(bank.assign(c=0), [TEST, without], examinees=1000).calibrations.values()
     assert [each.design.cap_column for each in found] == ["Limit", None]
 
 
 @pytest.mark.parametrize("name", ["max_exposure", "Cap", "rmax"])
 def test_a_column_of_caps_that_goes_unused_gets_a_note(bank, name):
-    result = simulate(bank.rename(columns={"Limit": name}), scale=1.7, length=4, examinees=9)
+    result = simulate(
+        bank.rename(columns={"Limit": name}).assign(c=0), scale=1.7, length=4, examinees=9
+    )
     assert any(f"give --cap-column {name.lower()}" in note for note in result.notes)
 
 

@@ -149,6 +149,8 @@ class RecordedTest:
             notes.append(
                 f"{name} was made for {self.size:,} items, and has lost the rows of {deleted:,}."
             )
+        if design.selection == "a-stratified" and self.table.find([_STRATUM]) is None:
+            notes += [no_strata_note(name)] * (not self.is_whole)
         if design.ties == "bank-order":
             notes += self._order_notes(rows)
         places = _numbers(self.table, _BANK_ROW)[rows]
@@ -257,8 +259,6 @@ class RecordedTest:
         """For k without a design. Exposure rates sum to the mean length, which may refute one."""
         name = self.table.source
         notes = [no_design_note(name)]
-        if design.selection == "a-stratified" and self.table.find([_STRATUM]) is None:
-            notes.append(no_strata_note(name))
         column = "population_exposure_rate" if self.conditional else "exposure_rate"
         rates = _numbers(self.table, column)
         if not (rates := rates[np.isfinite(rates)]).size:
@@ -275,7 +275,7 @@ class RecordedTest:
                 f"{'at most ' * design.stops_early}{design.length}. Give the design that k was "
                 "made for: --length, --max-exposure and any other settings, or --design."
             )
-        return [f"{notes[0]} {evidence}", *notes[1:]]
+        return [f"{notes[0]} {evidence}"]
 
 
 def no_design_note(name: str) -> str:
