@@ -208,14 +208,14 @@ def test_a_bank_keeps_the_column_of_caps_that_it_was_read_with(bank):
 
 def test_one_design_s_caps_do_not_reach_another_in_a_comparison(bank):
     without = {name: value for name, value in TEST.items() if name != "cap_column"}
-    found = compare(bank.assign(c=0), [TEST, without], examinees=1000).calibrations.values()
+    found = compare(bank, [TEST, without], model="2PL", examinees=1000).calibrations.values()
     assert [each.design.cap_column for each in found] == ["Limit", None]
 
 
 @pytest.mark.parametrize("name", ["max_exposure", "Cap", "rmax"])
 def test_a_column_of_caps_that_goes_unused_gets_a_note(bank, name):
     result = simulate(
-        bank.rename(columns={"Limit": name}).assign(c=0), scale=1.7, length=4, examinees=9
+        bank.rename(columns={"Limit": name}).assign(model="2PL"), scale=1.7, length=4, examinees=9
     )
     assert any(f"give --cap-column {name.lower()}" in note for note in result.notes)
 
