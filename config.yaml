@@ -31,13 +31,16 @@ pools: # null generates the pool; {file: bank.csv, scale: 1.7} reads yours
 
 pool_counts: # further generated pools
   learn: 24 # `relative` is fitted on these,
-  validation: 8 # chosen on these,
+  validation: 12 # chosen on these,
   fresh: 20 # and the spread of each method's error is measured on these
 
 learning_range: # every second learn and validation pool varies within this; null for none
-  items: [240, 720]
-  length: [12, 36]
-  max_exposure: [0.125, 0.33]
+  items: [150, 3600]
+  length: [10, 45]
+  max_exposure: [0.1, 0.5]
+  population_mean: [-4, 4]
+  population_sd: [0, 3] # 0 is examinees of one ability
+  rasch: true # a third of these pools are Rasch pools
 
 calibration:
   examinees: 1000 # a round, by the paper's protocol
@@ -47,7 +50,7 @@ calibration:
 
 search: # PySR. In `loss`, {cap} stands for design.max_exposure.
   paper:
-    searches: 2 # for each ability, each with its own seed
+    searches: 1 # for each ability, each with its own seed
     iterations: 70
     max_size: 30
     binary_operators: ["+", "-", "*", "/"]
@@ -56,15 +59,21 @@ search: # PySR. In `loss`, {cap} stands for design.max_exposure.
       loss(x, y, w) = w * (abs2(clamp(x, Float32({cap}), 1f0) - y)
       + 0.003f0 * abs(x - clamp(x, Float32({cap}), 1f0)))
     options: {parsimony: 0.0003} # PySR's other tuning keywords, such as populations
-  relative:
-    searches: 1
-    iterations: 60
-    max_size: 30
-    binary_operators: ["+", "-", "*", "/", min, max]
+  relative: # one formula for all examinees, of the form 1 / max(1, ...)
+    searches: 3
+    iterations: 40
+    max_size: 20
+    binary_operators: ["+", "-", "*"]
     unary_operators: []
     loss: >- # the fourth power weighs the worst items more
-      loss(x, y, w) = w * (abs2(min(x, 1f0) - y) + 50 * abs2(abs2(min(x, 1f0) - y)))
-    options: {parsimony: 0.00001}
+      loss(x, y, w) = w * (abs2(x - y) + 50 * abs2(abs2(x - y)))
+    options:
+      parsimony: 0
+      adaptive_parsimony_scaling: 100
+      ncyclesperiteration: 300
+      weight_optimize: 0.01
+      optimizer_algorithm: NelderMead
+      optimizer_iterations: 30
 
 report: {} # its comparisons: see docs/configuration.md
 

@@ -17,6 +17,10 @@ def pool(items=360, seed=1):
     return generate_bank(PoolRecipe(items=items), seed)
 
 
+def rasch(items=360, seed=1):
+    return generate_bank(PoolRecipe(items=items, log_a_sd=0, c_mean=0, c_sd=0), seed)
+
+
 def bank_of(**columns):
     return read_bank(pd.DataFrame(columns), 1.7, columns="id=none,b=b")
 

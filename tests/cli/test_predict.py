@@ -46,7 +46,7 @@ def test_a_user_s_own_formula_is_used_and_never_overwritten(tmp_path):
     ("flags", "cause"),
     [
         ("--formula-only --max-exposure 0.6", "max_exposure is 0.6"),
-        ("--formula-only --theta 0.5", "theta is 0.5"),
+        ("--formula-only --theta 5", "theta is 5"),
         ("--formula-only --report page.html", "--report"),
         ("--formula absent.json", "absent.json"),
     ],

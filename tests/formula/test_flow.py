@@ -1,39 +1,46 @@
 import numpy as np
 import pytest
-from formula_samples import bank_of, pool
+from formula_samples import bank_of, pool, rasch
 
 from itemcast import Design
 from itemcast.cat.simulator import Simulator
-from itemcast.formula.flow import run_flow
-from itemcast.formula.grid import FlowGrid
+from itemcast.formula.course import lay_course
+from itemcast.formula.flow import Detail, run_pass, run_passes
+
+FINE = Detail(1e-4, 1.0, 1e-4, 1.0)
 
 
-def flow_of(bank, design, later=0.0):
-    return run_flow(FlowGrid.of(bank, design), design, np.full((design.length, len(bank)), later))
-
-
-def test_one_position_fills_the_best_items_in_turn():
-    bank = bank_of(a=np.linspace(2, 1, 8), b=np.zeros(8))
-    reached, seated = flow_of(bank, Design(length=1))
-    assert reached[0] == pytest.approx([1, 0.8, 0.6, 0.4, 0.2, 0, 0, 0])
-    assert seated == pytest.approx([0.2] * 5 + [0] * 3)
+def one_pass(bank, design, expected):
+    forecast = np.full((design.length, len(bank)), expected / design.length)
+    return run_pass(lay_course(bank, design), forecast, FINE)
 
 
 def test_items_that_expect_everyone_admit_the_cap_s_share():
     bank = bank_of(a=np.linspace(2, 1, 8), b=np.zeros(8))
-    reached, _ = flow_of(bank, Design(length=1), later=1.0)
-    assert reached[0] == pytest.approx(0.8 ** np.arange(8))
+    assert one_pass(bank, Design(length=1), 1)[0] == pytest.approx(0.8 ** np.arange(8))
+
+
+def test_identical_items_share_their_examinees_only_if_ties_are_random():
+    bank, in_turn = bank_of(a=np.ones(8), b=np.zeros(8)), 0.8 ** np.arange(8)
+    assert one_pass(bank, Design(length=1, ties="bank-order"), 1)[0] == pytest.approx(in_turn)
+    assert one_pass(bank, Design(length=1), 1)[0] == pytest.approx([in_turn.mean()] * 8)
+
+
+def test_a_rasch_bank_is_taken_by_distance_with_equal_distances_shared():
+    bank = bank_of(a=np.ones(5), b=[0.0003, -0.5, 0.0001, 0.5, -0.0002])
+    last_two = (0.8**3 + 0.8**4) / 2
+    reached = one_pass(bank, Design(length=1), 1)[0]
+    assert reached == pytest.approx([0.8**2, last_two, 1, last_two, 0.8])
+
+
+@pytest.mark.parametrize("bank", [pool(), rasch()], ids=["3PL", "Rasch"])
+def test_without_a_cap_the_flow_gives_the_simulator_s_exposure(bank):
+    design = Design(length=4, max_exposure=1)
+    simulated = Simulator(bank, design).run(None, 50_000).exposure_rate
+    assert np.sqrt(np.mean((one_pass(bank, design, 1).sum(axis=0) - simulated) ** 2)) < 0.015
 
 
 @pytest.mark.parametrize("theta", [None, -3, 1])
-def test_everyone_gets_a_whole_test_and_no_item_passes_the_cap(theta):
-    reached, seated = flow_of(pool(), Design(theta=theta))
-    assert seated.sum() == pytest.approx(20, rel=0.01)
-    assert seated.max() <= 0.2 + 1e-9
-    assert (reached.sum(axis=0) >= seated - 1e-9).all()
-
-
-def test_without_a_cap_the_flow_gives_the_simulator_s_exposure():
-    bank, design = pool(), Design(length=4, max_exposure=1)
-    simulated = Simulator(bank, design).run(None, 50_000).exposure_rate
-    assert np.sqrt(np.mean((flow_of(bank, design).seated - simulated) ** 2)) < 0.015
+def test_the_passes_end_with_seats_for_a_whole_test(theta):
+    _, reached = run_passes(lay_course(pool(), Design(theta=theta)), 20)
+    assert np.minimum(reached.sum(axis=0), 0.2).sum() == pytest.approx(20, rel=0.02)

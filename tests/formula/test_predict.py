@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,8 @@ from formula_samples import calibrated, formula_of, pool
 
 import itemcast
 from itemcast.cat.simulator import Simulator
+from itemcast.formula.shipped import shipped_formula
+from itemcast.formula.stored import Formula
 
 
 def test_k_holds_the_cap_even_when_the_formula_is_useless():
@@ -45,17 +49,19 @@ def test_formula_only_refuses_a_new_setting_unless_it_is_at_its_default():
         itemcast.predict(pool(), Grown(), novel=4, formula_only=True)
 
 
-def test_formula_only_refuses_random_ties_among_many_identical_items():
+def test_a_single_pass_formula_refuses_random_ties_among_many_identical_items():
     def in_copies(count):
         items = pool(360 // count)
         table = pd.DataFrame({"a": items.a, "b": items.b, "c": items.c})
         table = pd.concat([table] * count, ignore_index=True).rename_axis("id").reset_index()
         return itemcast.read_bank(table, 1.7)
 
+    old = shipped_formula().model_dump() | {"expression": "1 / demand"}
+    predict = partial(itemcast.predict, formula=Formula(**old), formula_only=True)
     with pytest.raises(itemcast.ItemcastError, match=r"ties is random.*identical items"):
-        itemcast.predict(in_copies(20), formula_only=True)
-    assert itemcast.predict(in_copies(20), ties="bank-order", formula_only=True).k_formula.min() < 1
-    assert itemcast.predict(in_copies(2), formula_only=True).k_formula.min() < 1
+        predict(in_copies(20))
+    assert predict(in_copies(20), ties="bank-order").k_formula.min() < 1
+    assert predict(in_copies(2)).k_formula.min() < 1
 
 
 def test_a_graded_bank_with_content_areas_is_calibrated():

@@ -1,48 +1,47 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
-from formula_samples import calibrated
+from formula_samples import pool, rasch
 
+import itemcast
 from itemcast import Design, read_bank
 from itemcast.formula.expression import size
 from itemcast.formula.shipped import shipped_formula
+from itemcast.study.fits import fit_precisely
+
+TIED = read_bank(Path(__file__).parents[1] / "formats" / "rasch-ties.csv", 1)
 
 
-def oracle_errors(oracles, theta):
-    bank, design = read_bank(oracles / "bank.csv", 1.7), Design(theta=theta)
-    k = pd.read_csv(oracles / "bank.csv")["k_normal" if theta is None else f"k_theta{theta}"]
-    return shipped_formula(design).predict(bank, design) - k
+def test_the_formula_is_short():
+    assert size(shipped_formula().tree) <= 20
 
 
-@pytest.mark.parametrize("theta", [None, 3])
-def test_rmse_on_the_oracle_bank(oracles, theta):
-    assert np.sqrt(np.mean(oracle_errors(oracles, theta) ** 2)) < 0.04
-
-
-@pytest.mark.parametrize(
-    "theta", [None, pytest.param(3, marks=pytest.mark.xfail(reason="the worst is off by 0.22"))]
-)
-def test_no_item_of_the_oracle_bank_is_off_by_more_than_the_authors_allow(oracles, theta):
-    assert oracle_errors(oracles, theta).abs().max() <= 0.2
-
-
-@pytest.mark.parametrize("theta", [None, -3, -2, -1, 0, 1, 2, 3])
-def test_each_formula_is_short_and_still_fits_the_terminals(theta):
-    sample = calibrated(seed=7, items=360, length=20, theta=theta)
-    formula = shipped_formula(sample.design)
-    assert formula.trained_on.departures(sample.bank, sample.design) == []
-    assert size(formula.tree) <= 30
-    assert np.sqrt(np.mean((formula.predict(sample.bank, sample.design) - sample.k) ** 2)) < 0.04
+@pytest.mark.parametrize(("theta", "column"), [(None, "k_normal"), (3, "k_theta3")])
+def test_no_item_of_the_oracle_bank_is_off_by_more_than_the_authors_allow(oracles, theta, column):
+    k = shipped_formula().predict(read_bank(oracles / "bank.csv", 1.7), Design(theta=theta))
+    errors = k - pd.read_csv(oracles / "bank.csv")[column]
+    assert np.sqrt(np.mean(errors**2)) < 0.02
+    assert errors.abs().max() <= 0.2
 
 
 @pytest.mark.parametrize(
-    ("settings", "theta"),
+    ("bank", "settings"),
     [
-        ({"theta": 1.4}, 1),
-        ({"theta": -9}, -3),
-        ({"population_mean": 1}, None),
-        ({"abilities": (1.9, 2.1)}, 2),
+        (pool(seed=7), {"theta": -1.4}),
+        (pool(seed=7), {"population_mean": 1, "population_sd": 0.6}),
+        (pool(150, seed=7), {}),
+        (pool(3600, seed=7), {"length": 10, "max_exposure": 0.1}),
+        (pool(seed=7), {"length": 45, "max_exposure": 0.5}),
+        (rasch(seed=7), {}),
+        (rasch(seed=7), {"theta": 2}),
+        (TIED, {"theta": 1}),
+        (TIED, {"ties": "bank-order"}),
     ],
 )
-def test_other_examinees_get_the_nearest_formula(settings, theta):
-    assert shipped_formula(Design(**settings)).trained_on.theta == theta
+def test_across_its_range_the_formula_is_close_for_controlled_items(bank, settings):
+    design = Design(**settings, threads=1)
+    k = fit_precisely(bank, design, 30_000).k
+    errors = itemcast.predict(bank, design, formula_only=True).k_formula - k
+    assert np.sqrt(np.mean(errors[k < 1] ** 2)) < 0.05

@@ -1,7 +1,8 @@
 import json
 
+import numpy as np
 import pytest
-from formula_samples import bank_of, formula_of
+from formula_samples import bank_of, formula_of, pool
 
 from itemcast import Design, ItemcastError
 from itemcast.formula.stored import Formula
@@ -21,13 +22,21 @@ def test_predictions_are_clamped_to_the_design_s_cap():
     assert k.tolist() == [0.3, 0.6, 1]
 
 
+def test_a_formula_may_mix_today_s_terminals_with_the_single_pass_s():
+    def predicted(expression):
+        return formula_of(expression).predict(pool(), Design())
+
+    mixed = predicted("max(1 / load, 1 / demand)")
+    assert mixed == pytest.approx(np.maximum(predicted("1 / load"), predicted("1 / demand")))
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
         ({"format_version": 2, "new_key": 1}, "has format version 2"),
         ({"method": "other"}, "method"),
         ({"expression": "print(demand)"}, "it may hold only numbers"),
-        ({"expression": "info"}, "the terminals demand"),
+        ({"expression": "info"}, "the terminals load"),
         ({"trained_on": {}}, "trained_on"),
     ],
 )

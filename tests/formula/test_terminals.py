@@ -30,11 +30,11 @@ def test_the_paper_s_terminals_follow_its_equation_1_on_either_scale():
 
 
 @pytest.mark.parametrize(("theta", "column"), [(None, "k_normal"), (3, "k_theta3")])
-def test_demand_is_close_to_one_over_k(oracles, theta, column):
+def test_load_is_close_to_one_over_k(oracles, theta, column):
     bank = read_bank(oracles / "bank.csv", 1.7)
-    demand = compute_terminals("relative", bank, Design(theta=theta))["demand"]
-    error = np.minimum(1 / demand, 1) - pd.read_csv(oracles / "bank.csv")[column]
-    assert np.sqrt(np.mean(error**2)) < 0.04
+    load = compute_terminals("relative", bank, Design(theta=theta))["load"]
+    error = np.minimum(1 / load, 1) - pd.read_csv(oracles / "bank.csv")[column]
+    assert np.sqrt(np.mean(error**2)) < 0.02
 
 
 def test_relative_terminals_ignore_the_seed_and_the_bank_s_order():
@@ -45,11 +45,13 @@ def test_relative_terminals_ignore_the_seed_and_the_bank_s_order():
         assert shuffled[name] == pytest.approx(values[shuffle], abs=1e-4)
 
 
-def test_identical_items_are_wanted_in_bank_order():
-    bank = bank_of(a=np.ones(30), b=np.zeros(30))
-    demand = compute_terminals("relative", bank, Design(length=3))["demand"]
-    assert (np.diff(demand) <= 1e-6).all()
-    assert demand[0] == pytest.approx(1 / 0.2)
+def test_the_parts_of_the_load_and_the_slope_are_as_described():
+    bank = bank_of(a=[4, 1, 0.5, 0.5], b=np.zeros(4))
+    terminals = compute_terminals("relative", bank, Design(length=1, max_exposure=0.5))
+    assert terminals["slope"] == pytest.approx([4, 1, 0.5, 0.5])
+    assert [terminals[name][0] for name in ("load", "opening", "ending")] == pytest.approx(
+        [2, 0.25 * 2, 0.05 * 2]
+    )
 
 
 @given(st.lists(items, min_size=1, max_size=30), designs, st.sampled_from(list(TERMINALS)))

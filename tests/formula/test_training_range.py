@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from formula_samples import pool
+from formula_samples import pool, rasch
 
 from itemcast import Design
 from itemcast.bank.model import Model
@@ -67,8 +67,31 @@ def test_other_item_models_are_a_departure():
     ]
 
 
+def test_several_populations_give_a_range_of_means_and_sds():
+    bank = pool()
+    designs = [Design(theta=-2), Design(), Design(population_mean=1, population_sd=1.5)]
+    trained = TrainingRange.covering([(bank, design) for design in designs])
+
+    def departures(**settings):
+        return trained.departures(bank, Design(**settings))
+
+    assert trained.pools == 1
+    assert departures(theta=0.5) == departures(population_mean=-1, population_sd=0.3) == []
+    assert departures(theta=2) == ["theta is 2 (trained on -2 to 1)"]
+    assert departures(population_sd=2) == ["population_sd is 2 (trained on 0 to 1.5)"]
+    assert "abilities is a list" in departures(abilities=(0, 1, 2))[0]
+
+
+def test_rasch_banks_are_covered_only_by_training_on_them():
+    assert "Rasch items" in SCOPE.departures(rasch(400), Design())[0]
+    trained = TrainingRange.covering([(rasch(), Design())])
+    assert trained.departures(rasch(seed=2), Design()) == []
+    from_0_1_0 = trained.model_copy(update={"models": ("equal-slope", "logistic")})
+    assert from_0_1_0.departures(rasch(), Design()) == []
+
+
 @pytest.mark.parametrize("spread", [0, 0.01])
 def test_equal_slopes_are_a_departure(spread):
-    rasch = replace(pool(400), a=np.linspace(1 - spread, 1 + spread, 400))
-    (departure,) = SCOPE.departures(rasch, Design())
+    flat = replace(pool(400), a=np.linspace(1 - spread, 1 + spread, 400))
+    (departure,) = SCOPE.departures(flat, Design())
     assert "equal-slope items" in departure

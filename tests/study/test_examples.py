@@ -10,7 +10,7 @@ from itemcast.study.examples import MAX_ROWS, example_table
 def test_the_paper_learns_from_every_item_alike():
     known = calibrated()
     table = example_table("paper", [known])
-    assert list(table) == ["pool", "id", "cap", "a", "b", "c", "p", "info", "k", "weight"]
+    assert list(table) == ["pool", "theta", "id", "cap", "a", "b", "c", "p", "info", "k", "weight"]
     assert table["k"].tolist() == known.k.tolist()
     assert set(table["weight"]) == {1}
 
@@ -31,3 +31,8 @@ def test_many_pools_give_a_bounded_table_that_draws_on_them_all():
     table = example_table("relative", in_doubt)
     assert len(table) <= MAX_ROWS < 6000
     assert table["pool"].value_counts().tolist() == [len(table) // 3] * 3
+
+
+def test_a_design_that_controls_twice_the_items_gives_each_half_the_weight():
+    pools = [CalibratedPool("", pool(), Design(length=n), np.ones(360)) for n in (5, 10)]
+    assert example_table("relative", pools, thin=False)["weight"].unique().tolist() == [1, 0.5]

@@ -6,13 +6,20 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from snakemake.utils import update_config
 
+from itemcast.cat.population import population_moments
 from itemcast.errors import ItemcastError
 from itemcast.study.plan import Study
+from itemcast.study.populations import population_name
+from itemcast.study.results import design_at
 
 
 def shape(study, pool):
     design = study.pool_design(pool)
     return study.pool_recipe(pool)["items"], design["length"], design["max_exposure"]
+
+
+def with_range(config, ends):
+    return {**config, "learning_range": config["learning_range"] | ends}
 
 
 def test_abilities_are_named_as_in_file_names(default_config):
@@ -22,25 +29,43 @@ def test_abilities_are_named_as_in_file_names(default_config):
     assert study.populations("relative") == [*study.thetas, "normal"]
 
 
-def test_only_even_learning_pools_vary_and_two_reach_the_ends(default_config):
+def test_only_even_learning_pools_vary_and_three_reach_the_ends(default_config):
     ends = {"items": [200, 800], "length": [10, 40], "max_exposure": [0.1, 0.4]}
-    study = Study.check({**default_config, "learning_range": ends})
+    study = Study.check(with_range(default_config, ends))
     for pool in ("training", "test2", "fresh2", "learn1", "validation21"):
         assert shape(study, pool) == (360, 20, 0.2)
     assert shape(study, "learn2") == (800, 40, 0.1)
     assert shape(study, "learn4") == (200, 10, 0.4)
+    assert shape(study, "learn8") == (600, 40, 0.1)
     assert shape(study, "learn12") != shape(study, "validation12")
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(seed=st.integers(0, 2**40), half=st.integers(1, 500))
-def test_a_varied_pool_is_in_range_and_twice_what_its_tests_use(default_config, seed, half):
+def test_a_varied_pool_is_in_range_and_larger_than_what_its_tests_use(default_config, seed, half):
     ends = {"items": [50, 800], "length": [10, 40], "max_exposure": [0.1, 0.4]}
-    study = Study.check({**default_config, "seed": seed, "learning_range": ends})
+    study = Study.check({**with_range(default_config, ends), "seed": seed})
     items, length, cap = shape(study, f"learn{2 * half}")
     assert 10 <= length <= 40
     assert 0.1 <= cap <= 0.4
-    assert 2 * length / cap <= items <= 800
+    assert 1.5 * length / cap <= items <= 800
+
+
+def test_varied_pools_have_their_own_examinees_and_some_are_rasch(default_config):
+    ends = {"population_mean": [-2, 1], "population_sd": [0, 1.5]}
+    study = Study.check(with_range(default_config, ends))
+    assert study.pool_populations("learn1") == study.populations("relative")
+    assert study.pool_populations("learn2")[:4] == ["-2", "normal_-2_1.5", "1", "normal_1_1.5"]
+    for name in study.pool_populations("validation10"):
+        mean, sd = population_moments(design_at({}, name))
+        assert -2 <= mean <= 1
+        assert 0 <= sd <= 1.5
+        assert population_name(mean, sd) == name
+    rasch = [pool for pool in study.family("learn") if study.pool_recipe(pool)["log_a_sd"] == 0]
+    assert rasch == ["learn6", "learn12", "learn18", "learn24"]
+    plain = Study.check({**default_config, "learning_range": None})
+    assert plain.pool_recipe("learn6") == plain.pool_recipe("training")
+    assert plain.pool_populations("learn2") == plain.populations("relative")
 
 
 def test_the_loss_gets_the_designs_cap(default_config):

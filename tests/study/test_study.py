@@ -15,6 +15,9 @@ import pytest
 from html_pages import Page
 
 import itemcast
+from itemcast.formula.expression import evaluate, parse, size
+from itemcast.formula.methods import TERMINALS
+from itemcast.formula.stored import Formula
 
 TABLE = "results/table1.csv"
 CELL = "results/cells/paper/test2/theta_-1.csv"
@@ -39,6 +42,31 @@ def test_table_1_scores_predictions_against_the_calibrated_k(finished):
 def test_a_finished_study_has_its_report_and_nothing_left_to_do(finished):
     assert "Table 1" in Page((finished.results / "report.html").read_text()).text
     assert finished.plan() == {}
+
+
+def test_relative_has_one_formula_under_every_ability_s_name(finished):
+    for name in (
+        "formulas/{}.json",
+        "fronts/{}.csv",
+        "examples/{}.csv",
+        "searches/{}/search_1.csv",
+    ):
+        files = [name.format(f"relative/theta_{theta}") for theta in ("all", "-1", "normal")]
+        assert len({(finished.results / file).read_bytes() for file in files}) == 1
+    formula = Formula.load(finished.results / "formulas/relative/theta_all.json")
+    assert size(formula.tree) <= 20
+    assert formula.trained_on.population_mean == (-4, 4)
+
+
+def test_a_search_s_loss_is_that_of_the_formula_s_k(finished):
+    examples = pd.read_csv(finished.results / "examples/relative/theta_all.csv")
+    best = pd.read_csv(finished.results / "searches/relative/theta_all/search_1.csv").iloc[-1]
+    terminals = {name: examples[name].to_numpy() for name in TERMINALS["relative"]}
+    tree = parse(best.expression, terminals)
+    error = evaluate(tree, terminals) - examples.k
+    assert size(tree) == best.complexity
+    loss = np.average(error**2 + 50 * error**4, weights=examples.weight)
+    assert best.loss == pytest.approx(loss, rel=0.01)
 
 
 def test_snakemakes_own_report_holds_table_1(copy):
@@ -79,12 +107,12 @@ def test_a_plain_run_restores_a_deleted_cell(copy):
     [
         (
             {"search": {"relative": {"iterations": 2}}},
-            {"search": 1, "choose": 1, "predict": 3, "cell": 3, "table1": 1},
+            {"search": 1, "choose": 1, "repeat": 1, "predict": 3, "cell": 3, "table1": 1},
         ),
         (
             {"pool_counts": {"validation": 2}},
             {"pool": 1, "calibrate_precisely": 1}
-            | {"choose": 1, "predict": 3, "cell": 3, "table1": 1},
+            | {"choose": 1, "repeat": 1, "predict": 3, "cell": 3, "table1": 1},
         ),
         (
             {"calibration": {"examinees": 400}},
@@ -104,7 +132,7 @@ def test_a_changed_setting_reruns_only_what_depends_on_it(copy, change, reruns):
         (
             ["study/choose.py", "reporting/page.py"],
             [TABLE],
-            {"choose": 2, "predict": 6, "cell": 6, "table1": 1},
+            {"choose": 2, "repeat": 1, "predict": 6, "cell": 6, "table1": 1},
         ),
         (["study/jobs/compare_fresh.py"], [], {"compare_fresh": 1, "report": 1, "all": 1}),
         (["study/jobs/search.py"], ["results/searches/paper/theta_-1/search_1.csv"], {"search": 1}),

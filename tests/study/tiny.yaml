@@ -3,8 +3,8 @@ abilities: [-1]
 design: {length: 5}
 generator: {items: 80}
 pool_counts: {learn: 2, validation: 1, fresh: 2}
-learning_range: {items: [60, 100], length: [4, 6], max_exposure: [0.18, 0.25]}
-calibration: {examinees: 300, precise_examinees: 2000}
+learning_range: {items: [60, 100], length: [4, 6], max_exposure: [0.18, 0.25], rasch: false}
+calibration: {examinees: 300, precise_examinees: 3000}
 search:
   paper: {searches: 1, iterations: 1}
   relative: {searches: 1, iterations: 1}

@@ -24,7 +24,7 @@ rule calibrate:
 
 
 rule calibrate_precisely:
-    """Find one pool's k for every ability, and for N(0,1), with little sampling noise."""
+    """Find one pool's k for each of its populations, with little sampling noise."""
     input:
         pool="results/pools/{pool}.csv",
     output:
@@ -41,8 +41,8 @@ rule calibrate_precisely:
         runtime=precise_minutes,
     params:
         design=pool_design,
-        thetas=study.populations("relative"),
-        examinees=study.calibration.precise_examinees,
+        thetas=lambda wildcards: study.pool_populations(wildcards.pool),
+        examinees=lambda wildcards: study.precise_examinees(wildcards.pool),
         seed=lambda wildcards: seed_for("precise", wildcards.pool),
     script:
         RUN_JOB

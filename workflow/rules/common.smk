@@ -49,7 +49,7 @@ onstart:
 wildcard_constraints:
     method="paper|relative",
     pool=r"training|test[12]|(?:learn|validation|fresh)\d+",
-    theta=r"-?[\d.]+|normal",
+    theta=r"-?[\d.]+|normal|all",
     search=r"\d+",
 
 
@@ -69,10 +69,27 @@ def final_outputs():
     return [
         *cells,
         *FORMULAS,
+        *repeated_files(),
         "results/table1.csv",
         "results/report.html",
         *text_outputs(),
     ]
+
+
+def repeated_files():
+    """The files behind `relative`'s one formula, under the name of each ability."""
+    if "relative" not in study.methods:
+        return []
+    searches = range(1, study.search["relative"].searches + 1)
+    return expand(
+        [
+            "results/examples/relative/theta_{theta}.csv",
+            "results/searches/relative/theta_{theta}/search_{search}.csv",
+            "results/fronts/relative/theta_{theta}.csv",
+        ],
+        theta=study.populations("relative"),
+        search=searches,
+    )
 
 
 def text_outputs():

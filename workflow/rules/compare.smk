@@ -142,7 +142,7 @@ rule compare_examinees:
 
 
 rule compare_limits:
-    """Score the formulas at another pool size, length or cap, or on a real bank."""
+    """Score the formulas on another design, population or kind of bank."""
     input:
         formulas=FORMULAS,
         bank=lambda wildcards: TRIALS[wildcards.trial].file or [],
@@ -161,7 +161,9 @@ rule compare_limits:
     params:
         origin=lambda wildcards: TRIALS[wildcards.trial].origin,
         design=lambda wildcards: TRIALS[wildcards.trial].design,
-        examinees=study.calibration.precise_examinees,
+        populations=lambda wildcards: TRIALS[wildcards.trial].populations,
+        b_step=lambda wildcards: TRIALS[wildcards.trial].b_step,
+        examinees=study.rough_examinees,
         pool_seed=seed_for("pool", "limits"),
         seed=lambda wildcards: seed_for("compare_limits", wildcards.trial),
     script:

@@ -77,3 +77,25 @@ rule choose:
         validation_designs=role_designs("validation"),
     script:
         RUN_JOB
+
+
+ruleorder: repeat > examples > search > choose
+
+
+rule repeat:
+    """`relative` has one formula for all abilities: give its files each ability's name too."""
+    input:
+        "results/{folder}/relative/theta_all{ending}",
+    output:
+        expand(
+            "results/{{folder}}/relative/theta_{theta}{{ending}}",
+            theta=study.populations("relative"),
+        ),
+    log:
+        "logs/repeat/{folder}/theta_all{ending}.log",
+    wildcard_constraints:
+        folder="examples|searches|fronts|formulas",
+        ending=r"\.csv|\.json|/search_\d+\.csv",
+    localrule: True
+    script:
+        RUN_JOB

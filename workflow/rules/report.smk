@@ -22,7 +22,7 @@ rule report:
         fronts=[
             f"results/fronts/{method}/theta_{theta}.csv"
             for method in study.methods
-            for theta in study.populations(method)
+            for theta in study.fitted_for(method)
         ],
         predictions=expand(
             "results/predictions/{method}/{pool}/theta_{theta}.csv",

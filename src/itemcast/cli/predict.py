@@ -25,7 +25,7 @@ def add_parser(commands: _SubParsersAction) -> None:
         "--formula",
         type=Path,
         metavar="FILE",
-        help="a formula from your own study (default: the one shipped for these examinees)",
+        help="a formula from your own study (default: the one that comes with itemcast)",
     )
     parser.add_argument(
         "--formula-only",

@@ -104,3 +104,9 @@ def size(expression: Expression) -> int:
     if isinstance(expression, Operation):
         return 1 + sum(map(size, expression.operands))
     return 1
+
+
+def terminals_in(expression: Expression) -> set[str]:
+    if isinstance(expression, Operation):
+        return set().union(*map(terminals_in, expression.operands))
+    return {expression} if isinstance(expression, str) else set()

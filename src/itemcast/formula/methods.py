@@ -13,11 +13,12 @@ TERMINALS: dict[Method, dict[str, str]] = {
         "info": "Fisher information at θ",
     },
     "relative": {
-        "demand": "examinees who reach the item in the flow, for each seat that the cap allows",
-        "early": "the part of that demand from the first quarter of the test",
-        "late": "the part of that demand from the last 15% of the test",
-        "filled": "the share of the item's seats that the flow fills",
-        "queue": "the queue's rough forecast of demand",
-        "rank": "rank by information at the examinees' mean ability, over length / cap",
+        "load": "examinees who reach the item in the last pass, for each seat that the cap allows",
+        "previous": "the same in the pass before",
+        "opening": "the part of the load from the first quarter of the test",
+        "ending": "the part of the load from the last 5% of the test",
+        "slope": "discrimination, over the bank’s geometric mean",
     },
 }
+SINGLE_PASS_TERMINALS = ("demand", "early", "late", "filled", "queue", "rank")
+"""Those of `relative` formulas from release 0.1.0."""

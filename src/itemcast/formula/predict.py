@@ -77,7 +77,7 @@ def predict(
     Args:
         bank: A file, a DataFrame or a `Bank`.
         design: A `Design`, a dict or a design file. Keywords override its settings.
-        formula: A formula file from a study. By default, the one shipped for these examinees.
+        formula: A formula file from a study. By default, the one that comes with itemcast.
         formula_only: Simulate nothing, and return a `Prediction`, which has `k_formula` and no `k`.
         progress: Count examinees on the terminal.
 
@@ -88,7 +88,7 @@ def predict(
     """
     bank, design = resolve(bank, design, settings)
     if formula is None:
-        formula = shipped_formula(design)
+        formula = shipped_formula()
     elif not isinstance(formula, Formula):
         formula = Formula.load(formula)
 

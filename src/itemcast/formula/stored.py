@@ -12,8 +12,8 @@ from itemcast.bank.model import Bank, Floats
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.files import decode, read_bytes, write_atomically
-from itemcast.formula.expression import Expression, evaluate, parse
-from itemcast.formula.methods import TERMINALS, Method
+from itemcast.formula.expression import Expression, evaluate, parse, terminals_in
+from itemcast.formula.methods import SINGLE_PASS_TERMINALS, TERMINALS, Method
 from itemcast.formula.training_range import TrainingRange
 from itemcast.validation import describe
 
@@ -30,25 +30,32 @@ class Formula(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     format_version: Literal[1]
-    """Covers the layout and the terminals' definitions: a change in either needs a new one."""
+    """Within a version, a terminal keeps its definition: a changed one gets a new name."""
     method: Method
     expression: str
     trained_on: TrainingRange
 
     @cached_property
     def tree(self) -> Expression:
-        return parse(self.expression, TERMINALS[self.method])
+        earlier = SINGLE_PASS_TERMINALS if self.method == "relative" else ()
+        return parse(self.expression, [*TERMINALS[self.method], *earlier])
 
     def predict(self, bank: Bank, design: Design) -> Floats:
         """k̂ for each item, whether or not the design is in the training range."""
         # Imported here so that reading and typesetting a formula never loads numba.
+        from itemcast.formula.single_pass.terminals import single_pass_terminals
         from itemcast.formula.terminals import compute_terminals
 
-        terminals = compute_terminals(self.method, bank, design)
+        used = terminals_in(self.tree)
+        terminals: dict[str, Floats] = {}
+        if used.intersection(SINGLE_PASS_TERMINALS):
+            terminals |= single_pass_terminals(bank, design)
+        if not terminals or used - terminals.keys():
+            terminals |= compute_terminals(self.method, bank, design)
         return predict_k(self.tree, terminals, design.max_exposure)
 
     def save(self, path: str | Path) -> None:
-        write_atomically(Path(path), self.model_dump_json(indent=2) + "\n")
+        write_atomically(Path(path), self.model_dump_json(indent=2, exclude_defaults=True) + "\n")
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -63,7 +70,7 @@ class Formula(BaseModel):
             _ = formula.tree
         except ValidationError as error:
             raise ItemcastError(
-                f"{path} is not a formula file, such as results/formulas/relative/theta_0.json "
+                f"{path} is not a formula file, such as results/formulas/relative/theta_all.json "
                 f"({describe(error, cls)})"
             ) from None
         except ItemcastError as error:

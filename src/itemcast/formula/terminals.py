@@ -6,15 +6,15 @@ from itemcast.bank.model import Bank, Floats
 from itemcast.cat.items import information, probabilities
 from itemcast.cat.population import population_moments
 from itemcast.design.model import Design
-from itemcast.formula.flow import run_flow
-from itemcast.formula.grid import FlowGrid, order_by_information
+from itemcast.formula.course import lay_course
+from itemcast.formula.flow import run_passes
 from itemcast.formula.methods import Method
-from itemcast.formula.queue import forecast
+from itemcast.formula.tabulation import reached_by
 
 PAPER_SCALE = 1.7
-EARLY, LATE = 0.25, 0.85
-"""The shares of a test at which its early part ends and its late part starts."""
-LEAST_DEMAND = 0.001
+OPENING, ENDING = 0.25, 0.95
+"""The shares of a test at which its opening ends and its ending starts."""
+LEAST_LOAD = 0.001
 """Above zero, so that a formula may divide by it."""
 
 
@@ -35,28 +35,13 @@ def _paper(bank: Bank, design: Design) -> dict[str, Floats]:
 
 
 def _relative(bank: Bank, design: Design) -> dict[str, Floats]:
-    cap, length = design.max_exposure, design.length
-    grid = FlowGrid.of(bank, design)
-    queue = forecast(bank, design, grid)
-    flow = run_flow(grid, design, queue.later)
-
-    # Seats kept for examinees who never come push the flow too deep. So count only as far as the
-    # point where the items reached, each up to its cap, would fill the test.
-    positions = np.arange(length + 1)
-    fillable = np.minimum(flow.reached.cumsum(axis=0), cap).sum(axis=1)
-    end = np.interp(length, [0, *fillable], positions)
-
-    def demand_by(point: float) -> Floats:
-        counted = np.clip(point - positions[:-1], 0, 1)
-        return np.asarray((counted[:, np.newaxis] * flow.reached).sum(axis=0) / cap)
-
-    demand = demand_by(end)
-    (order,) = order_by_information(bank, np.array([population_moments(design)[0]]))
+    passes = run_passes(lay_course(bank, design), design.length)
+    previous, last = (reached / design.max_exposure for reached in passes)
+    load = last.sum(axis=0)
     return {
-        "demand": np.maximum(demand, LEAST_DEMAND),
-        "early": demand_by(EARLY * end),
-        "late": demand - demand_by(LATE * end),
-        "filled": flow.seated / cap,
-        "queue": queue.ever / cap,
-        "rank": (1 + np.argsort(order)) * cap / length,
+        "load": np.maximum(load, LEAST_LOAD),
+        "previous": np.maximum(previous.sum(axis=0), LEAST_LOAD),
+        "opening": reached_by(OPENING * design.length, last),
+        "ending": load - reached_by(ENDING * design.length, last),
+        "slope": bank.a / np.exp(np.log(bank.a).mean()),
     }

@@ -21,11 +21,12 @@ HARMLESS = {
 }
 """Settings that may take any value. Every other one must be as it was in training."""
 _RECORDED_APART = {"length", "max_exposure", "theta"}
+_POPULATION = {"theta", "population_mean", "population_sd"}
 
 MAX_TWIN_GAP = 0.25
 """The most that identical items' k may differ before random ties add much to their exposure."""
 LEAST_SLOPE_SPREAD = 0.05
-"""Below this SD of log a, as in a Rasch bank, items compete by b alone and formulas fail."""
+"""Below this SD of log a, items compete by b alone, which terminals follow only in a Rasch bank."""
 
 
 class TrainingRange(BaseModel):
@@ -42,6 +43,9 @@ class TrainingRange(BaseModel):
     models: tuple[str, ...]
     theta: float | None
     """Every examinee's ability, or None for a population."""
+    population_mean: tuple[float, float] | None = None
+    population_sd: tuple[float, float] | None = None
+    """For a formula of several normal populations, among which one ability has an SD of 0."""
     settings: dict[str, JsonValue]
     """The other settings of training. One that is missing was at its default."""
 
@@ -49,24 +53,37 @@ class TrainingRange(BaseModel):
     def covering(cls, pools: Sequence[tuple[Bank, Design]]) -> Self:
         """The smallest range that holds these pools, which share their other settings."""
         banks, designs = zip(*pools, strict=True)
+        moments = {_moments(design) for design in designs}
+        means, sds = zip(*moments, strict=True)
+        several = len(moments) > 1
+        settings = _rule_settings(designs[0])
         return cls(
-            pools=len(pools),
+            pools=len({id(bank) for bank in banks}),
             items=_ends([len(bank) for bank in banks]),
             length=_ends([design.length for design in designs]),
             max_exposure=_ends([design.max_exposure for design in designs]),
             least_room=min(_room(bank, design) for bank, design in pools),
-            theta=designs[0].theta,
+            theta=None if several else designs[0].theta,
+            population_mean=_ends(means) if several else None,
+            population_sd=_ends(sds) if several else None,
             models=tuple(sorted(set().union(*map(_model_names, banks)))),
-            settings=_rule_settings(designs[0]),
+            settings=_without(settings, _POPULATION) if several else settings,
         )
 
     def departures(self, bank: Bank, design: Design) -> list[str]:
         """One phrase for each setting that lies outside the range."""
-        ranges = {
+        ranges: dict[str, tuple[float, tuple[float, float]]] = {
             "the number of items": (len(bank), self.items),
             "length": (design.length, self.length),
             "max_exposure": (design.max_exposure, self.max_exposure),
         }
+        defaults = _rule_settings(type(design)(estimator=design.estimator))
+        in_training = {"theta": self.theta, **defaults, **self.settings}
+        if self.population_mean and self.population_sd:
+            mean, sd = _moments(design)
+            ranges["population_mean" if sd else "theta"] = (mean, self.population_mean)
+            ranges["population_sd"] = (sd, self.population_sd)
+            in_training = _without(in_training, _POPULATION)
         found = [
             f"{name} is {value:g} (trained on {_span(low, high)})"
             for name, (value, (low, high)) in ranges.items()
@@ -77,14 +94,14 @@ class TrainingRange(BaseModel):
                 f"the number of items × max_exposure / length is {_room(bank, design):g} "
                 f"(trained on at least {self.least_room:g})"
             )
-        defaults = _rule_settings(type(design)(estimator=design.estimator))
-        in_training = {"theta": self.theta, **defaults, **self.settings}
         in_design = {"theta": design.theta, **_rule_settings(design)}
         for name, trained in in_training.items():
             value = in_design.get(name)
             if value != trained:
                 found.append(f"{name} is {_show(value)} (in training it was {_show(trained)})")
-        for model in sorted(_model_names(bank) - set(self.models)):
+        # Release 0.1.0 recorded Rasch items as equal-slope.
+        covered = {*self.models, *(["Rasch"] if "equal-slope" in self.models else [])}
+        for model in sorted(_model_names(bank) - covered):
             found.append(f"the bank has {model} items (trained on {', '.join(self.models)} items)")
         return found
 
@@ -92,8 +109,8 @@ class TrainingRange(BaseModel):
 def unequal_twins(bank: Bank, design: Design, k: Floats) -> list[str]:
     """A departure, if a formula's k favours some identical items while ties are random.
 
-    Training pools have no ties, and terminals take identical items in the bank's order. With
-    random ties those items are selected equally often, so those with the higher k are overexposed.
+    The single pass takes identical items in the bank's order. With random ties those items are
+    selected equally often, so those with the higher k are overexposed.
     """
     if design.ties == "bank-order":
         return []
@@ -109,6 +126,16 @@ def unequal_twins(bank: Bank, design: Design, k: Floats) -> list[str]:
     ]
 
 
+def _moments(design: Design) -> tuple[float, float]:
+    if design.theta is None:
+        return design.population_mean, design.population_sd
+    return design.theta, 0.0
+
+
+def _without(settings: dict[str, Any], names: set[str]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if name not in names}
+
+
 def _room(bank: Bank, design: Design) -> float:
     return round(len(bank) * design.max_exposure / design.length, 2)
 
@@ -122,6 +149,8 @@ def _rule_settings(design: Design) -> dict[str, Any]:
 
 def _model_names(bank: Bank) -> set[str]:
     names = {Model(code).name.lower().replace("_", " ") for code in set(bank.models.tolist())}
+    if bank.is_rasch:
+        return names | {"Rasch"}
     return names | {"equal-slope"} if np.log(bank.a).std() < LEAST_SLOPE_SPREAD else names
 
 

@@ -46,7 +46,7 @@ def _predictors(
     for method in TERMINALS:
         yield f"boosting_{method}_one", _boosting(method, [training])
         yield f"boosting_{method}_many", _boosting(method, parallel)
-    yield "inverse_demand", _inverse_demand
+    yield "inverse_load", _inverse_load
 
 
 def _boosting(method: Method, pools: Sequence[CalibratedPool]) -> Predictor:
@@ -63,9 +63,9 @@ def _boosting(method: Method, pools: Sequence[CalibratedPool]) -> Predictor:
     return predict
 
 
-def _inverse_demand(test: CalibratedPool) -> Floats:
-    demand = compute_terminals("relative", test.bank, test.design)["demand"]
-    return np.clip(1 / demand, test.design.max_exposure, 1)
+def _inverse_load(test: CalibratedPool) -> Floats:
+    load = compute_terminals("relative", test.bank, test.design)["load"]
+    return np.clip(1 / load, test.design.max_exposure, 1)
 
 
 def score_cut_off(test: CalibratedPool, examinees: int) -> pd.DataFrame:

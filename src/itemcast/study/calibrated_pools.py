@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from itemcast.bank.model import Bank, Floats
 from itemcast.design.model import Design
+from itemcast.study.populations import ALL
 from itemcast.study.results import Settings, design_at, read_pool, read_result
 
 
@@ -24,15 +25,21 @@ def read_calibrated_pools(
     k_files: Sequence[str],
     theta: str,
 ) -> list[CalibratedPool]:
-    """`designs` maps each pool's name to its settings, in the files' order."""
-    return [
-        CalibratedPool(
-            name,
-            read_pool(pool_file, settings),
-            design_at(settings, theta),
-            read_result(k_file, theta)["k"].to_numpy(),
-        )
-        for (name, settings), pool_file, k_file in zip(
-            designs.items(), pool_files, k_files, strict=True
-        )
-    ]
+    """`designs` maps each pool's name to its settings, in the files' order.
+
+    For ALL, a pool comes once for each population in its file of k.
+    """
+    pools = []
+    for (name, settings), pool_file, k_file in zip(
+        designs.items(), pool_files, k_files, strict=True
+    ):
+        bank = read_pool(pool_file, settings)
+        if theta == ALL:
+            tables = dict(list(read_result(k_file).groupby("theta", sort=False)))
+        else:
+            tables = {theta: read_result(k_file, theta)}
+        pools += [
+            CalibratedPool(name, bank, design_at(settings, str(population)), table["k"].to_numpy())
+            for population, table in tables.items()
+        ]
+    return pools

@@ -43,7 +43,8 @@ def choose_formula(
     for text in candidates["expression"].astype(str).unique():
         tree = parse(text, TERMINALS[method])
         errors = _predict(tree, method, judged) - judged["k"].to_numpy()
-        cost = np.mean(errors**power) ** (1 / power) * (1 + COST_OF_A_NODE) ** size(tree)
+        error = np.average(errors**power, weights=judged["weight"]) ** (1 / power)
+        cost = error * (1 + COST_OF_A_NODE) ** size(tree)
         scores = score(table["k"], _predict(tree, method, table))
         rows.append({"size": size(tree), "cost": cost, **scores, "expression": text})
     front = pd.DataFrame(rows).sort_values(["size", "cost", "expression"], ignore_index=True)

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from itemcast.bank.generate import PoolRecipe
-from itemcast.design.fields import Ability, Length, Scale
+from itemcast.design.fields import Ability, Length, Scale, Spread
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.formula.methods import Method
@@ -67,6 +67,8 @@ Ordered = AfterValidator(_check_ordered)
 Items = Annotated[int, Field(ge=2, le=MAX_ITEMS)]
 Cap = Annotated[float, Field(ge=MIN_CAP, le=1)]
 BindingCap = Annotated[Cap, Field(lt=1)]
+PopulationSd = Literal[0] | Spread
+"""0 is examinees of one ability."""
 
 
 class Section(BaseModel):
@@ -83,6 +85,9 @@ class LearningRange(Section):
     items: Annotated[tuple[Items, Items], Ordered]
     length: Annotated[tuple[Length, Length], Ordered]
     max_exposure: Annotated[tuple[BindingCap, BindingCap], Ordered]
+    population_mean: Annotated[tuple[Ability, Ability], Ordered]
+    population_sd: Annotated[tuple[PopulationSd, PopulationSd], Ordered]
+    rasch: bool
 
 
 class CalibrationSettings(Section):
@@ -124,10 +129,14 @@ class ReportSettings(Section):
 
     examinees: Examinees = 100_000
     """Examinees who take the test under each kind of exposure control."""
-    other_items: tuple[Items, ...] = (180, 720, 1440, 3600)
+    other_items: tuple[Items, ...] = (150, 720, 3600)
     """Other pool sizes to try the formulas on, as with the next two, one change at a time."""
-    other_lengths: tuple[Length, ...] = (5, 10, 30, 45)
-    other_caps: tuple[Cap, ...] = (0.08, 0.125, 0.33, 0.5)
+    other_lengths: tuple[Length, ...] = (5, 10, 45)
+    other_caps: tuple[Cap, ...] = (0.08, 0.1, 0.5)
+    other_populations: tuple[tuple[Ability, PopulationSd], ...] = (
+        *((-3.5, 0), (0.5, 0), (1, 0.5), (-2, 0.7), (0.5, 1), (-1, 1.5), (0, 2.5)),
+    )
+    """Each is a mean and an SD."""
     real_pools: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")], RealPool] = {}
     """Banks to try the formulas on, by name."""
 

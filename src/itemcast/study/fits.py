@@ -1,5 +1,8 @@
 """Precise calibration, and any calibration as the table that a study stores."""
 
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 
 from itemcast.bank.model import Bank
@@ -7,11 +10,16 @@ from itemcast.cat.simulator import Simulator
 from itemcast.design.model import Design
 from itemcast.exposure.fit import Fit, Schedule, fit_k
 
+TIED_PATIENCE = 60
+
 
 def fit_precisely(bank: Bank, design: Design, examinees: int) -> Fit:
+    simulator, schedule = Simulator(bank, design), Schedule(refine_examinees=examinees)
+    # An identical item takes over what its twin rejects, so k drifts on after exposure has settled.
+    if np.bincount(simulator.test.identical).max() > 2:
+        schedule = replace(schedule, patience=TIED_PATIENCE)
     # From k at the cap, the iteration settles in fewer rounds than from 1.
-    schedule = Schedule(refine_examinees=examinees)
-    return fit_k(Simulator(bank, design), schedule, start=design.max_exposure)
+    return fit_k(simulator, schedule, start=design.max_exposure)
 
 
 def fit_table(bank: Bank, fit: Fit) -> pd.DataFrame:

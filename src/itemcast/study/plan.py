@@ -11,10 +11,14 @@ import numpy as np
 from itemcast.errors import ItemcastError
 from itemcast.formula.methods import Method
 from itemcast.study.config import NamedPool, StudyConfig, check_pool_size
-from itemcast.study.populations import NORMAL
+from itemcast.study.populations import ALL, NORMAL, population_name
 from itemcast.study.seeds import derive_seed
 
 NAMED_POOLS: tuple[NamedPool, ...] = get_args(NamedPool)
+RASCH = {"log_a_sd": 0.0, "c_mean": 0.0, "c_sd": 0.0}
+LEAST_LEARNING_ROOM = 1.5
+"""A pool whose items × cap / length is below this teaches little about an item's rivals."""
+DRAWN_POPULATIONS = 6
 
 
 class Study(StudyConfig):
@@ -24,8 +28,38 @@ class Study(StudyConfig):
         return [np.format_float_positional(ability + 0.0, trim="-") for ability in self.abilities]
 
     def populations(self, method: Method) -> list[str]:
-        """The values of θ for which a method has a formula."""
+        """The values of θ at which a method is scored."""
         return [*self.thetas, NORMAL] if method == "relative" else self.thetas
+
+    def fitted_for(self, method: Method) -> list[str]:
+        """The values of θ for which a method has a formula of its own."""
+        return [ALL] if method == "relative" else self.thetas
+
+    def pool_populations(self, pool: str) -> list[str]:
+        """The examinees for whom a pool is calibrated precisely.
+
+        A varied pool draws its own, of which every second has the lowest SD. Number 2 starts with
+        the four corners of the range.
+        """
+        number, ranges = self._varied_number(pool), self.learning_range
+        if not number or not ranges:
+            return self.populations("relative")
+        draw = random.Random(self.seed_for("populations", pool)).uniform
+        means, sds = ranges.population_mean, ranges.population_sd
+        moments = [(mean, sd) for mean in means for sd in sds] if number == 2 else []
+        for place in range(len(moments), DRAWN_POPULATIONS):
+            sd = sds[0] if place % 2 else round(draw(*sds), 2)
+            moments.append((round(draw(*means), 2), sd))
+        return list(dict.fromkeys(population_name(*each) for each in moments))
+
+    @property
+    def rough_examinees(self) -> int:
+        """For learning and for trials, in which a little noise in k is harmless."""
+        return self.calibration.precise_examinees // 3
+
+    def precise_examinees(self, pool: str) -> int:
+        learning = pool.startswith(("learn", "validation"))
+        return self.rough_examinees if learning else self.calibration.precise_examinees
 
     def family(self, name: str) -> list[str]:
         """The generated pools called learn, validation or fresh."""
@@ -36,7 +70,9 @@ class Study(StudyConfig):
 
     def pool_recipe(self, pool: str) -> dict[str, Any]:
         items, _, _ = self._shape(pool)
-        return {**self.generator.model_dump(), "items": items}
+        number = self._varied_number(pool)
+        rasch = number and number % 6 == 0 and self.learning_range and self.learning_range.rasch
+        return {**self.generator.model_dump(), "items": items, **(RASCH if rasch else {})}
 
     def pool_design(self, pool: str) -> dict[str, Any]:
         """The settings of the test that is given from this pool."""
@@ -49,7 +85,8 @@ class Study(StudyConfig):
     def search_settings(self, method: Method) -> dict[str, Any]:
         search = self.search[method]
         loss = search.loss and search.loss.replace("{cap}", repr(self.design.max_exposure))
-        return {**search.model_dump(mode="json", exclude={"searches"}), "loss": loss}
+        settings = search.model_dump(mode="json", exclude={"searches"})
+        return {**settings, "loss": loss, "reciprocal": method == "relative"}
 
     def check_pool_files(self) -> None:
         """Read every bank that the config names, so that a bad one stops the study at once."""
@@ -72,23 +109,27 @@ class Study(StudyConfig):
                 raise ItemcastError(f"{key}: {error}") from None
             check_pool_size(len(bank), self.design, key)
 
+    def _varied_number(self, pool: str) -> int | None:
+        """Even-numbered learn and validation pools vary, so that the formula carries further."""
+        varied = re.fullmatch(r"(?:learn|validation)(\d*[02468])", pool)
+        return int(varied[1]) if varied else None
+
     def _shape(self, pool: str) -> tuple[int, int, float]:
         """A pool's size, test length and cap.
 
-        Even-numbered learn and validation pools vary, so that formulas carry to other designs.
-        Numbers 2 and 4 sit at the ends of the learning range, and the rest are log-uniform in it.
+        Numbers 2, 4 and 8 sit at corners of the learning range, and other varied pools are
+        log-uniform in it.
         """
-        varied = re.fullmatch(r"(?:learn|validation)(\d*[02468])", pool)
-        if not varied or self.learning_range is None:
+        number = self._varied_number(pool)
+        if not number or self.learning_range is None:
             return self.generator.items, self.design.length, self.design.max_exposure
         draw = random.Random(self.seed_for("shape", pool)).random
-        ends = {"2": (1.0, 1.0, 0.0), "4": (0.0, 0.0, 1.0)}
-        at_items, at_length, at_cap = ends.get(varied[1], (draw(), draw(), draw()))
+        corners = {2: (1.0, 1.0, 0.0), 4: (0.0, 0.0, 1.0), 8: (0.0, 1.0, 0.0)}
+        at_items, at_length, at_cap = corners.get(number, (draw(), draw(), draw()))
         items = round(_between(*self.learning_range.items, at_items))
         length = round(_between(*self.learning_range.length, at_length))
         cap = round(_between(*self.learning_range.max_exposure, at_cap), 4)
-        # A pool that tests nearly use up teaches little about an item's rivals.
-        return max(items, math.ceil(2 * length / cap)), length, cap
+        return max(items, math.ceil(LEAST_LEARNING_ROOM * length / cap)), length, cap
 
 
 def _between(low: float, high: float, share: float) -> float:

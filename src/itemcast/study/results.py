@@ -9,7 +9,7 @@ import pandas as pd
 from itemcast.bank.model import Bank
 from itemcast.bank.read import read_bank
 from itemcast.design.model import Design
-from itemcast.study.populations import NORMAL
+from itemcast.study.populations import population_settings
 from itemcast.tables.write import unguard
 
 Settings = Mapping[str, Any]
@@ -26,9 +26,8 @@ def files_at(paths: Iterable[str], theta: str) -> list[str]:
 
 
 def design_at(settings: Settings, theta: str, seed: int = 1) -> Design:
-    """One thread's design for examinees of one ability, or from N(0,1) if theta is NORMAL."""
-    design = Design(**settings, seed=seed, threads=1)
-    return design if theta == NORMAL else design.at(float(theta))
+    """One thread's design for the population that `theta` names."""
+    return Design(**settings, **population_settings(theta), seed=seed, threads=1)
 
 
 def read_pool(path: str, settings: Settings) -> Bank:

@@ -34,7 +34,7 @@ def for_each(table, **columns):
 
 def comparisons():
     populations = [*THETAS, "normal"]
-    baselines = {"mean": 0.3, "inverse_demand": 0.025, "precise": 0.01}
+    baselines = {"mean": 0.3, "inverse_load": 0.025, "precise": 0.01}
     baselines |= {f"boosting_{name}": rmse for name, rmse in BOOSTING.items()}
     controls = {
         "control": ["none", "relative", "calibrated", "calibrated_from_formula"],
@@ -61,7 +61,10 @@ def comparisons():
 @pytest.fixture
 def findings():
     """A made-up study of both methods, with round numbers."""
-    both = {"paper": formula_of("1 / info", "paper"), "relative": formula_of("1 / demand")}
+    both = {
+        "paper": formula_of("1 / info", "paper"),
+        "relative": formula_of("1 / max(1, load - 0.5 * ending)"),
+    }
     items = pd.DataFrame({"a": [1.0, 2.0], "b": [0.0, 1.0], "c": [0.1, 0.2]})
     front = {"size": [1, 3], "rmse": [0.3, 0.05], "chosen": [False, True]}
     rates = {"uncontrolled": [1.0, 0.0], "controlled": [0.21, 0.1]}

@@ -44,6 +44,8 @@ def test_the_page_loads_nothing_and_file_names_stay_text(findings, render):
     assert "<b>mine</b>.csv" in page.text
 
 
-def test_the_page_shows_each_formula(findings, render):
-    findings.formulas["3"] = {**findings.formulas["3"], "relative": formula_of("0.75 * late")}
-    assert "0.75·late" in render(findings).text
+def test_the_page_simplifies_the_one_formula_and_explains_its_terms(findings, render):
+    findings.formulas["normal"] = {"relative": formula_of("1 / max(1, load - (ending + ending))")}
+    text = render(findings).text
+    assert "max(1,load−2·ending)" in text
+    assert "raises k, most for items that are wanted at the very end of the test" in text

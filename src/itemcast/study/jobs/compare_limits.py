@@ -1,4 +1,5 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ from itemcast.bank.read import read_bank
 from itemcast.study.calibrated_pools import CalibratedPool
 from itemcast.study.comparisons import read_formulas, score_formulas
 from itemcast.study.fits import fit_precisely
+from itemcast.study.populations import NORMAL
 from itemcast.study.results import Settings, design_at
 from itemcast.study.seeds import derive_seed
 from itemcast.tables import write_table
@@ -19,6 +21,8 @@ def run(
     *,
     origin: Mapping[str, Any],
     design: Settings,
+    populations: Sequence[str],
+    b_step: float | None,
     examinees: int,
     pool_seed: int,
     seed: int,
@@ -27,9 +31,12 @@ def run(
         bank = read_bank(job.input.bank, origin["scale"])
     else:
         bank = generate_bank(PoolRecipe(**origin), pool_seed, design["scale"])
+    if b_step:
+        bank = replace(bank, steps=(bank.steps / b_step).round() * b_step)
 
-    scores = []
-    for theta, formulas in read_formulas(job.input.formulas).items():
+    scores, by_theta = [], read_formulas(job.input.formulas)
+    for theta in populations:
+        formulas = by_theta.get(theta, by_theta[NORMAL])
         at_theta = design_at(design, theta, derive_seed(seed, theta))
         k = fit_precisely(bank, at_theta, examinees).k
         pool = CalibratedPool(job.wildcards.trial, bank, at_theta, k)

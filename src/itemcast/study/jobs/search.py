@@ -1,7 +1,7 @@
 """One repeatable PySR search: a table of terminals in, a front of candidate expressions out.
 
 This runs in PySR's own environment, so it imports nothing from itemcast. Every column of the
-table is a terminal except `pool`, `id`, `cap`, the target `k` and the optional `weight`.
+table is a terminal except `pool`, `theta`, `id`, `cap`, the target `k` and the optional `weight`.
 """
 
 import argparse
@@ -13,7 +13,12 @@ from typing import Any
 import pandas as pd
 from pysr import PySRRegressor
 
-NOT_TERMINALS = ["pool", "id", "cap", "k", "weight"]
+NOT_TERMINALS = ["pool", "theta", "id", "cap", "k", "weight"]
+RECIPROCAL, RECIPROCAL_NODES = "1 / max(1, {})", 4
+"""k from an item's load. Searching inside this finds sums of corrections, and no poles."""
+RECIPROCAL_LOSS = "let of_k = begin\n{}\nend; (x, y, w) -> of_k(inv(max(one(x), x)), y, w) end"
+SQUARED_ERROR = "(x, y, w) -> w * abs2(x - y)"
+LEAST_MAX_SIZE = 7
 
 
 class FrontOnly(PySRRegressor):
@@ -29,13 +34,16 @@ class FrontOnly(PySRRegressor):
 def search(examples: pd.DataFrame, settings: dict[str, Any], seed: int) -> pd.DataFrame:
     terminals = examples.drop(columns=NOT_TERMINALS, errors="ignore")
     weights = examples["weight"].to_numpy() if "weight" in examples else None
+    loss, outside = settings.get("loss"), 0
+    if settings.get("reciprocal"):
+        loss, outside = RECIPROCAL_LOSS.format(loss or SQUARED_ERROR), RECIPROCAL_NODES
     with tempfile.TemporaryDirectory() as scratch:
         model = FrontOnly(
             niterations=settings["iterations"],
-            maxsize=settings["max_size"],
+            maxsize=max(settings["max_size"] - outside, LEAST_MAX_SIZE),
             binary_operators=settings["binary_operators"],
             unary_operators=settings["unary_operators"],
-            loss=settings.get("loss"),
+            loss=loss,
             equation_file=str(Path(scratch) / "front.csv"),
             random_state=seed,
             deterministic=True,
@@ -48,7 +56,11 @@ def search(examples: pd.DataFrame, settings: dict[str, Any], seed: int) -> pd.Da
         )
         model.fit(terminals, examples["k"].to_numpy(), weights=weights)
     front = model.equations_[["Complexity", "Loss", "Equation"]]
-    return front.set_axis(["complexity", "loss", "expression"], axis="columns")
+    front = front.set_axis(["complexity", "loss", "expression"], axis="columns")
+    if outside:
+        front["complexity"] += outside
+        front["expression"] = front["expression"].map(RECIPROCAL.format)
+    return front[front["complexity"] <= settings["max_size"]]
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ from itemcast.reporting.style import (
     styled,
     use_log_scale,
 )
-from itemcast.study.populations import NORMAL, theta_label
+from itemcast.study.populations import ALL, NORMAL, theta_label
 from itemcast.study.reporting.findings import POOL_NAMES, Comparisons, Findings
 from itemcast.study.reporting.published import PUBLISHED_RMSE, USABLE_ERROR
 from itemcast.study.reporting.summaries import pooled
@@ -90,7 +90,7 @@ def _size(findings: Findings) -> Figure:
         _log_rmse(axes)
         axes.set(title=method, xlabel="Nodes in the formula", ylabel=f"RMSE on {chosen_on[method]}")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _theta_legend(figure, panels[0, -1])
+    _theta_legend(figure)
     return figure
 
 
@@ -103,7 +103,7 @@ def _rounds(findings: Findings) -> Figure:
     _mark_cap(axes, findings)
     axes.set(xlabel="Round", ylabel="Highest exposure rate", ylim=(0, 1.04))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _theta_legend(figure, axes)
+    _theta_legend(figure)
     return figure
 
 
@@ -191,12 +191,12 @@ def _theta_looks(findings: Findings) -> dict[str, dict[str, Any]]:
         theta: {"color": colours[place], "marker": MARKERS[place % len(MARKERS)]}
         for place, theta in enumerate(findings.thetas)
     }
-    looks[NORMAL] = {"color": VERMILION, "marker": "*"}
+    looks[ALL] = {"color": VERMILION, "marker": "*"}
     return {theta: {**look, "label": theta_label(theta)} for theta, look in looks.items()}
 
 
-def _theta_legend(figure: Figure, axes: Axes) -> None:
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", title="θ")
+def _theta_legend(figure: Figure) -> None:
+    figure.legend(loc="outside right center", title="θ")
 
 
 def _mark_cap(axes: Axes, findings: Findings) -> None:

@@ -6,13 +6,14 @@ from typing import Any
 
 from markupsafe import Markup
 
-from itemcast.formula.expression import size
+from itemcast.formula.expression import Expression, size
 from itemcast.formula.methods import TERMINALS
 from itemcast.reporting.page import render_page
 from itemcast.study.populations import NORMAL, theta_label
 from itemcast.study.reporting import summaries
 from itemcast.study.reporting.findings import POOL_NAMES, Comparisons, Findings
 from itemcast.study.reporting.published import PUBLISHED_RMSE, USABLE_ERROR
+from itemcast.study.reporting.terms import as_expression, explain, load_in, simplified, terms_of
 from itemcast.study.reporting.typeset import to_mathml
 
 
@@ -29,32 +30,48 @@ def study_page(findings: Findings, figures: Mapping[str, str | Path], template: 
         pool_names=POOL_NAMES,
         theta_label=theta_label,
         terminals=TERMINALS,
+        control_labels=summaries.CONTROLS,
         usable_error=USABLE_ERROR,
         published=PUBLISHED_RMSE,
         cells=cells.set_index(["method", "pool", "theta"]).to_dict("index"),
         overall=summaries.method_summary(cells),
         tested=tested,
         at_one=(findings.predictions["k"] == 1).mean(),
-        formulas=_typeset_formulas(findings),
+        paper_formulas=_paper_formulas(findings),
+        relative_formula=comparisons and _relative_formula(findings),
         rounds=findings.rounds.groupby("theta")["round"].max(),
         highest_exposure=findings.exposure.groupby("theta")[["uncontrolled", "controlled"]].max(),
         changed=summaries.changed_settings(findings),
-        compared=comparisons and _compared(comparisons, tested["relative"]["rmse"]),
+        compared=comparisons and _compared(comparisons, tested),
     )
 
 
-def _typeset_formulas(findings: Findings) -> dict[str, list[dict[str, Any]]]:
+def _paper_formulas(findings: Findings) -> list[dict[str, Any]]:
+    return [
+        {"theta": theta, "size": size(formula.tree), "math": _math(formula.tree)}
+        for theta in findings.thetas
+        if (formula := findings.formulas[theta].get("paper"))
+    ]
+
+
+def _relative_formula(findings: Findings) -> dict[str, Any]:
+    tree = findings.formulas[NORMAL]["relative"].tree
+    load = load_in(tree)
     return {
-        method: [
-            {"theta": theta, "size": size(formula.tree), "math": Markup(to_mathml(formula.tree))}
-            for theta in (*findings.thetas, NORMAL)
-            if (formula := findings.formulas.get(theta, {}).get(method))
-        ]
-        for method in findings.methods
+        "size": size(tree),
+        "math": _math(simplified(tree)),
+        "terms": [
+            {"math": _math(as_expression(*term)), "sentence": explain(*term)}
+            for term in ({} if load is None else terms_of(load)).items()
+        ],
     }
 
 
-def _compared(comparisons: Comparisons, formula_rmse: float) -> dict[str, Any]:
+def _math(expression: Expression) -> Markup:
+    return Markup(to_mathml(expression))
+
+
+def _compared(comparisons: Comparisons, tested: dict[str, summaries.Row]) -> dict[str, Any]:
     fresh = comparisons.fresh
     return {
         "fresh": summaries.method_summary(fresh),
@@ -63,8 +80,9 @@ def _compared(comparisons: Comparisons, formula_rmse: float) -> dict[str, Any]:
             name: summaries.pooled(rows)
             for name, rows in comparisons.baselines.groupby("predictor")
         },
-        "cut_off": summaries.cut_off_summary(comparisons, formula_rmse),
+        "baseline_rows": summaries.baseline_rows(comparisons, tested),
+        "cut_off": summaries.cut_off_summary(comparisons, tested["relative"]["rmse"]),
         "controls": summaries.control_summary(comparisons),
         "head_start": summaries.head_start(comparisons),
-        "trials": summaries.trial_summary(comparisons),
+        "trials": summaries.trial_summary(comparisons.limits),
     }

@@ -15,6 +15,7 @@ from itemcast.study.reporting.published import (
     PUBLISHED_RMSE,
     USABLE_ERROR,
 )
+from itemcast.study.trials import ROUNDED_TO
 
 Row = dict[Hashable, Any]
 
@@ -26,6 +27,15 @@ MEASURES = {
     "within_02": "mean",
 }
 """How each measure is pooled over cells."""
+CONTROLS = {
+    "none": "No control",
+    "mcbride_martin": "McBride–Martin",
+    "paper": "paper formulas",
+    "relative": "relative formula",
+    "protocol": "The paper’s protocol",
+    "calibrated": "itemcast calibrate",
+    "calibrated_from_formula": "itemcast predict",
+}
 
 
 def pooled(cells: pd.DataFrame) -> Row:
@@ -79,6 +89,27 @@ def cut_off_summary(comparisons: Comparisons, formula_rmse: float) -> Row:
     }
 
 
+def baseline_rows(comparisons: Comparisons, tested: dict[str, Row]) -> dict[str, Row]:
+    """By label, the scores of each source of k on the test pools. `tested` has the methods'."""
+    scores = {name: pooled(rows) for name, rows in comparisons.baselines.groupby("predictor")}
+    cut_off = cut_off_summary(comparisons, tested["relative"]["rmse"])
+    rounds = f"{cut_off['rounds']} round{'s' * int(cut_off['rounds'] != 1)}"
+    rows = {
+        "The mean k of Training": scores["mean"],
+        CONTROLS["paper"]: tested.get("paper"),
+        "Boosting, paper’s terminals, one pool": scores["boosting_paper_one"],
+        "Boosting, paper’s terminals, many pools": scores["boosting_paper_many"],
+        "1 / load, with no formula": scores["inverse_load"],
+        "Boosting, relative terminals, one pool": scores["boosting_relative_one"],
+        "Boosting, relative terminals, many pools": scores["boosting_relative_many"],
+        CONTROLS["relative"]: tested["relative"],
+        f"Calibration from k = 1, {rounds}": cut_off["starts"]["one"],
+        f"Calibration from k = cap, {rounds}": cut_off["starts"]["cap"],
+        "Precise calibration (protocol noise)": scores["precise"],
+    }
+    return {label: row for label, row in rows.items() if row}
+
+
 def control_summary(comparisons: Comparisons) -> dict[str, dict[str, Row]]:
     """By control, then for "single" abilities (ranges and means over θ) or the "normal" one."""
     examinees = comparisons.examinees
@@ -106,18 +137,46 @@ def head_start(comparisons: Comparisons) -> Row | None:
     return {"plain": plain, "from_formula": from_formula, "saving": 1 - from_formula / plain}
 
 
-def trial_summary(comparisons: Comparisons) -> list[Row]:
-    """One row a trial of another design or a real bank, with each method's scores."""
-    return [
-        {
-            "name": name,
-            "real": str(name).startswith("real_"),
-            **cells.iloc[0][["items", "length", "max_exposure"]].to_dict(),
-            "in_range": cells.loc[cells["method"] == "relative", "in_range"].all(),
-            "methods": method_summary(cells),
-        }
-        for name, cells in comparisons.limits.groupby("pool", sort=False)
-    ]
+def trial_summary(limits: pd.DataFrame) -> list[Row]:
+    """One row a trial: each method's scores over θ, and `relative`'s over every population."""
+    rows: list[Row] = []
+    for name, cells in limits.groupby("pool", sort=False):
+        relative = cells[cells["method"] == "relative"]
+        shape = cells.iloc[0][["items", "length", "max_exposure"]].to_dict()
+        rows.append(
+            {
+                "name": name,
+                "label": _trial_label(str(name), cells),
+                "real": str(name).startswith("real_"),
+                **shape,
+                "in_range": relative["in_range"].all(),
+                "methods": method_summary(cells),
+                "relative": pooled(relative),
+                "highest_controlled": relative["rmse_controlled"].max(),
+            }
+        )
+    return rows
+
+
+def _trial_label(name: str, cells: pd.DataFrame) -> str:
+    items, length, cap = cells.iloc[0][["items", "length", "max_exposure"]]
+    shape = f"{items:,} items, length {length}, cap {cap:g}"
+    by_name = {
+        "study": "None",
+        "populations": f"{cells['theta'].nunique()} other abilities and normal populations",
+        "largest": shape,
+        "rasch": "Rasch",
+        "rasch_rounded": f"Rasch, b rounded to {ROUNDED_TO:g}",
+        "rasch_largest": f"Rasch, {shape}",
+    }
+    kind, _, rest = name.partition("_")
+    by_kind = {
+        "items": f"{items:,} items",
+        "length": f"Length {length}",
+        "cap": f"Cap {cap:g}",
+        "real": f"{rest} ({items:,} items)",
+    }
+    return by_name.get(name) or by_kind[kind]
 
 
 def changed_settings(findings: Findings) -> dict[str, tuple[object, object]]:

@@ -2,8 +2,8 @@ import numpy as np
 from formula_samples import bank_of, pool
 
 from itemcast import Design
-from itemcast.formula.grid import FlowGrid
-from itemcast.formula.queue import forecast
+from itemcast.formula.single_pass.grid import FlowGrid
+from itemcast.formula.single_pass.queue import forecast
 
 
 def forecast_for(bank, **settings):

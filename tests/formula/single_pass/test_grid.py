@@ -4,7 +4,7 @@ from formula_samples import bank_of, pool
 
 from itemcast import Design
 from itemcast.cat.items import information
-from itemcast.formula.grid import FlowGrid, order_by_information
+from itemcast.formula.single_pass.grid import FlowGrid, order_by_information
 
 
 def test_items_are_ordered_by_information_with_ties_in_bank_order():

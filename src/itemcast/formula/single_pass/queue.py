@@ -19,7 +19,7 @@ from itemcast.cat.compiled.jit import allocating
 from itemcast.cat.items import probabilities
 from itemcast.cat.population import population_moments
 from itemcast.design.model import Design
-from itemcast.formula.grid import FlowGrid
+from itemcast.formula.single_pass.grid import FlowGrid
 
 PATHS = 7
 QUANTILES = np.array([NormalDist().inv_cdf((path + 0.5) / PATHS) for path in range(PATHS)])
