@@ -1,7 +1,7 @@
 # A study of formulas for item exposure parameters. The defaults follow Chen & Doong (2003).
 # A key that you leave out keeps its default. Paths are relative to this directory.
 
-seed: 2003 # every pool, simulation and search derives its own seed from this one
+seed: 20270102 # every pool, simulation and search derives its own seed from this one
 methods: [paper, relative] # [paper] runs the paper's study alone
 abilities: [-3, -2, -1, 0, 1, 2, 3]
 
