@@ -68,6 +68,16 @@ def test_varied_pools_have_their_own_examinees_and_some_are_rasch(default_config
     assert plain.pool_populations("learn2") == plain.populations("relative")
 
 
+def test_every_drawn_population_makes_a_valid_design(default_config):
+    study = Study.check(with_range(default_config, {"population_sd": [0, 0.1]}))
+    sds = [
+        population_moments(design_at({}, name))[1]
+        for pool in study.family("learn")[1::2]
+        for name in study.pool_populations(pool)
+    ]
+    assert min(sd for sd in sds if sd) == 0.05
+
+
 def test_the_loss_gets_the_designs_cap(default_config):
     update_config(default_config, {"search": {"paper": {"loss": "f(x, y) = max(x, {cap}) - y"}}})
     loss = Study.check(default_config).search_settings("paper")["loss"]

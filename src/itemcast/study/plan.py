@@ -10,6 +10,7 @@ import numpy as np
 
 from itemcast.errors import ItemcastError
 from itemcast.formula.methods import Method
+from itemcast.limits import MIN_SD
 from itemcast.study.config import NamedPool, StudyConfig, check_pool_size
 from itemcast.study.populations import ALL, NORMAL, population_name
 from itemcast.study.seeds import derive_seed
@@ -49,7 +50,7 @@ class Study(StudyConfig):
         moments = [(mean, sd) for mean in means for sd in sds] if number == 2 else []
         for place in range(len(moments), DRAWN_POPULATIONS):
             sd = sds[0] if place % 2 else round(draw(*sds), 2)
-            moments.append((round(draw(*means), 2), sd))
+            moments.append((round(draw(*means), 2), sd if sd >= MIN_SD else 0))
         return list(dict.fromkeys(population_name(*each) for each in moments))
 
     @property
