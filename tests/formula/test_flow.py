@@ -44,3 +44,8 @@ def test_without_a_cap_the_flow_gives_the_simulator_s_exposure(bank):
 def test_the_passes_end_with_seats_for_a_whole_test(theta):
     _, reached = run_passes(lay_course(pool(), Design(theta=theta)), 20)
     assert np.minimum(reached.sum(axis=0), 0.2).sum() == pytest.approx(20, rel=0.02)
+
+
+def test_a_tiny_cap_is_followed_to_the_last_position():
+    _, reached = run_passes(lay_course(pool(2000), Design(length=3, max_exposure=0.005)), 3)
+    assert (reached.sum(axis=1) > 1).all()

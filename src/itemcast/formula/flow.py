@@ -87,6 +87,8 @@ def run_passes(course: Course, length: int) -> list[Floats]:
     found = [np.full((length, len(course.ties)), 1 / length)]
     mostly_tied = len(np.unique(course.ties)) < len(course.ties) / 2
     for number, detail in enumerate(PASSES):
+        # Under a tiny cap, every item is given to only a tiny share of a group.
+        detail = detail._replace(least_share=min(detail.least_share, course.cap / 8))
         if mostly_tied and number:
             # An item takes over what its twin turns away, so k settles slowly enough as it is.
             detail = detail._replace(caution=0.0)
