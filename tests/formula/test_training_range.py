@@ -86,6 +86,11 @@ def test_rasch_banks_are_covered_only_by_training_on_them():
     assert "Rasch items" in SCOPE.departures(rasch(400), Design())[0]
     trained = TrainingRange.covering([(rasch(), Design())])
     assert trained.departures(rasch(seed=2), Design()) == []
+    wide = trained.model_copy(update={"items": (150, 3600)})
+    assert wide.departures(rasch(1000), Design()) == []
+    assert wide.departures(rasch(1001), Design()) == [
+        "the Rasch bank has 1001 items (accurate up to 1000)"
+    ]
     from_0_1_0 = trained.model_copy(update={"models": ("equal-slope", "logistic")})
     assert from_0_1_0.departures(rasch(), Design()) == []
 

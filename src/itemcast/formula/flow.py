@@ -6,7 +6,7 @@ the demand that it still expects. Seated mass splits by its chance of each score
 join new groups at their posterior means. Nothing is drawn at random.
 
 A group knows each item's chance of having been seen, but not by whom. That is the approximation.
-The constants were tuned on learn and validation pools.
+The constants were tuned on generated pools that the study is not scored on.
 """
 
 from typing import NamedTuple

@@ -27,6 +27,8 @@ MAX_TWIN_GAP = 0.25
 """The most that identical items' k may differ before random ties add much to their exposure."""
 LEAST_SLOPE_SPREAD = 0.05
 """Below this SD of log a, items compete by b alone, which terminals follow only in a Rasch bank."""
+MOST_RASCH_ITEMS = 1_000
+"""In a larger Rasch bank, b lie closer together than the flow can tell estimates apart."""
 
 
 class TrainingRange(BaseModel):
@@ -99,6 +101,10 @@ class TrainingRange(BaseModel):
             value = in_design.get(name)
             if value != trained:
                 found.append(f"{name} is {_show(value)} (in training it was {_show(trained)})")
+        if bank.is_rasch and "Rasch" in self.models and len(bank) > MOST_RASCH_ITEMS:
+            found.append(
+                f"the Rasch bank has {len(bank)} items (accurate up to {MOST_RASCH_ITEMS})"
+            )
         # Release 0.1.0 recorded Rasch items as equal-slope.
         covered = {*self.models, *(["Rasch"] if "equal-slope" in self.models else [])}
         for model in sorted(_model_names(bank) - covered):

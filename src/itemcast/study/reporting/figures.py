@@ -73,7 +73,7 @@ def _predicted(findings: Findings) -> Figure:
 
 
 def _size(findings: Findings) -> Figure:
-    figure, panels = new_figure(1, len(findings.methods), squeeze=False)
+    figure, panels = new_figure(1, len(findings.methods), sharey=True, squeeze=False)
     chosen_on = {"paper": "the Training pool", "relative": "validation pools"}
     for axes, method in zip(panels[0], findings.methods, strict=True):
         for theta, look in _theta_looks(findings).items():

@@ -89,7 +89,7 @@ def _formula(tree: Expression) -> str:
         for term in ({} if load is None else terms_of(load)).items()
     ]
     return (
-        f"PySR's formula has {size(tree)} nodes. Multiplied out, with constants rounded, it is\n\n"
+        f"The chosen formula has {size(tree)} nodes. Simplified, it is\n\n"
         f"```\nk = {_text(simplified(tree))}\n```\n\n{_table(['Term', 'What it corrects'], terms)}"
     )
 
