@@ -139,11 +139,11 @@ def test_the_cap_that_should_hold_does():
 @pytest.mark.parametrize(
     "settings, fault",
     [
-        ({"max_exposure": 0.2}, "10 of the 42 items in the bank"),
-        ({"max_exposure": 0.24}, "10 of the 42 items in the bank"),
+        ({"max_exposure": 0.2, "margin": 0.06}, "10 of the 42 items in the bank"),
+        ({"max_exposure": 0.24, "margin": 0.06}, "10 of the 42 items in the bank"),
         ({"max_exposure": 0.3, **CONTENT}, "5 of the 14 items in content area 'x'"),
         ({"max_exposure": 0.36, **CONTENT}, "5 of the 14 items in content area 'x'"),
-        ({"max_exposure": 0.02, "stop_se": 0.3}, "averages at least"),
+        ({"max_exposure": 0.02, "stop_se": 0.3, "margin": 0.06}, "averages at least"),
         ({"max_exposure": 0.9, "length": 42}, "42 of the 42 items"),
     ],
 )
