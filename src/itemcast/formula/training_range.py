@@ -16,6 +16,8 @@ HARMLESS = {
     *("scale", "exclude", "attributes", "content_column"),
     *("columns", "model", "offsets", "skip_unusable"),
     *("ability_range", "margin", "reporting_scale", "seed", "threads"),
+    # Alone, these only judge a finished test.
+    *("cut", "final_estimator"),
     # The rules differ only for items that tie, which `unequal_twins` checks.
     "ties",
 }

@@ -10,7 +10,7 @@ from itemcast.cat.compiled.criteria import Indices
 from itemcast.cat.compiled.draws import ANSWER, subkey, uniform
 from itemcast.cat.compiled.estimation import standard_error
 from itemcast.cat.compiled.items import draw_score
-from itemcast.cat.compiled.jit import Index, entry_point, inlined
+from itemcast.cat.compiled.jit import Index, entry_point, inlined, rarely
 from itemcast.cat.compiled.shadow.data import Work
 from itemcast.cat.compiled.shadow.rule import Shadow
 from itemcast.cat.compiled.state import ENEMY, GIVEN, REJECTED, Scratch, State
@@ -94,7 +94,7 @@ def run_block(tables: Tables, state: State, scratch: Scratch, block: Block, out:
             live = 0
             for lane in lanes:
                 record(tables, state, scratch, lane, scores[lane])
-                if len(out.steps):
+                if rarely(len(out.steps) > 0):
                     _trace(state, lane, scores[lane], out.steps[np.uintp(first) + lane])
                 sitting_lanes[np.uintp(live)] = lane
                 live += not state.sittings[lane]["done"]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.cat.compiled.jit import Index, brief_entry_point, inlined
+from itemcast.cat.compiled.jit import Index, brief_entry_point, inlined, rarely
 from itemcast.cat.compiled.vectors import reweigh
 
 Singles = NDArray[np.float32]
@@ -107,12 +107,12 @@ def update(
 ) -> tuple[float, float]:
     """The estimate and its variance, after the answer of this row."""
     own, mine = totals[np.uintp(estimator.first_total) :], running[np.uintp(estimator.slot)]
-    if estimator.kind == POSTERIOR_MEAN:
+    if rarely(estimator.kind != POSTERIOR_MEAN):
+        estimate, variance = _update_mode(estimator, own, row, scratch)
+    else:
         estimate, variance, mine["factor"] = _update_mean(
             estimator, own, row, mine["estimate"], mine["factor"]
         )
-    else:
-        estimate, variance = _update_mode(estimator, own, row, scratch)
     mine["estimate"], mine["variance"] = estimate, variance
     return estimate, variance
 

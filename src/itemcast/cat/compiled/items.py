@@ -5,7 +5,7 @@ from math import exp, expm1
 import numpy as np
 
 from itemcast.bank.model import Floats, Model
-from itemcast.cat.compiled.jit import entry_point, inlined
+from itemcast.cat.compiled.jit import entry_point, inlined, rarely
 
 # The columns of the parameter table, which has one row an item.
 MODEL, TOP_SCORE, SLOPE, LOWER, UPPER, LOCATION, FIRST_STEP = range(7)
@@ -113,7 +113,7 @@ def tabulate(
 
 @inlined
 def draw_score(item: Floats, theta: float, uniform: float, scratch: Floats) -> int:
-    if item[MODEL] == _LOGISTIC:
+    if not rarely(item[MODEL] != _LOGISTIC):
         return int(uniform > _logistic_chances(item, theta)[0])
     evaluate(item, theta, scratch)
     below = scratch[0, 0]

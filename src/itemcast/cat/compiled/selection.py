@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from itemcast.bank.model import Floats
 from itemcast.cat.compiled.criteria import Indices, criterion
 from itemcast.cat.compiled.draws import TIE, TWIN, one_of, subkey, uniform
-from itemcast.cat.compiled.jit import Index, inlined
+from itemcast.cat.compiled.jit import Index, inlined, rarely
 from itemcast.cat.compiled.state import AVAILABLE, Scratch, State, Twins
 
 CEILING, START, RISE, SLACK = range(4)
@@ -102,7 +102,7 @@ def best_available(
                 best, high = order[end], most
             low = max(low, least)
         end += np.uintp(1)
-    if runner_up < low and items.twins.size[best] == 1:
+    if not rarely(runner_up >= low or items.twins.size[best] != 1):
         return np.uintp(best), first_slot + np.uintp(best == order[first_slot])
 
     contenders, count = scratch.contenders, 0

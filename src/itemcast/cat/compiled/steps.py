@@ -253,7 +253,7 @@ def _accept_in(
             return False
         held -= 1
         item = group[np.uintp(held)]
-        if held:
+        if rarely(held > 0):
             occasion += 1
             pick = one_of(held + 1, key, GROUP, occasion)
             item, group[pick] = group[pick], item
