@@ -46,17 +46,22 @@ def calibrated(test: str) -> itemcast.Calibration:
     return itemcast.calibrate(bank, **{"scale": 1.7, **settings})
 
 
-def monitored(test: str, live: Live, examinees: int, seed: int) -> itemcast.Monitoring:
+def monitored(
+    test: str, live: Live, examinees: int, seed: int, is_dated: bool = False
+) -> itemcast.Monitoring:
     made = calibrated(test)
     log = live_log(made, live, examinees, seed)
+    if is_dated:
+        log["date"] = np.datetime64("2026-01-01") + log["examinee"].to_numpy() * 100 // examinees
     return itemcast.monitor(made.bank, exposure=made, log=log, seed=seed + 100)
 
 
 def false_alarms(runs: int, large_runs: int) -> Iterator[list[str]]:
+    """With dates, under which there are the most ways to raise one."""
     for test, engine, live in SOUND:
         row = [test, engine]
         for examinees, count in ((SMALL, runs), (LARGE, large_runs)):
-            results = (monitored(test, live, examinees, seed) for seed in range(count))
+            results = (monitored(test, live, examinees, seed, True) for seed in range(count))
             answers = [{answer.is_well for answer in result.answers} for result in results]
             row.append(f"{sum(False in each for each in answers)} of {count}")
             row.append(f"{sum(each == {True} for each in answers)} of {count}")

@@ -108,3 +108,39 @@ def test_a_blueprint_is_checked_in_whole_and_abandoned_tests(blueprint, monkeypa
     log.loc[(log["examinee"] == 4) & (log["position"] < 3), "id"] = enemies
     rule = itemcast.monitor(blueprint.bank, exposure=blueprint, log=log).rule
     assert (rule.cause.kind, rule.first_break[:3]) == ("constraints broken", ("4", "", 2))
+
+
+def test_a_retired_item_breaks_the_rule_and_is_held_to_the_cap(made, sound_log):
+    extra = sound_log.query("position == 6 and examinee <= 180").assign(position=7, id="old")
+    log, bank = pd.concat([sound_log, extra]), replace(made.bank, retired=frozenset({"old"}))
+    log["date"] = np.where(log["examinee"] <= 180, "2026-01-01", "2026-02-01")
+
+    def monitored(**options):
+        return itemcast.monitor(bank, made.design, exposure=made.k, **options)
+
+    result = monitored(log=log)
+    summary = result.summary
+    assert (summary["likely_cause"], summary["over_cap"]) == ("retired item given", ["old"])
+    assert (summary["max_exposure"], summary["tests_broken"]) == (0.6, 180)
+    assert "--since" in result.answers[0].action
+    assert not monitored(log=log, since="2026-02-01").alarm
+    assert not monitored(log=log.assign(pretest=log["id"] == "old")).alarm
+    counted = monitored(counts=log["id"].value_counts().reset_index(), examinees=300).summary
+    assert (counted["follows_rule"], counted["over_cap"]) == (False, ["old"])
+
+
+def test_an_unknown_id_in_a_scored_place_breaks_the_rule(made, sound_log):
+    item = sound_log.query("position == 3")["id"].mode()[0]
+    result = itemcast.monitor(made.bank, exposure=made, log=sound_log.replace({item: "new"}))
+    assert result.summary["likely_cause"] == "unknown item scored"
+    assert result.items.set_index("id")["count"]["new"] == (sound_log["id"] == item).sum()
+
+
+def test_a_late_stretch_is_held_to_the_cap(made):
+    early = itemcast.simulate(made.bank, exposure=made, examinees=4000, traces=4000).traces
+    late = itemcast.simulate(made.bank, made.design, examinees=60, traces=60).traces
+    log = pd.concat([early, late.assign(examinee=late["examinee"] + 4000)])[["examinee", "id"]]
+    assert itemcast.monitor(made.bank, exposure=made, log=log).exposure.as_expected
+    log["date"] = np.where(log["examinee"] > 3900, "2026-03-01", "2026-01-01")
+    items = itemcast.monitor(made.bank, exposure=made, log=log).items.set_index("id")
+    assert items["over_cap_since"][late["id"].iloc[0]] == "2026-03-01"

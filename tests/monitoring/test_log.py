@@ -90,6 +90,21 @@ def test_the_score_is_told_from_the_option_chosen():
         read_log(LOG.assign(score=1), BANK)
 
 
+def test_a_column_called_scored_holds_scores_or_flags():
+    renamed = LOG.rename(columns={"response": "scored"})
+    assert contents(read_log(renamed, BANK)) == EXPECTED
+    assert contents(read_log(renamed.assign(response=LOG["response"]), BANK)) == EXPECTED
+    assert read_log(LOG.assign(scored=LOG["id"] != "i1"), BANK).lengths.tolist() == [2, 2]
+    with pytest.raises(ItemcastError, match="or whether the item counts"):
+        read_log(renamed.assign(scored=1), BANK)
+
+
+def test_a_type_marks_pretest_rows_and_other_columns_are_listed():
+    types = ["operational", "MC", "Field test", "", "operational"]
+    found = read_log(LOG.assign(item_type=types, seconds=9), BANK)
+    assert (found.set_aside, found.ignored_columns) == ({"marked as pretest": 1}, ("seconds",))
+
+
 def test_a_start_is_an_estimate_unless_it_is_a_time():
     assert read_log(LOG.assign(start="-0,5"), BANK).starts["first_estimate"].tolist() == [-0.5] * 2
     assert read_log(LOG.assign(start="2026-01-02 09:30"), BANK).starts == {}
@@ -153,6 +168,14 @@ def test_dates_order_the_tests_and_set_a_window(early, late, form):
     window = read_log(log, BANK, since="2026-03-20", date_format=form)
     assert contents(window) == [["2"], [3], [3, 0, 1], [1, 0, 1]]
     assert window.set_aside == {"before the window, or undated": 2}
+
+
+def test_late_stretches_halve_the_log_but_split_no_date():
+    log = pd.DataFrame({"examinee": range(80), "id": "i0"})
+    daily = np.datetime64("2026-01-01") + np.arange(80)
+    assert read_log(log.assign(date=daily), BANK).late_stretches == [40, 60, 70]
+    assert read_log(log.assign(date=daily.astype("datetime64[M]")), BANK).late_stretches == [31, 59]
+    assert read_log(log.assign(date="2026-01-01"), BANK).late_stretches == []
 
 
 def test_a_window_needs_dates_and_tests():

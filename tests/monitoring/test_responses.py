@@ -125,3 +125,29 @@ def test_abilities_are_read_and_written_on_the_reporting_scale(made, sound_log):
     assert scaled.population.design.abilities == pytest.approx(
         plain.population.design.abilities, abs=1e-5
     )
+
+
+def test_blanks_count_as_wrong_where_the_replay_shows_it(made):
+    log = traces(made, 2000)[["examinee", "position", "id", "response"]]
+    omitted = (log["response"] == 0) & (np.random.default_rng(0).random(len(log)) < 0.4)
+    blanked = log.assign(response=log["response"].mask(omitted))
+    whole, shown, hidden = (
+        itemcast.monitor(made.bank, exposure=made, log=each)
+        for each in (log, blanked, blanked.drop(columns="position"))
+    )
+    assert shown.population.mean == pytest.approx(whole.population.mean)
+    assert not shown.alarm
+    assert (hidden.population.moved, hidden.abilities, hidden.alarm) == (None, None, False)
+    assert "scores a blank as 0" in hidden.answers[2].text
+
+
+def test_a_new_shape_is_a_move_that_recalibration_mends(made):
+    people = pd.DataFrame({"theta": np.resize([-0.99, 0.99], 1000) + 0.15 * normal(1000)})
+    result = itemcast.monitor(made.bank, exposure=made, log=traces(made, 6000, abilities=people))
+    assert (result.population.moved, result.population.is_reshaped) == (True, True)
+    assert "result.recalibrate()" in itemcast.monitor_page(result)
+    before, after = (
+        itemcast.simulate(made.bank, exposure=k, abilities=people, examinees=30_000).verdict.highest
+        for k in (made, result.recalibrate())
+    )
+    assert after < 0.33 < 0.35 < before

@@ -164,19 +164,79 @@ def test_random_selection_gives_no_verdict_unless_it_is_broken(made, selection):
 
 
 def test_too_little_evidence_gives_no_verdict(made, sound_log):
-    assert checked(made, sound_log.head(6)).follows is None
+    assert checked(made, sound_log.head(6 * 20)).follows is None
     assert checked(made, sound_log.drop(columns="position")).follows is None
     assert checked(made, sound_log.drop(columns="response")).follows is None
 
 
 def test_abandoned_tests_and_lost_rows_break_nothing(made, sound_log):
-    log = sound_log[(sound_log["examinee"] % 5 > 0) | (sound_log["position"] <= 3)].copy()
-    log.loc[(log["examinee"] % 5 == 0) & (log["position"] == 3), "response"] = None
-    log.loc[(log["examinee"] % 50 == 1) & (log["position"] == 2), "response"] = None
-    log.loc[(log["examinee"] % 50 == 2) & (log["position"] == 2), "id"] = "lost"
-    log = log[(log["examinee"] % 50 != 3) | (log["position"] != 2)]
-    found = checked(made, log)
-    assert (found.follows, found.ended_early) == (True, 60 + 6 + 6)
+    log = sound_log.assign(last=1 + sound_log["examinee"] % 4)
+    log = log.query("examinee % 5 > 0 or position <= last").copy()
+    log.loc[(log["examinee"] % 5 == 0) & (log["position"] == log["last"]), "response"] = None
+    log.loc[(log["examinee"] == 1) & (log["position"] == 2), "response"] = None
+    log.loc[(log["examinee"] == 2) & (log["position"] == 2), "id"] = "lost"
+    found = checked(made, log.query("examinee != 3 or position != 2"))
+    assert (found.follows, found.ended_early) == (True, 60 + 2)
+    assert "lengths" not in found.checked
+    assert "62 tests (20.7%) ended early" in found.unchecked[-1]
+
+
+def test_many_lost_rows_or_ends_at_one_length_give_no_verdict(made, sound_log):
+    assert checked(made, sound_log.query("examinee % 5 > 0 or position < 4")).follows is None
+    found = checked(made, sound_log.query("examinee % 10 > 0 or position != 2"))
+    assert found.follows is None
+    assert found.misfits > 3
+
+
+BY_SE = {"length": 9, "min_length": 7, "stop_se": 0.42}
+BY_CUT = {"length": 9, "min_length": 2, "cut": [0.0], "stop_confidence": 0.95}
+
+
+@pytest.mark.parametrize(
+    ("designed", "live"),
+    [
+        (BY_SE, {"min_length": 5}),
+        (BY_SE, {"length": 8}),
+        (BY_SE, {"stop_se": 0.44}),
+        (BY_SE, {"stop_se": 0.41}),
+        (BY_CUT, {"stop_confidence": 0.9}),
+    ],
+)
+def test_another_stopping_rule_is_not_taken_for_abandonment(made, designed, live):
+    def found(settings):
+        design = made.design.replace(**settings)
+        run = itemcast.simulate(made.bank, design, exposure=made.k, examinees=1000, traces=1000)
+        return checked(made, run.traces, **designed)
+
+    assert found(designed).follows
+    assert found(designed | live).cause.kind == "another stopping rule"
+
+
+def test_k_ignored_lately_is_named_with_its_onset(made, sound_log):
+    late = log_of(made, 15, IgnoringK).assign(examinee=lambda log: log["examinee"] + 300)
+    log = pd.concat([sound_log, late])
+    assert checked(made, log).follows
+    found = checked(made, log.assign(date=np.where(log["examinee"] > 290, 20260301, 20260101)))
+    assert (found.cause.kind, found.since) == ("k ignored", "2026-03-01")
+    assert int(found.first_break.examinee) == pytest.approx(301, abs=2)
+
+
+@pytest.mark.parametrize(("setting", "value"), [("prior_sd", 1.3), ("prior_mean", 0.2)])
+def test_another_prior_is_named(made, setting, value):
+    cause = checked(made, log_of(made, first_estimate=0, **{setting: value})).cause
+    assert cause.kind == "another prior"
+    words, _, named = cause.text.lower().rpartition(" of about ")
+    assert words == f"the engine has a {setting.replace('_', ' ')}"
+    assert float(named) == pytest.approx(value, abs=0.06)
+
+
+@pytest.mark.parametrize("role", ["first_estimate", "prior_mean"])
+def test_starts_may_be_rounded(made, role):
+    thetas = np.random.default_rng(0).normal(size=500)
+    design = made.design.replace(abilities=pd.DataFrame({"theta": thetas, role: 0.7 * thetas}))
+    log = itemcast.simulate(made.bank, design, exposure=made.k, examinees=500, traces=500).traces
+    log = log[["examinee", "position", "id", "response", role]]
+    assert checked(made, log.round(1)).follows
 
 
 def test_pretest_items_hide_no_fault(made, sound_log):

@@ -136,7 +136,7 @@ def _describe(result: "Monitoring", command: str | None, written: list[Path]) ->
         lines = [f"{answer.question} {answer.verdict}.", wrapped(answer.text)]
         lines += [wrapped(f"Next: {answer.action}")] * bool(answer.action)
         blocks.append("\n".join(lines))
-    if result.population and result.population.moved:
+    if command and result.population and result.population.moved:
         blocks[2] += f"\n  {command}"
     blocks += [
         wrapped(result.what_was_read),

@@ -12,10 +12,15 @@ from itemcast.monitoring.posteriors import FEWEST_SITTINGS
 from itemcast.monitoring.rule.findings import RuleFindings
 from itemcast.monitoring.sizes import Sizes
 from itemcast.tables import list_some
-from itemcast.tables.columns import shorten
+from itemcast.tables.columns import counted, shorten
 
 _NEEDS_RESPONSES = f"This needs a log of at least {FEWEST_SITTINGS} tests with their responses."
+_RESTS_ON_BLANKS = (
+    "This depends on whether the engine scores a blank as 0, which the replay doesn't show. Export "
+    "the scores as the engine saw them."
+)
 _DRIFTS_NAMED = 3
+_FEW_BROKEN = 0.01
 
 
 class Answer(NamedTuple):
@@ -34,15 +39,16 @@ def answers(
     drift: DriftFindings | None,
     design: Design,
     sizes: Sizes,
+    examinees: int,
 ) -> list[Answer]:
     is_explained = rule.follows is False or bool(population and population.moved)
     return [
-        _answer("Does the engine follow the rule?", rule.follows, "Yes", *_rule(rule)),
+        _answer("Does the engine follow the rule?", rule.follows, "Yes", *_rule(rule, examinees)),
         _answer(
             "Is exposure as expected?",
             exposure.as_expected,
             "Yes",
-            *_exposure(exposure, is_explained),
+            *_exposure(exposure, is_explained, rule.is_inexact),
         ),
         _answer(
             "Has the population moved?",
@@ -64,23 +70,33 @@ def _answer(question: str, is_well: bool | None, if_well: str, text: str, action
     return Answer(question, is_well, verdicts[is_well], text, action)
 
 
-def _rule(rule: RuleFindings) -> tuple[str, str]:
+def _rule(rule: RuleFindings, examinees: int) -> tuple[str, str]:
     if rule.cause is None:
-        checked = f"Nothing is amiss in {_joined(rule.checked)}." * bool(rule.checked)
-        picks = f"{rule.picks_checked:,} picks were replayed." * bool(rule.picks_checked)
+        finding = "Those rows show no break" if rule.misfits else "Nothing is amiss"
+        checked = f"{finding} in {_joined(rule.checked)}." * bool(rule.checked)
+        picks = f"The replay covered {counted(rule.picks_checked, 'pick')}."
+        picks *= bool(rule.picks_checked)
         return " ".join(filter(None, (picks, checked, *rule.unchecked))), ""
-    text = f"Likely cause: {rule.cause.text}. {rule.evidence}"
+    text = f"Likely cause: {rule.cause.text}. {rule.evidence}".rstrip()
     if first := rule.first_break:
         sitting = f" (sitting {shorten(first.sitting)})" * bool(first.sitting)
+        place = f", at position {first.position}" * (first.position >= 0)
         text += (
-            f" It first breaks for examinee {shorten(first.examinee)}{sitting}, at position "
-            f"{first.position}: {first.what}."
+            f" It first breaks for examinee {shorten(first.examinee)}{sitting}{place}: "
+            f"{first.what}."
         )
     otherwise = f", or calibrate again with {rule.cause.flags}" * bool(rule.cause.flags)
-    return text, f"Correct the engine{otherwise}. Until then, k is not known to hold the cap."
+    action = rule.cause.advice or f"Correct the engine{otherwise}."
+    are_few = rule.tests_broken + rule.misfits <= max(_FEW_BROKEN * examinees, 1)
+    if rule.tests_broken and are_few and not rule.cause.advice:
+        action = (
+            "So few breaks may come from scores that were changed later: the log needs them as the "
+            f"engine saw them. If it has those, correct the engine{otherwise}."
+        )
+    return text, f"{action} Until then, k is not known to hold the cap."
 
 
-def _exposure(exposure: ExposureFindings, is_explained: bool) -> tuple[str, str]:
+def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) -> tuple[str, str]:
     table = exposure.table
     capped = table[table["cap"] < 1]
     ranked = capped["rate"] / capped["cap"] if len(capped) else table["rate"]
@@ -90,8 +106,13 @@ def _exposure(exposure: ExposureFindings, is_explained: bool) -> tuple[str, str]
         f"{top['lower']:.3f} to {top['upper']:.3f})"
         + (f", against a cap of {top['cap']:g}." if len(capped) else ".")
     ]
+    is_late = table["over_cap_since"] != ""
+    if is_late.any():
+        since = table["over_cap_since"][is_late].min()
+        late = _count_units(table[is_late])
+        sentences.append(f"Over the cap in the latest tests, from about {since} or later: {late}.")
     for chosen, what in (
-        (table["over_cap"], "over the cap"),
+        (table["over_cap"] & ~is_late, "over the cap"),
         (table["departure"] == "above", "more exposed than expected"),
         (table["departure"] == "below", "less exposed than expected"),
     ):
@@ -117,6 +138,11 @@ def _exposure(exposure: ExposureFindings, is_explained: bool) -> tuple[str, str]
         "Check that the engine has this k and this design, and that the log is whole. Then "
         "calibrate for the examinees who now take the test."
     )
+    if is_inexact:
+        action = (
+            "The engine's estimates are coarser than ours, which can shift exposure: give its "
+            f"quadrature more nodes, or a wider range. If that isn't it: {action}"
+        )
     if is_explained:
         action = "Deal with what was found in the engine or the population, which may explain this."
     return " ".join(sentences), action
@@ -142,6 +168,10 @@ def _population(population: PopulationFindings | None, design: Design) -> tuple[
             f"{expected.rate[unit]:.3f} ({expected.units.kind(unit)} "
             f"{shorten(expected.units.ids[unit])})."
         )
+    if population.is_reshaped:
+        text += " Its shape has changed, which explains the rates that depart."
+    if population.rests_on_blanks:
+        return f"Leaving out blanks: {text} {_RESTS_ON_BLANKS}", ""
     return text, "Calibrate again, for the abilities found." * bool(population.moved)
 
 
@@ -150,16 +180,17 @@ def _drift(drift: DriftFindings | None, sizes: Sizes) -> tuple[str, str]:
         return _NEEDS_RESPONSES, ""
     table = drift.table.set_index("id")
     judged, given = int(table["judged"].sum()), int((table["responses"] > 0).sum())
-    coverage = f"There are enough responses to judge {judged:,} of the {given:,} items answered."
+    coverage = (
+        f"There are enough responses to judge {judged:,} of {counted(given, 'item')} answered."
+    )
+    coverage += f" {_RESTS_ON_BLANKS}" * drift.rests_on_blanks
     if drift.drifting is None:
         return coverage, ""
     if not drift.drifting:
         return f"No item's b is shown to have moved by over {sizes.drift:g}. {coverage}", ""
     named = [
         f"Item {shorten(str(item))} is {'easier' if row['b_shift'] < 0 else 'harder'} by "
-        f"{abs(row['b_shift']):.2f}{' or more' * (abs(row['b_shift']) >= LARGEST_SHIFT)} in b"
-        + f", since about {row['since']}" * bool(row["since"])
-        + "."
+        f"{_size_of_shift(row)} in b" + f", since about {row['since']}" * bool(row["since"]) + "."
         for item, row in table.loc[drift.drifting[:_DRIFTS_NAMED]].iterrows()
     ]
     if others := drift.drifting[_DRIFTS_NAMED:]:
@@ -170,9 +201,16 @@ def _drift(drift: DriftFindings | None, sizes: Sizes) -> tuple[str, str]:
     )
 
 
+def _size_of_shift(row: pd.Series) -> str:
+    """One at the end of the search is known only by its interval's nearer bound."""
+    if abs(row["b_shift"]) < LARGEST_SHIFT:
+        return f"{abs(row['b_shift']):.2f}"
+    return f"{min(abs(row['shift_lower']), abs(row['shift_upper'])):.2f} or more"
+
+
 def _count_units(table: pd.DataFrame) -> str:
     counts = table["kind"].value_counts().sort_index()
-    return " and ".join(f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in counts.items())
+    return " and ".join(counted(count, str(kind)) for kind, count in counts.items())
 
 
 def _joined(parts: tuple[str, ...]) -> str:

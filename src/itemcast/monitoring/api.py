@@ -16,17 +16,25 @@ from itemcast.design.load import DesignSource
 from itemcast.errors import ItemcastError
 from itemcast.exposure.inputs import KSource, resolve_test
 from itemcast.exposure.verdict import dependence_warning, unmodelled_columns
-from itemcast.monitoring.drift import check_drift
-from itemcast.monitoring.exposure import Expected, ExposureFindings, check_exposure, unit_counts
+from itemcast.monitoring.exposure import (
+    Expected,
+    ExposureFindings,
+    check_exposure,
+    unit_counts,
+    with_late_excess,
+    with_outsiders,
+)
 from itemcast.monitoring.log.counts import Counts, read_counts
 from itemcast.monitoring.log.model import UNANSWERED, Log
 from itemcast.monitoring.log.read import read_log
-from itemcast.monitoring.population import PopulationFindings, check_population
-from itemcast.monitoring.posteriors import MOST_SITTINGS, Posteriors
+from itemcast.monitoring.population import PopulationFindings, with_shape
+from itemcast.monitoring.posteriors import MOST_SITTINGS
+from itemcast.monitoring.responses import check_responses
 from itemcast.monitoring.result import Monitoring
 from itemcast.monitoring.rule.causes import RATES
 from itemcast.monitoring.rule.check import check_rule
 from itemcast.monitoring.rule.findings import RuleFindings
+from itemcast.monitoring.rule.outsiders import retired_given
 from itemcast.monitoring.sizes import Sizes
 from itemcast.progress import Listener, examinee_counter
 from itemcast.tables import Source
@@ -110,6 +118,11 @@ def _of_counts(simulator: Simulator, k: Floats, sizes: Sizes, counts: Counts) ->
     expected, notes = Expected.of(simulator, k, counts.examinees), list(counts.notes)
     if expected.units.has_passages:
         notes.append("Counts of items don't show how often each passage was seen.")
+    rule = RuleFindings(None, unchecked=("This needs a log of each test.",))
+    if counts.retired:
+        rule = replace(rule, follows=False, cause=retired_given(list(counts.retired)))
+    exposure = check_exposure(expected, counts.given, counts.examinees, sizes.exposure)
+    cap = simulator.design.max_exposure
     return Monitoring(
         bank=simulator.bank,
         design=simulator.design,
@@ -119,8 +132,8 @@ def _of_counts(simulator: Simulator, k: Floats, sizes: Sizes, counts: Counts) ->
         examinees=counts.examinees,
         set_aside=counts.set_aside,
         notes=notes,
-        rule=RuleFindings(None, unchecked=("This needs a log of each test.",)),
-        exposure=check_exposure(expected, counts.given, counts.examinees, sizes.exposure),
+        rule=rule,
+        exposure=with_outsiders(exposure, counts.retired, counts.examinees, cap, sizes.exposure),
     )
 
 
@@ -135,16 +148,19 @@ def _of_log(
         examinees=len(log),
         size=sizes.exposure,
         abandoned=rule.ended_early / len(log) if log.is_ordered and log.has_responses else None,
+        is_dated=bool(log.late_stretches),
     )
-    population = drift = None
     # These products are small, and BLAS's threads would only wait on one another.
     with threadpool_limits(1, "blas"):
-        if posteriors := Posteriors.of(bank, design, log):
-            drift = check_drift(bank, log, posteriors, sizes.drift)
-            population = check_population(bank, design, k, log, posteriors, sizes.mean, progress)
+        found = check_responses(bank, design, k, log, rule, sizes, progress)
+    population, drift = found or (None, None)
     lacks_starts = design.has_starts and not log.starts
     if rule.follows is None and population and drift and not (drift.drifting or lacks_starts):
         rule = _with_rates(rule, population, against)
+    exposure = against(expected)
+    if population and not lacks_starts:
+        population = with_shape(population, exposure, sizes.exposure)
+    exposure = with_late_excess(exposure, log, expected.units, sizes.exposure)
     return Monitoring(
         bank=bank,
         design=design,
@@ -154,11 +170,14 @@ def _of_log(
         examinees=len(log),
         dates=_dates(log),
         columns_read=log.columns,
+        columns_ignored=log.ignored_columns,
         set_aside=log.set_aside,
         unanswered=int((log.scores == UNANSWERED).sum()) * ("response" in log.columns),
         notes=[*log.notes, *_notes_on_use(log, lacks_starts)],
         rule=rule,
-        exposure=against(expected),
+        exposure=with_outsiders(
+            exposure, rule.outsiders, len(log), design.max_exposure, sizes.exposure
+        ),
         population=population,
         drift=drift,
     )
@@ -170,7 +189,8 @@ def _with_rates(
     judge: Callable[[Expected], ExposureFindings],
 ) -> RuleFindings:
     """Where draws can't be counted, the rule still fixes the rates among the examinees found."""
-    if population.moved is None or (due := population.expected) is None:
+    due = population.expected
+    if population.moved is None or population.rests_on_blanks or due is None:
         return rule
     due = replace(due, se=np.hypot(due.se, _RATE_PER_MEAN * due.rate * population.mean_se))
     if not (departing := int((judge(due).table["departure"] != "").sum())):

@@ -43,6 +43,8 @@ class DriftFindings:
     A negative shift makes the item easier. The bounds are at 99%.
     """
     is_dated: bool
+    rests_on_blanks: bool = False
+    """Whether some item's verdict depends on how the engine scores blanks."""
 
     @property
     def drifting(self) -> list[str] | None:
@@ -50,7 +52,7 @@ class DriftFindings:
         table = self.table
         ids = table[table["drifting"]].sort_values("b_shift", key=abs, ascending=False)["id"]
         can_tell = 2 * table["responses"][table["judged"]].sum() > table["responses"].sum()
-        return ids.tolist() if len(ids) or can_tell else None
+        return ids.tolist() if len(ids) or (can_tell and not self.rests_on_blanks) else None
 
 
 class _Shift(NamedTuple):

@@ -1,6 +1,6 @@
 """Is exposure as expected? Each item and passage, against simulation and against its cap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Self
 
@@ -20,6 +20,8 @@ from itemcast.monitoring.sizes import RISK_A_QUESTION
 
 _FEWEST_SIMULATED, _MOST_SIMULATED = 100_000, 1_000_000
 _MOST_SHORTFALL = 0.25
+_LATE_SHARE = 0.1
+"""Of the risk, for the late stretches of a log with dates."""
 _STREAM = (Purpose.AUDIT, 100)
 
 
@@ -61,7 +63,8 @@ class ExposureFindings:
     table: pd.DataFrame
     """By unit: id, kind, count, rate, lower, upper, expected, cap, departure and over_cap.
 
-    Departure is "above" or "below" if shown to exceed the size, and over_cap likewise.
+    Departure is "above" or "below" if shown to exceed the size, and over_cap likewise. If only a
+    late stretch is over the cap, over_cap_since is its first day.
     """
     mean_length: float
     expected_length: float
@@ -70,13 +73,16 @@ class ExposureFindings:
     """The rate from which an item at the usual cap would raise an alarm."""
 
 
-def unit_counts(log: Log, units: Units) -> NDArray[np.int64]:
+def unit_counts(log: Log, units: Units, first: int = 0) -> NDArray[np.int64]:
     """An item that was shown counts, answered or not, and a passage counts once a sitting."""
-    given = np.bincount(log.items, minlength=len(units.ids))
+    rows = slice(log.first_row[first], None)
+    given = np.bincount(log.items[rows], minlength=len(units.ids))
     if units.has_passages:
-        passages = units.drawn_as[log.items]
+        passages = units.drawn_as[log.items[rows]]
         inside = passages >= units.item_count
-        pairs = np.unique(log.sitting_of_row[inside] * np.int64(len(given)) + passages[inside])
+        pairs = np.unique(
+            log.sitting_of_row[rows][inside] * np.int64(len(given)) + passages[inside]
+        )
         given += np.bincount(pairs % len(given), minlength=len(given))
     return given
 
@@ -87,11 +93,12 @@ def check_exposure(
     examinees: int,
     size: float,
     abandoned: float | None = None,
+    is_dated: bool = False,
 ) -> ExposureFindings:
     """`counts` may leave out the passages. `abandoned` is a share of the tests, if it is known."""
     units, known = expected.units, slice(len(counts))
     due, se, caps = expected.rate[known], expected.se[known], expected.caps[known]
-    risk = RISK_A_QUESTION / 2 / len(counts)
+    risk = (1 - _LATE_SHARE * is_dated) * RISK_A_QUESTION / 2 / len(counts)
     rate, (lower, upper) = counts / examinees, exact_bounds(counts, examinees, risk)
     reach = critical_value(risk, 1) * se
     down, up = np.hypot(rate - lower, reach), np.hypot(upper - rate, reach)
@@ -123,12 +130,53 @@ def check_exposure(
             "cap": caps,
             "departure": np.select([above, below], ["above", "below"], ""),
             "over_cap": over_cap,
+            "over_cap_since": "",
         }
     )
     verdict = False if departs else True if can_tell else None
     return ExposureFindings(
         verdict, table, mean_length, expected.mean_length, bool(is_too_short), detectable
     )
+
+
+def with_late_excess(
+    found: ExposureFindings, log: Log, units: Units, size: float
+) -> ExposureFindings:
+    """Adds what is over its cap in a late stretch, which a long log would dilute."""
+    table, firsts = found.table.copy(), log.late_stretches
+    highest = np.where(table["over_cap"], np.inf, (1 + size) * table["cap"])
+    for first in firsts:
+        risk = _LATE_SHARE * RISK_A_QUESTION / len(firsts) / len(table)
+        lower, _ = exact_bounds(unit_counts(log, units, first), len(log) - first, risk)
+        table.loc[lower > highest, ["over_cap", "over_cap_since"]] = True, log.day(first)
+        highest = np.maximum(highest, lower)
+    return _with_table(found, table)
+
+
+def with_outsiders(
+    found: ExposureFindings, given: dict[str, int], examinees: int, cap: float, size: float
+) -> ExposureFindings:
+    """Adds a row for each item that k was made without, and so was never due."""
+    if not given:
+        return found
+    counts = np.array(list(given.values()))
+    lower, upper = exact_bounds(counts, examinees, RISK_A_QUESTION / 2 / len(found.table))
+    rows = pd.DataFrame({"id": list(given), "kind": "outside item", "count": counts}).assign(
+        rate=counts / examinees,
+        lower=lower,
+        upper=upper,
+        expected=0.0,
+        cap=cap,
+        departure=np.where(lower > size * cap, "above", ""),
+        over_cap=lower > (1 + size) * cap,
+        over_cap_since="",
+    )
+    return _with_table(found, pd.concat([found.table, rows], ignore_index=True))
+
+
+def _with_table(found: ExposureFindings, table: pd.DataFrame) -> ExposureFindings:
+    departs = (table["over_cap"] | (table["departure"] != "")).any()
+    return replace(found, table=table, as_expected=False if departs else found.as_expected)
 
 
 def exact_bounds(

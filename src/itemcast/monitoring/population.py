@@ -1,6 +1,6 @@
 """Has the population moved? And what is the highest exposure in the one that the log shows?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from itemcast.cat.simulator import Simulator
 from itemcast.cat.starts import start_columns
 from itemcast.design.model import Design
 from itemcast.exposure.precision import critical_value
-from itemcast.monitoring.exposure import Expected
+from itemcast.monitoring.exposure import Expected, ExposureFindings
 from itemcast.monitoring.log.model import Log
 from itemcast.monitoring.posteriors import Posteriors
 from itemcast.monitoring.rule.replayer import logged_starts
@@ -45,6 +45,10 @@ class PopulationFindings:
     """Exposure among them under the present k. None if k leaves some without items."""
     nodes: Floats
     weights: Floats
+    is_reshaped: bool = False
+    """Whether it has moved in its shape alone."""
+    rests_on_blanks: bool = False
+    """Whether it depends on how the engine scores blanks, which the log doesn't show."""
 
 
 def check_population(
@@ -88,6 +92,23 @@ def check_population(
         nodes=nodes,
         weights=posteriors.population,
     )
+
+
+def with_shape(
+    found: PopulationFindings, exposure: ExposureFindings, size: float
+) -> PopulationFindings:
+    """It has moved, too, if it explains most of the rates that depart.
+
+    Those have raised an alarm already, so this takes no risk of its own.
+    """
+    if found.moved or found.expected is None or found.rests_on_blanks:
+        return found
+    table = exposure.table
+    table = table.assign(change=found.expected.rate - table["expected"])
+    table = table[table["over_cap"] | (table["departure"] != "")]
+    gap = table["rate"] - table["expected"]
+    is_explained = table["change"] * np.sign(gap) > np.maximum(gap.abs(), size * table["cap"]) / 2
+    return replace(found, moved=True, is_reshaped=True) if is_explained.mean() > 0.5 else found
 
 
 def _abilities(design: Design, log: Log, posteriors: Posteriors) -> pd.DataFrame:

@@ -24,9 +24,9 @@ class Recalibration(NamedTuple):
 
     @classmethod
     def of(cls, result: Monitoring, bank: str, folder: Path) -> Self | None:
-        if result.population is None:
+        if result.population is None or result.abilities is None:
             return None
-        abilities = table_text(result.population.abilities)
+        abilities = table_text(result.abilities)
         design = _design_text(result.population.design, result.bank.scale)
         kept = folder / KEPT_FOLDER / sha256((abilities + design).encode()).hexdigest()[:8]
         flags = {"--design": kept / "design.yaml", "--abilities": kept / ABILITIES_FILE}

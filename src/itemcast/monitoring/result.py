@@ -8,12 +8,16 @@ import pandas as pd
 
 from itemcast.bank.model import Bank, Floats
 from itemcast.design.model import Design
+from itemcast.errors import ItemcastError
+from itemcast.exposure.calibration import calibrate
+from itemcast.exposure.results import Calibration
 from itemcast.monitoring.answers import Answer, answers
 from itemcast.monitoring.drift import DriftFindings
 from itemcast.monitoring.exposure import ExposureFindings
 from itemcast.monitoring.population import PopulationFindings
 from itemcast.monitoring.rule.findings import RuleFindings
 from itemcast.monitoring.sizes import Sizes
+from itemcast.tables import list_some
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,6 +34,7 @@ class Monitoring:
     """Each sitting counts as one."""
     dates: tuple[str, str] | None = None
     columns_read: dict[str, str] = field(default_factory=dict, repr=False)
+    columns_ignored: tuple[str, ...] = field(default=(), repr=False)
     set_aside: dict[str, int]
     """Rows, by reason."""
     unanswered: int = 0
@@ -43,7 +48,7 @@ class Monitoring:
     def answers(self) -> list[Answer]:
         """The four questions, each with its answer and what to do next."""
         findings = self.rule, self.exposure, self.population, self.drift
-        return answers(*findings, self.design, self.sizes)
+        return answers(*findings, self.design, self.sizes, self.examinees)
 
     @property
     def alarm(self) -> bool:
@@ -52,7 +57,15 @@ class Monitoring:
     @property
     def abilities(self) -> pd.DataFrame | None:
         """The population that the log shows, as `calibrate` takes it."""
-        return self.population.abilities if self.population else None
+        population = self.population
+        return population.abilities if population and not population.rests_on_blanks else None
+
+    def recalibrate(self, **settings: Any) -> Calibration:
+        """New k for the same test, among the examinees found. Keywords are `calibrate`'s."""
+        if self.population is None or self.abilities is None:
+            raise ItemcastError(f"{self.source} doesn't show the population, so give your own")
+        settings = {"conditional": self.conditional, **settings}
+        return calibrate(self.bank, self.population.design, **settings)
 
     @property
     def what_was_read(self) -> str:
@@ -65,10 +78,14 @@ class Monitoring:
         sentences = {
             f"Tests: {self.examinees:,}{span}.": True,
             f"Columns read: {columns}.": columns,
+            f"Columns ignored: {list_some(self.columns_ignored, 20)}.": self.columns_ignored,
             f"Rows set aside: {aside or 'none'}.": True,
             f"Tests that ended early: {self.rule.ended_early:,}.": self.rule.ended_early,
             f"Items shown but not answered, which count as exposed: {self.unanswered:,}.": (
                 self.unanswered
+            ),
+            "The engine scores blanks as 0, so the population and drift do too.": (
+                self.rule.blanks_are_wrong
             ),
         }
         return " ".join(sentence for sentence, applies in sentences.items() if applies)
@@ -102,6 +119,7 @@ class Monitoring:
             "drifting_items": self.drift and self.drift.drifting,
             "likely_cause": rule.cause and str(rule.cause.kind),
             "first_break": rule.first_break and rule.first_break._asdict(),
+            "broken_since": rule.since or None,
             "tests_broken": rule.tests_broken,
             "checked": list(rule.checked),
             "not_checked": list(rule.unchecked),
@@ -118,5 +136,6 @@ class Monitoring:
             "unanswered": self.unanswered,
             "set_aside": self.set_aside,
             "columns_read": self.columns_read,
+            "columns_ignored": list(self.columns_ignored),
             "notes": self.notes,
         }

@@ -9,7 +9,7 @@ from itemcast.design.describe import (
     describe_selection,
 )
 from itemcast.exposure.results import Calibration, Result
-from itemcast.reporting.page import counted
+from itemcast.tables.columns import counted
 
 
 def design_facts(result: Result) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from itemcast.reporting.style import embed_figure
+from itemcast.tables.columns import counted
 
 TEMPLATES = Path(__file__).parent / "templates"
 MISSING = "–"
@@ -50,8 +51,3 @@ def percent(share: float | None, digits: int = 0) -> str:
 
 def thousands(count: float) -> str:
     return number(count, 0)
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 item`, `3,600 items`."""
-    return f"{thousands(count)} {noun}{'' if count == 1 else 's'}"

@@ -35,6 +35,11 @@ def list_some(names: Collection[str], most: int = 8) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def counted(count: int, noun: str) -> str:
+    """`1 item`, `3,600 items`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def shorten(text: str) -> str:
     """A cell as it can stand in a one-line message."""
     line = "".join(letter if letter.isprintable() else " " for letter in text[:61])

@@ -34,6 +34,8 @@ class Allowance(NamedTuple):
     spacing: float
     """Of its quadrature's nodes, or 0 if it has none that matter."""
     in_criterion: float
+    in_prior: float = 0.0
+    """In the prior's mean, which moves an estimate less as the posterior narrows."""
 
 
 class Probes(NamedTuple):
@@ -57,15 +59,15 @@ def estimate_error(
     never by much over h / 2. Real posteriors are rougher, so s is lessened and the result doubled.
     Cutting off a tail z SDs out moves it by about s · φ(z).
     """
-    h = allowance.spacing
+    h, error = allowance.spacing, allowance.in_estimate + allowance.in_prior * (se / prior_sd) ** 2
     if h == 0:
-        return allowance.in_estimate
+        return error
     s = max(0.75 * min(se, 1 / sqrt(bend)), h / (pi * sqrt(2)))
     coarseness = 8 * pi * s * s / h * exp(-2 * (pi * s / h) ** 2)
     tail = min(2 * se, max(se, prior_sd))
     z = (_NODES_REACH - abs(off_centre)) / tail
     cut_off = 3 * tail * (exp(-0.5 * max(z, 0) ** 2) / sqrt(tau) + max(-z, 0))
-    return allowance.in_estimate + coarseness + cut_off
+    return error + coarseness + cut_off
 
 
 @inlined

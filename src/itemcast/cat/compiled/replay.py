@@ -77,6 +77,10 @@ class Findings(NamedTuple):
     """By LEADER_MISSED or FIRST_TWIN, then OBSERVED or EXPECTED."""
     latest: Wholes
     """By item, then by event: the last row of a test at which it was counted."""
+    leads: Floats
+    """By test replayed: its own part of `events[LEADER_MISSED]`."""
+    trail: Floats
+    """By test replayed and row, if it has room for rows: the estimate and its SE after it."""
     marks: NDArray[np.uint8]
     marked: Wholes
     """Working space: what is unsure of each item, and which items have a mark."""
@@ -103,6 +107,7 @@ def replay(
         _mark_earlier(log, log.before_window + number, out)
         prior_sd = own[2] if len(own) else rules.prior_sd
         bend, error, outcome, row = 1 / prior_sd**2, allowance.at_start, WHOLE, 0
+        missed, due = out.events[LEADER_MISSED, OBSERVED], out.events[LEADER_MISSED, EXPECTED]
         while row < limits[index]:
             item = log.items[first + row]
             if row == len(rules.group_at) or (traits.checks_stops and _ends(tables, state, error)):
@@ -121,9 +126,15 @@ def replay(
             bend, row = bend + traits.bend[item], row + 1
             off_centre, se = sitting["estimate"] - rules.prior_mean, sitting["variance"] ** 0.5
             error = estimate_error(allowance, off_centre, se, prior_sd, bend)
+            if out.trail.shape[1]:
+                running = state.running[LANE, 0]
+                out.trail[index, row - 1, 0] = running["estimate"]
+                out.trail[index, row - 1, 1] = standard_error(running["variance"])
         if outcome == WHOLE and row < len(rules.group_at) and not _ends(tables, state, -error):
             outcome = SHORT
         out.outcome[index], out.row[index] = outcome, row
+        out.leads[index, OBSERVED] = out.events[LEADER_MISSED, OBSERVED] - missed
+        out.leads[index, EXPECTED] = out.events[LEADER_MISSED, EXPECTED] - due
 
 
 @inlined

@@ -23,6 +23,10 @@ _SCORE_WORDS = {
         UNANSWERED,
     ),
 }
+_PRETEST_WORDS = (
+    *("pretest", "fieldtest", "ft", "pilot", "trial", "tryout", "seed", "experimental"),
+    *("unscored", "notscored", "nonscored", "nonoperational"),
+)
 _HIGHEST_CODE = 9999
 
 
@@ -50,6 +54,10 @@ def read_flags(cells: Cells, column: str, blank: bool) -> NDArray[np.bool_]:
         else:
             raise ItemcastError(f"{column} holds '{shorten(text)}'. Put 1 or 0, or yes or no.")
     return np.array(flags)[cells.codes]
+
+
+def read_pretest_types(cells: Cells) -> NDArray[np.bool_]:
+    return np.array([column_key(text) in _PRETEST_WORDS for text in cells.texts], bool)[cells.codes]
 
 
 def read_values(cells: Cells, column: str) -> Floats:

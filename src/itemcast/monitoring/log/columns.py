@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+import pandas as pd
+
 from itemcast.bank.ids import ID_NAMES
 from itemcast.bank.options import NONE, Columns
 from itemcast.errors import ItemcastError
@@ -40,6 +42,7 @@ NAMES = {
     ),
     "pretest": ("pretest", "is_pretest", "field_test", "unscored", "pilot"),
     "scored": ("scored", "is_scored", "operational", "is_operational"),
+    "item_type": ("item_type", "item_status", "item_role", "item_use", "item_usage", "type"),
     "first_estimate": (
         "first_estimate", "start", "start_theta", "starting_theta", "theta_start", "theta_0",
         "initial_theta", "initial_estimate", "start_estimate",
@@ -87,6 +90,13 @@ def find_log_columns(table: LongTable, chosen: Mapping[str, str], top_score: int
         wanted = dict.fromkeys(map(column_key, NAMES[role]))
         found = [n for key in wanted for n in range(len(keys)) if keys[n] == key]
         found = [place for place in found if place not in places.values()]
+        scored = _scored_as_score(table, keys, places) if role in ("response", "scored") else []
+        if role == "response":
+            found += scored
+            if not found:
+                _refuse_lone_scored(table, keys, places)
+        elif role == "scored":
+            found = [place for place in found if place not in scored]
         if role == "response" and len(found) > 1:
             found = _likeliest_scores(table, found, top_score)
         elif found and keys[found[0]] == "start":
@@ -119,6 +129,26 @@ def _named(table: LongTable, keys: list[str], role: str, name: str) -> int:
 
 def _sample(table: LongTable, places: list[int]) -> list[Cells]:
     return next(table.parts(places, MAX_LOG_ROWS, _ROWS_SAMPLED))
+
+
+def _scored_as_score(table: LongTable, keys: list[str], places: dict[str, int]) -> list[int]:
+    """A column called scored, if it holds scores. Unlike a flag, they vary within most items."""
+    if "scored" not in keys or "id" not in places or keys.index("scored") in places.values():
+        return []
+    place = keys.index("scored")
+    ids, cells = _sample(table, [places["id"], place])
+    by_item = pd.Series(read_scores(cells)).groupby(ids.codes)
+    repeated = by_item.transform("size") > 1
+    return [place] if (by_item.transform("nunique") > 1)[repeated].mean() > 0.5 else []
+
+
+def _refuse_lone_scored(table: LongTable, keys: list[str], places: dict[str, int]) -> None:
+    if "scored" in keys and keys.index("scored") not in places.values():
+        name = table.header[keys.index("scored")]
+        raise ItemcastError(
+            f"{table.name}: column {name} could hold the item's score, or whether the item counts. "
+            f"Say which, with --log-columns response={name} or scored={name}."
+        )
 
 
 def _likeliest_scores(table: LongTable, found: list[int], top_score: int) -> list[int]:

@@ -24,6 +24,8 @@ class Counts:
     examinees: int
     given: NDArray[np.int64]
     """By item. One that the table leaves out was never given."""
+    retired: dict[str, int]
+    """The counts of retired items that were given."""
     set_aside: dict[str, int]
     notes: tuple[str, ...]
 
@@ -49,7 +51,7 @@ def read_counts(source: Source, examinees: int | None, bank: Bank) -> Counts:
             f"from 0 to the {examinees:,} examinees."
         )
     count_of = dict(zip(ids, counts.tolist(), strict=True))
-    unknown = sorted(count_of.keys() - set(bank.ids))
+    unknown = sorted(count_of.keys() - set(bank.ids) - bank.retired)
     lacking = f"ids that {bank.source} lacks: {list_some(unknown)}.{zeros_hint(unknown, bank.ids)}"
     if 2 * len(unknown) > len(ids):
         raise ItemcastError(f"{name}: most rows have {lacking} Check the bank.")
@@ -57,6 +59,7 @@ def read_counts(source: Source, examinees: int | None, bank: Bank) -> Counts:
         source=name,
         examinees=int(examinees),
         given=np.array([count_of.get(item, 0) for item in bank.ids], np.int64),
+        retired={i: int(count_of[i]) for i in sorted(bank.retired) if count_of.get(i)},
         set_aside={"with an id that the bank lacks": len(unknown)} if unknown else {},
         notes=(f"No cap covers the {lacking}",) * bool(unknown),
     )

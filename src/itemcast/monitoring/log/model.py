@@ -5,11 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from itemcast.bank.model import Floats
 
 UNANSWERED = -1
+_SHORTEST_STRETCH = 10
 Dates = NDArray[np.datetime64]
 
 
@@ -40,11 +42,17 @@ class Log:
     intact: NDArray[np.int64]
     """By sitting: its rows before the first unknown id or missing position."""
     history: History
+    strays: pd.DataFrame
+    """Rows with an id that the bank lacks and no pretest mark: id, examinee, label, position, and
+    the sitting, or −1 if it has no other rows."""
     dates: Dates | None = None
     starts: dict[str, Floats] = field(default_factory=dict)
     """By role and sitting, in θ. NaN stands for the design's own."""
+    rounding: dict[str, float] = field(default_factory=dict)
+    """By role, in θ: the most by which rounding may have moved a start."""
     columns: dict[str, str] = field(default_factory=dict)
     """The column that was read for each role."""
+    ignored_columns: tuple[str, ...] = ()
     set_aside: dict[str, int] = field(default_factory=dict)
     """Rows, by reason."""
     notes: tuple[str, ...] = ()
@@ -67,6 +75,25 @@ class Log:
     @property
     def has_responses(self) -> bool:
         return bool((self.scores != UNANSWERED).any())
+
+    def day(self, sitting: int) -> str:
+        """Blank if it has no date."""
+        if self.dates is None or np.isnat(self.dates[sitting]):
+            return ""
+        return str(self.dates[sitting].astype("datetime64[D]"))
+
+    @property
+    def late_stretches(self) -> list[int]:
+        """With dates: the first sitting of the latest half, of the latest quarter, and so on.
+
+        None splits the sittings of one date, whose order is only that of their names.
+        """
+        if self.dates is None:
+            return []
+        halvings = np.arange(1, int(np.log2(len(self) / _SHORTEST_STRETCH)) + 1)
+        moments = self.dates.view(np.int64)
+        firsts = np.unique(np.searchsorted(moments, moments[len(self) - (len(self) >> halvings)]))
+        return [int(first) for first in firsts if first]
 
     def padded(self, sittings: range) -> NDArray[np.int32]:
         """One row a test: its items, then −1."""

@@ -18,11 +18,14 @@ from itemcast.monitoring.log.dates import parse_since
 from itemcast.monitoring.log.model import UNANSWERED, History, Log
 from itemcast.monitoring.log.rows import NO_POSITION, Rows, read_rows
 from itemcast.tables import Source, list_some
+from itemcast.tables.columns import counted
 
 _UNKNOWN = -1
 _MOST_UNREADABLE = 0.05
 """Past this share of rows, a log is taken to be misread, not untidy."""
 _NO_DATE = np.iinfo(np.int64).max
+_COARSEST_ROUNDING = 0.25
+"""In θ. Starts in wider steps are taken to be exact."""
 _MISSING_CODES = (9, 99, 999)
 
 Flags = NDArray[np.bool_]
@@ -46,9 +49,9 @@ def read_log(
     _drop_unplaced(rows)
     _sort_into_sittings(rows)
     _drop_repeats(rows)
-    notes = _drop_unscored(rows, bank)
+    strays, notes = _drop_unscored(rows, bank, opens)
     notes += _check_scores(rows, bank)
-    return _windowed(rows, opens, scale, notes)
+    return _windowed(rows, opens, scale, strays, notes)
 
 
 def _drop_unplaced(rows: Rows) -> None:
@@ -104,7 +107,9 @@ def _drop_repeats(rows: Rows) -> None:
     rows.drop(muddled, "in tests with two rows for one position")
 
 
-def _drop_unscored(rows: Rows, bank: Bank) -> list[str]:
+def _drop_unscored(
+    rows: Rows, bank: Bank, opens: np.datetime64 | None
+) -> tuple[pd.DataFrame, list[str]]:
     """Pretest rows leave no mark. After an unknown id or a missing row, a test is in `doubt`."""
     doubt = np.zeros(len(rows), bool)
     if "position" in rows:
@@ -112,16 +117,15 @@ def _drop_unscored(rows: Rows, bank: Bank) -> list[str]:
         first = 0 if (positions[opens_test] == 0).mean() > 0.5 else 1
         doubt = np.where(opens_test, positions != first, np.diff(positions, prepend=0) != 1)
     pretest = np.zeros(len(rows), bool)
-    if "pretest" in rows:
-        pretest |= rows.values.pop("pretest")
+    for role in (role for role in ("pretest", "item_type") if role in rows):
+        pretest |= rows.values.pop(role)
     if "scored" in rows:
         pretest |= ~rows.values.pop("scored")
 
     ids, row_of = rows.names["id"].texts, {item: row for row, item in enumerate(bank.ids)}
     items = np.array([row_of.get(item, _UNKNOWN) for item in ids], np.int32)[rows["id"]]
     unknown = (items == _UNKNOWN) & ~pretest
-    counts = np.bincount(rows["id"][unknown], minlength=len(ids))
-    names = sorted(ids[counts > 0], key=lambda name: (name not in bank.retired, name))
+    names = sorted(ids[np.unique(rows["id"][unknown])])
     if (unknown | pretest).mean() > 0.5:
         problem = f"have ids that {bank.source} lacks: {list_some(names)}" if names else "pretest"
         raise ItemcastError(
@@ -131,18 +135,33 @@ def _drop_unscored(rows: Rows, bank: Bank) -> list[str]:
     doubts = (doubt | unknown).cumsum(dtype=np.int32)
     before_test = np.where(_same_as_last(rows, "test"), 0, doubts - (doubt | unknown))
     rows.values["doubt"] = doubts > np.maximum.accumulate(before_test)
+    strays = _strays(rows, unknown if opens is None else unknown & (rows["date"] >= opens))
     rows.values["id"] = items
     rows.drop(pretest, "marked as pretest")
     rows.drop(rows["id"] == _UNKNOWN, "with an id that the bank lacks")
-    if not names:
-        return []
-    retired = [name for name in names if name in bank.retired]
-    return [
-        f"Ids that the bank lacks are taken for unscored items, and no cap covers them: "
-        f"{list_some(names)}. The commonest is in {counts.max():,} rows."
-        + zeros_hint(names, bank.ids),
-        *[f"Retired items were given: {list_some(retired)}."] * bool(retired),
+    counts = strays["id"][~strays["id"].isin(bank.retired)].value_counts().sort_index()
+    if counts.empty:
+        return strays, []
+    names = counts.index.tolist()
+    return strays, [
+        f"Ids that the bank lacks are set aside, and k doesn't control them: {list_some(names)}. "
+        f"The commonest is in {counted(counts.max(), 'row')}." + zeros_hint(names, bank.ids)
     ]
+
+
+def _strays(rows: Rows, which: Flags) -> pd.DataFrame:
+    def texts(role: str) -> NDArray[np.object_] | str:
+        return rows.names[role].texts[rows[role][which]] if role in rows else ""
+
+    return pd.DataFrame(
+        {
+            "id": texts("id"),
+            "examinee": texts("examinee"),
+            "label": texts("sitting"),
+            "position": rows["position"][which] if "position" in rows else NO_POSITION,
+            "sitting": rows["test"][which],
+        }
+    )
 
 
 def _check_scores(rows: Rows, bank: Bank) -> list[str]:
@@ -155,17 +174,21 @@ def _check_scores(rows: Rows, bank: Bank) -> list[str]:
     counted_from_one = (scores == top + 1).any() and not (scores == 0).any()
     if wrong.mean() > _MOST_UNREADABLE or counted_from_one:
         raise ItemcastError(
-            f"{rows.source}: in {wrong.sum():,} rows, column {rows.columns['response']} is no "
-            "score of its item. Give whole numbers from 0 to the item's top score, and a blank for "
-            "no answer, or name another column, as in --log-columns response=COLUMN."
+            f"{rows.source}: in {counted(wrong.sum(), 'row')}, column {rows.columns['response']} "
+            "is no score of its item. Give whole numbers from 0 to the item's top score, and a "
+            "blank for no answer, or name another column, as in --log-columns response=COLUMN."
         )
     scores[wrong] = UNANSWERED
-    note = f"In {wrong.sum():,} rows the response is no score of its item, and counts as none."
+    note = f"A response that is no score of its item counts as none: {counted(wrong.sum(), 'row')}."
     return [note] * bool(wrong.any())
 
 
 def _windowed(
-    rows: Rows, opens: np.datetime64 | None, scale: ReportingScale, notes: list[str]
+    rows: Rows,
+    opens: np.datetime64 | None,
+    scale: ReportingScale,
+    strays: pd.DataFrame,
+    notes: list[str],
 ) -> Log:
     """A sitting is in the window, whole, if its earliest date is."""
     firsts = np.flatnonzero(~_same_as_last(rows, "test"))
@@ -183,6 +206,7 @@ def _windowed(
     labels = np.full(len(firsts), "", object)
     if "sitting" in rows:
         labels = rows.names["sitting"].texts[rows["sitting"][firsts]]
+    starts = _starts(rows, firsts, scale)
     return Log(
         source=rows.source,
         first_row=bounds[before:] - bounds[before],
@@ -193,9 +217,12 @@ def _windowed(
         labels=labels,
         intact=np.add.reduceat(~rows["doubt"], firsts, dtype=np.int64),
         history=history,
+        strays=strays.assign(sitting=pd.Index(rows["test"][firsts]).get_indexer(strays["sitting"])),
         dates=None if dates is None or np.isnat(dates).all() else dates[before:],
-        starts=_starts(rows, firsts, scale),
+        starts=starts,
+        rounding={role: _rounding(rows[role][firsts], scale) for role in starts},
         columns=rows.columns,
+        ignored_columns=rows.ignored_columns,
         set_aside=dict(rows.set_aside),
         notes=tuple(notes),
     )
@@ -212,3 +239,13 @@ def _starts(rows: Rows, firsts: NDArray[Any], scale: ReportingScale) -> dict[str
         except ItemcastError as error:
             raise ItemcastError(f"{rows.source}, column {rows.columns[role]}: {error}.") from None
     return starts
+
+
+def _rounding(typed: Floats, scale: ReportingScale) -> float:
+    """Half of the last decimal place that the starts use, in θ. One start for all is exact."""
+    distinct = np.unique(typed[~np.isnan(typed)])
+    for step in 10.0 ** np.arange(2, -5, -1):
+        is_fine = step / scale.sd <= _COARSEST_ROUNDING and len(distinct) > 1
+        if is_fine and np.allclose(distinct / step, np.round(distinct / step), 0, 1e-3):
+            return float(step / scale.sd / 2)
+    return 0.0

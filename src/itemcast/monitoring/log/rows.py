@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 from itemcast.bank.options import START_ROLES, Columns
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_LOG_ROWS
-from itemcast.monitoring.log.cells import Names, read_flags, read_scores, read_values
+from itemcast.monitoring.log.cells import (
+    Names,
+    read_flags,
+    read_pretest_types,
+    read_scores,
+    read_values,
+)
 from itemcast.monitoring.log.columns import find_log_columns, header_hints, parse_log_columns
 from itemcast.monitoring.log.dates import DateReader
 from itemcast.tables import Source
@@ -32,6 +38,7 @@ class Rows:
     """By role. Examinees, ids and sittings are numbers that `names` explains."""
     names: dict[str, Names]
     set_aside: Counter[str]
+    ignored_columns: tuple[str, ...]
 
     def __len__(self) -> int:
         return len(self.values["id"])
@@ -69,6 +76,7 @@ def read_rows(
         "response": read_scores,
         "pretest": partial(read_flags, column=where.get("pretest", ""), blank=False),
         "scored": partial(read_flags, column=where.get("scored", ""), blank=True),
+        "item_type": read_pretest_types,
     }
 
     parts, set_aside = defaultdict(list), Counter[str]()
@@ -91,7 +99,8 @@ def read_rows(
     values = {role: np.concatenate(parts.pop(role)) for role in list(parts)}
     if "date" in places:
         values["date"] = dates.dates()
-    return Rows(table.name, titles, values, names, +set_aside)
+    ignored = (name for n, name in enumerate(table.header) if name and n not in places.values())
+    return Rows(table.name, titles, values, names, +set_aside, tuple(ignored))
 
 
 def _only(cells: Cells, rows: NDArray[np.bool_]) -> Cells:

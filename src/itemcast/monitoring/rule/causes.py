@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
+from itertools import chain
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -16,6 +17,7 @@ from itemcast.design.fields import EstimatorName
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.monitoring.log.model import Log
+from itemcast.monitoring.rule.priors import likeliest_start
 from itemcast.monitoring.rule.replayer import Replayed, Replayer
 
 _NEARLY_ALL = 0.9
@@ -32,6 +34,9 @@ class Kind(StrEnum):
     TIES = "another tie rule"
     SELECTION = "another selection rule"
     START = "another start"
+    PRIOR = "another prior"
+    RETIRED = "retired item given"
+    UNKNOWN_ITEM = "unknown item scored"
     STOPPING = "another stopping rule"
     CONTENT = "content not balanced"
     ENEMIES = "enemies together"
@@ -47,7 +52,11 @@ class Cause(NamedTuple):
     """What the engine seems to do."""
     flags: str = ""
     """The design that would describe that engine, if there is one."""
+    advice: str = ""
+    """What to do, if not just to correct the engine."""
 
+
+_Rival = tuple[Cause, Bank, dict[str, object]]
 
 K_IGNORED = Cause(Kind.K_IGNORED, "k is ignored, so the best item is always given")
 OTHER_K = Cause(Kind.OTHER_K, "the engine has other k than these, or applies them to other items")
@@ -101,7 +110,18 @@ def rival_that_fits(
     """The first other design under which nearly all the sample's breaks vanish."""
     breaks = {each: own.run(each, sample, limits).broken.sum() for each in allowances}
     breaks = {each: count for each, count in breaks.items() if count >= _FEWEST_TO_EXPLAIN}
-    for cause, its_bank, settings in _rivals(bank, own.design, is_broken) if breaks else ():
+    if not breaks:
+        return None
+
+    def other_start() -> Iterator[_Rival]:
+        # A log that the allowance explains has no break to explain.
+        if len(allowances) > 1 and not log.starts:
+            search = bank, own.design, k, log, sample, limits, list(breaks)[-1]
+            if settings := likeliest_start(*search):
+                yield _starting(own.design, settings), bank, {**settings}
+
+    lenient = _lenient_rivals(bank, own.design) if is_broken else ()
+    for cause, its_bank, settings in chain(_rivals(bank, own.design), other_start(), lenient):
         with suppress(ItemcastError):
             rival = Replayer(its_bank, own.design.replace(**settings), k, log, cause is _RETURNING)
             for allowance, count in breaks.items():
@@ -110,9 +130,7 @@ def rival_that_fits(
     return None
 
 
-def _rivals(
-    bank: Bank, design: Design, is_broken: bool
-) -> Iterator[tuple[Cause, Bank, dict[str, object]]]:
+def _rivals(bank: Bank, design: Design) -> Iterator[_Rival]:
     if design.ties == "bank-order":
         yield (
             Cause(Kind.TIES, "ties are broken at random", "--ties random"),
@@ -127,12 +145,31 @@ def _rivals(
     yield cause, replace(bank, scale=scale), {}
     for name in (name for name in ("information", "nearest-b") if name != design.selection):
         yield _selecting(name), bank, {"selection": name}
-    # These allow nearly whatever the design does, so they come last, and only explain a break.
-    if is_broken:
-        yield _RETURNING, bank, {}
-        yield _selecting("posterior-information"), bank, {"selection": "posterior-information"}
-        cause = Cause(Kind.SELECTION, "items are drawn from among the best few")
-        yield cause, bank, {"selection": "randomesque", "group_size": 2 * design.group_size}
+
+
+def _lenient_rivals(bank: Bank, design: Design) -> Iterator[_Rival]:
+    """These allow nearly whatever the design does, so they come last, and only explain a break."""
+    yield _RETURNING, bank, {}
+    yield _selecting("posterior-information"), bank, {"selection": "posterior-information"}
+    text = "items are drawn from among the best few, or ranked by slightly other values"
+    group = {"selection": "randomesque", "group_size": 2 * design.group_size}
+    yield Cause(Kind.SELECTION, text), bank, group
+
+
+def _starting(design: Design, settings: dict[str, float]) -> Cause:
+    scale = design.reporting
+    parts = {
+        "first_estimate": ("first estimate", scale.score),
+        "prior_mean": ("prior mean", scale.score),
+        "prior_sd": ("prior SD", scale.distance),
+    }
+    values = (
+        f"a {name} of about {read(settings[role]):z.4g}"
+        for role, (name, read) in parts.items()
+        if role in settings
+    )
+    kind = Kind.START if settings.keys() == {"first_estimate"} else Kind.PRIOR
+    return Cause(kind, f"the engine has {' and '.join(values)}")
 
 
 def _selecting(name: str) -> Cause:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
 from itemcast.bank.model import Floats
 from itemcast.cat.compiled import replay
@@ -13,18 +13,23 @@ from itemcast.cat.compiled.replay import Wholes
 from itemcast.cat.simulator import Simulator
 from itemcast.monitoring.log.model import Log
 from itemcast.monitoring.rule import causes
-from itemcast.monitoring.rule.causes import Cause
+from itemcast.monitoring.rule.causes import Cause, Kind
 from itemcast.monitoring.rule.constraints import NOT_BROKEN, ConstraintCheck
-from itemcast.monitoring.rule.draws import DrawTest, first_showing
+from itemcast.monitoring.rule.draws import DrawTest, first_showing, onset_of_ignoring
+from itemcast.monitoring.rule.endings import RISK_OF_ENDINGS, is_most, pattern_of_early_ends
 from itemcast.monitoring.rule.findings import Break, RuleFindings
 from itemcast.monitoring.rule.log_replay import LogReplay
 from itemcast.monitoring.rule.opening import overused_opener
-from itemcast.monitoring.rule.replayer import Replayed, picks_can_be_checked
+from itemcast.monitoring.rule.outsiders import judge_retired, judge_unknown
+from itemcast.monitoring.rule.replayer import RANDOM_GROUPS, Replayed, picks_can_be_checked
 from itemcast.monitoring.sizes import RISK_A_QUESTION, Sizes
+from itemcast.tables.columns import counted
 
 _SAMPLE = 500
-_MOST_UNEXPLAINED = 0.2
-_RANDOM_GROUPS = ("randomesque", "mcbride-martin")
+_MOST_MISFITS = 0.01
+_MOST_AT_ONE_LENGTH = 0.05
+"""As shares of the tests. Past these, the log may hide a fault."""
+_FEWEST_TESTS = 30
 _BEYOND_CHANCE = "from there on, chance can't explain the draws"
 _WHAT_BROKE = {
     replay.PASSED_OVER: "item {given} was given, though item {other}, with k = 1, outranked it",
@@ -37,9 +42,10 @@ _WHAT_BROKE = {
 
 
 def check_rule(simulator: Simulator, k: Floats, log: Log, sizes: Sizes) -> RuleFindings:
-    if not log.is_ordered:
-        return RuleFindings(None, unchecked=("The log has no positions, so no test was replayed.",))
-    return _Check(simulator, k, log, sizes).findings()
+    found = RuleFindings(None, unchecked=("The log has no positions, so no test was replayed.",))
+    if log.is_ordered:
+        found = _Check(simulator, k, log, sizes).findings()
+    return judge_retired(found, simulator.bank, log) or found
 
 
 class _Check:
@@ -49,15 +55,15 @@ class _Check:
         self.tests = LogReplay(self.bank, self.design, k, log, sizes.estimate)
         self.replayed, self.draw_test = self.tests.replayed, DrawTest(k, sizes.exposure)
         self.checks_picks = picks_can_be_checked(self.design, log)
-        self.counts_draws = self.checks_picks and self.design.selection not in _RANDOM_GROUPS
+        self.counts_draws = self.checks_picks and self.design.selection not in RANDOM_GROUPS
+        self.is_short = np.where(
+            self.tests.is_cut,
+            log.lengths < self.design.shortest_length,
+            self.replayed.outcome == replay.SHORT,
+        )
 
     def findings(self) -> RuleFindings:
         replayed, size = self.replayed, len(self.bank)
-        short = np.where(
-            self.tests.is_cut,
-            self.log.lengths < self.design.shortest_length,
-            replayed.outcome == replay.SHORT,
-        )
         draws = pd.DataFrame()
         if self.counts_draws:
             draws = pd.DataFrame(
@@ -69,13 +75,22 @@ class _Check:
             follows=True if is_complete else None,
             checked=self._checked(),
             unchecked=unchecked,
-            ended_early=int(short.sum()),
+            misfits=len(self.tests.misfits),
+            blanks_are_wrong=self.tests.blanks_are_wrong,
+            is_whole=self.tests.is_whole | (self.log.lengths >= self.design.length),
+            ended_early=int(self.is_short.sum()),
             picks_checked=int(replayed.row.sum()) * self.checks_picks,
             is_inexact=self.tests.level > 0,
             draws=draws,
         )
-        judges = self._judge_constraints, self._judge_picks, self._judge_draws, self._judge_opening
-        for judge in (*judges, partial(self._judge_lengths, short)):
+        for judge in (
+            self._judge_constraints,
+            self._judge_picks,
+            partial(judge_unknown, tests=self.tests),
+            self._judge_draws,
+            self._judge_opening,
+            self._judge_lengths,
+        ):
             if broken := judge(found):
                 return replace(broken, follows=False)
         return found
@@ -90,11 +105,7 @@ class _Check:
         if self.simulator.test.shadow is None:
             return None
         log, check = self.log, ConstraintCheck(self.simulator.test.shadow.blueprint)
-        whole = (
-            (self.replayed.outcome == replay.WHOLE)
-            & ~self.tests.is_cut
-            & (log.intact == log.lengths)
-        )
+        whole = self.tests.is_whole & (log.intact == log.lengths)
         placed = log.positions[log.first_row[:-1]] >= 0
         places = check.first_broken(log, whole | (log.lengths >= self.design.length))
         if not len(broken := np.flatnonzero((places != NOT_BROKEN) & placed)):
@@ -131,7 +142,7 @@ class _Check:
             # The picks differ by less than the allowance, but another design fits them exactly.
             replayed = tests.replayer.run(tests.allowances[0], tests.everyone, tests.limits)
             broken = np.flatnonzero(replayed.broken)
-        if cause is None or cause.kind in (causes.Kind.RETURNING, causes.Kind.SELECTION):
+        if cause is None or cause.kind in (Kind.RETURNING, Kind.SELECTION, Kind.START):
             cause = self.fixed_first_item or cause
         sitting, row = int(broken[0]), int(replayed.row[broken[0]])
         what = _WHAT_BROKE[replayed.outcome[sitting]].format(
@@ -142,8 +153,9 @@ class _Check:
         return self._with_breaks(found, cause, len(broken), sitting, row, what)
 
     def _judge_draws(self, found: RuleFindings) -> RuleFindings | None:
-        if self.excess.max() <= 1:
-            return None
+        lately = self._judge_late_draws(found)
+        if self.excess.max() <= 1 or (lately and lately.cause is causes.K_IGNORED):
+            return lately
         size, replayed, limits = len(self.bank), self.replayed, self.tests.limits
         later = replace(replayed, events=replayed.events - self.openings.events)
         missed, due = replayed.events[replay.LEADER_MISSED]
@@ -161,14 +173,43 @@ class _Check:
         subject = int(excess[:size].argmax() if excess[:size].max() > 1 else excess.argmax())
         if cause is causes.BANK_ORDER and self.excess[size + replay.FIRST_TWIN] > 1:
             subject = size + replay.FIRST_TWIN
-        shown = first_showing(
-            self.draw_test, subject, partial(self.tests.run, limits=limits), len(self.log)
-        )
+        run = partial(self.tests.run, limits=limits)
+        shown = first_showing(self.draw_test, subject, run, 0, len(self.log))
         return replace(
             found,
             cause=cause,
             evidence=self.draw_test.evidence(replayed, subject, self.bank.ids),
             first_break=self._break_at(*shown, _BEYOND_CHANCE),
+        )
+
+    def _judge_late_draws(self, found: RuleFindings) -> RuleFindings | None:
+        """A fault that began lately, which a long log would dilute."""
+        log, size, firsts = self.log, len(self.bank), self.log.late_stretches
+        if not self.counts_draws or not firsts:
+            return None
+        test = replace(self.draw_test, risk=RISK_A_QUESTION / 10 / len(firsts))
+        run = partial(self.tests.run, limits=self.tests.limits)
+        parts = map(run, np.split(self.tests.everyone, firsts)[:0:-1])
+        stretches = zip(firsts[::-1], accumulate(parts, Replayed.with_counts_of), strict=True)
+        first, replayed = max(stretches, key=lambda each: test.excess(each[1]).max())
+        if (excess := test.excess(replayed)).max() <= 1 or (
+            onset := onset_of_ignoring(self.replayed)
+        ) == 0:
+            return None
+        if onset is None:
+            subject = int(excess.argmax())
+            cause = causes.BANK_ORDER if subject == size + replay.FIRST_TWIN else causes.OTHER_K
+            shown = first_showing(test, subject, run, first, len(log))
+            first_break = self._break_at(*shown, _BEYOND_CHANCE)
+        else:
+            first, replayed = onset, run(self.tests.everyone[onset:])
+            cause, subject = causes.K_IGNORED, size + replay.LEADER_MISSED
+            first_break = self._break_at(onset, 0, "from about there on, no item is rejected")
+        since = f", from about {log.day(first)}" * bool(log.day(first))
+        evidence = f"That shows in the latest {counted(len(log) - first, 'test')}{since}. "
+        evidence += test.evidence(replayed, subject, self.bank.ids)
+        return replace(
+            found, cause=cause, evidence=evidence, first_break=first_break, since=log.day(first)
         )
 
     def _judge_opening(self, found: RuleFindings) -> RuleFindings | None:
@@ -183,14 +224,16 @@ class _Check:
             first_break=self._break_at(opener.sitting, 0, _BEYOND_CHANCE),
         )
 
-    def _judge_lengths(self, short: np.ndarray, found: RuleFindings) -> RuleFindings | None:
-        """Any one short test may have been abandoned, but not most of them."""
-        count = int(short.sum())
-        if not count or bdtrc(count - 1, len(short), 0.5) > RISK_A_QUESTION / 10:
+    def _judge_lengths(self, found: RuleFindings) -> RuleFindings | None:
+        if not (count := found.ended_early):
             return None
-        sitting = int(short.argmax())
+        pattern = pattern_of_early_ends(self.tests) if self.tests.replayer.checks_stops else ""
+        if not pattern and not is_most(count, len(self.log), RISK_OF_ENDINGS):
+            return None
+        sitting = int(self.is_short.argmax())
         row, what = int(self.log.lengths[sitting]) - 1, "the test ended before the rule says"
-        return self._with_breaks(found, causes.STOPPING, count, sitting, row, what)
+        found = self._with_breaks(found, causes.STOPPING, count, sitting, row, what)
+        return replace(found, evidence=f"{found.evidence} {pattern}".rstrip())
 
     def _with_breaks(
         self, found: RuleFindings, cause: Cause, count: int, sitting: int, row: int, what: str
@@ -198,7 +241,7 @@ class _Check:
         return replace(
             found,
             cause=cause,
-            evidence=f"{count:,} of {len(self.log):,} tests break{'s' * (count == 1)} it.",
+            evidence=f"{count:,} of {counted(len(self.log), 'test')} break{'s' * (count == 1)} it.",
             first_break=self._break_at(sitting, row, what),
             tests_broken=count,
         )
@@ -217,7 +260,7 @@ class _Check:
             "constraints": design.constraints is not None,
             "enemies": bool(design.enemies),
             "repeats": True,
-            "lengths": True,
+            "lengths": not self.is_short.any(),
         }
         return tuple(part for part, is_checked in parts.items() if is_checked)
 
@@ -225,6 +268,7 @@ class _Check:
         """Sentences on what wasn't checked, and whether what was is enough for a verdict."""
         design, log = self.design, self.log
         unreplayed = int((log.lengths - self.tests.limits).sum())
+        misfits, ends = len(self.tests.misfits), np.bincount(log.lengths[self.is_short], None, 1)
         if design.constraints is not None:
             gap = "A shadow test's picks rest on draws that no log shows, so none was replayed."
         elif design.has_starts and not log.starts:
@@ -233,18 +277,21 @@ class _Check:
             gap = f"Selection {design.selection} is random, so the log shows no rejections."
         elif not log.has_responses:
             gap = "The log has no responses, so only first items were replayed."
-        elif self.tests.unexplained > _MOST_UNEXPLAINED * len(log) or 2 * unreplayed > len(
-            log.items
-        ):
+        elif misfits > _MOST_MISFITS * len(log) or 2 * unreplayed > len(log.items):
             gap = "Too little of the log could be replayed."
-        elif not self.draw_test.could_show_k_ignored(self.replayed):
+        elif len(log) < _FEWEST_TESTS or not self.draw_test.could_show_k_ignored(self.replayed):
             gap = "The log has too few clear draws to show whether k is applied."
+        elif ends.max() > max(ends.sum() / 2, _MOST_AT_ONE_LENGTH * len(log), _FEWEST_TESTS / 3):
+            gap = f"Most early ends come at item {ends.argmax()}, which is unlike abandonment."
         else:
             gap = ""
         partly = (
-            f"{int(self.tests.is_cut.sum()):,} tests were replayed only as far as an unknown id, a "
-            f"missing row or a blank response, past which {self.tests.unexplained:,} don't fit the "
-            "rule."
+            f"The replay of {counted(int(self.tests.is_cut.sum()), 'test')} stopped at an unknown "
+            "id, a missing row or a blank response."
+        ) + f" Past that, the rule doesn't fit {misfits:,} of them." * bool(misfits)
+        early = (
+            f"{counted(ends.sum(), 'test')} ({ends.sum() / len(log):.1%}) ended early. That may be "
+            "abandonment or another stopping rule, so lengths are not confirmed."
         )
-        notes = (gap, partly * bool(unreplayed and log.has_responses))
+        notes = (gap, partly * bool(unreplayed and log.has_responses), early * bool(ends.any()))
         return tuple(filter(None, notes)), not gap

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import bdtr, bdtrc, pdtr, pdtrc
+from scipy.special import bdtr, bdtrc, pdtr, pdtrc, xlogy
 
 from itemcast.bank.model import Floats
 from itemcast.cat.compiled.replay import FIRST_TWIN, LEADER_MISSED, Wholes
@@ -16,14 +16,19 @@ from itemcast.monitoring.rule.replayer import Replayed
 from itemcast.monitoring.sizes import RISK_A_QUESTION
 
 _EVENTS = 2
+_ONSET_EVIDENCE = 4.0
+"""In log likelihood: how much better than the first test a later onset must fit."""
+_FEWEST_DUE = 20
 
 
 @dataclass(frozen=True, eq=False)
 class DrawTest:
-    """Half of the question's risk goes to the items, and half to the events that pool them."""
+    """Half of the risk goes to the items, and half to the events that pool them."""
 
     k: Floats
     size: float
+    risk: float = 0.6 * RISK_A_QUESTION
+    """Late stretches, first items, lengths and unknown ids get a tenth of the question's each."""
 
     def excess(self, replayed: Replayed) -> Floats:
         """By item, then by event: its risk over its p-value. Above 1, it is shown to depart."""
@@ -40,7 +45,7 @@ class DrawTest:
         ]
         tests = 2 * max(int((self.k < 1).sum()), 1)
         chances = np.append(np.minimum(too_many, too_few) * tests, np.multiply(pooled, _EVENTS))
-        return np.asarray(RISK_A_QUESTION / 2 / np.maximum(chances, 1e-300))
+        return np.asarray(self.risk / 2 / np.maximum(chances, 1e-300))
 
     def evidence(self, replayed: Replayed, subject: int, ids: tuple[str, ...]) -> str:
         if subject >= len(ids):
@@ -66,11 +71,21 @@ class DrawTest:
         return bool((self.k[replayed.draws[0] > 0] == 1).all() or self.excess(lenient).max() > 1)
 
 
+def onset_of_ignoring(replayed: Replayed) -> int | None:
+    """The likeliest test from which the best item is too seldom missed, if it then hardly is."""
+    missed, due = replayed.leads[::-1].cumsum(axis=0)[::-1].T
+    evidence = (xlogy(missed, missed / np.maximum(due, 1e-9)) + due - missed) * (missed < due)
+    onset = int(evidence.argmax())
+    if evidence[onset] < evidence[0] + _ONSET_EVIDENCE:
+        onset = 0
+    return onset if missed[onset] < 0.05 * due[onset] and due[onset] > _FEWEST_DUE else None
+
+
 def first_showing(
-    test: DrawTest, subject: int, run: Callable[[Wholes], Replayed], count: int
+    test: DrawTest, subject: int, run: Callable[[Wholes], Replayed], first: int, count: int
 ) -> tuple[int, int]:
-    """The sitting and row by which a subject's departure was shown, as all `count` show it."""
-    before, done, step, growing = run(np.arange(0)), 0, 1, True
+    """The sitting and row by which a subject's departure was shown, as `first` to `count` show."""
+    before, done, step, growing = run(np.arange(0)), first, 1, True
     while step:
         more = before.with_counts_of(run(np.arange(done, min(done + step, count))))
         if done + step < count and test.excess(more)[subject] <= 1:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from itemcast.monitoring.rule.causes import Cause
 
@@ -25,7 +27,17 @@ class RuleFindings:
     cause: Cause | None = None
     evidence: str = ""
     first_break: Break | None = None
+    since: str = ""
+    """The day from which the draws depart, if not from the first."""
     tests_broken: int = 0
+    misfits: int = 0
+    """Tests that don't fit the rule past a gap in the log, which may be why."""
+    outsiders: dict[str, int] = field(default_factory=dict)
+    """Retired items, and scored ones that the bank lacks: how many tests held each."""
+    blanks_are_wrong: bool | None = None
+    """Whether the engine scores a blank as 0, if the replay shows it."""
+    is_whole: NDArray[np.bool_] | None = None
+    """By sitting, if it was replayed: whether it ran to its end."""
     ended_early: int = 0
     picks_checked: int = 0
     is_inexact: bool = False

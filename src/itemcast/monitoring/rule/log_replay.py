@@ -7,9 +7,10 @@ from itemcast.cat.compiled import replay
 from itemcast.cat.compiled.replay import Wholes
 from itemcast.design.model import Design
 from itemcast.monitoring.log.model import UNANSWERED, Log
-from itemcast.monitoring.rule.replayer import Replayed, Replayer, allowances
+from itemcast.monitoring.rule.replayer import Replayed, Replayer, allowances, picks_show_estimates
 
 _PILOT = 1_000
+_FEWEST_TO_TELL = 10
 _MOST_EXCUSED = 0.005
 """The share of tests that may need a wider allowance than the one under which draws are counted."""
 
@@ -17,18 +18,45 @@ _MOST_EXCUSED = 0.005
 class LogReplay:
     def __init__(self, bank: Bank, design: Design, k: Floats, log: Log, tolerance: float) -> None:
         self.design, self.log, self.everyone = design, log, np.arange(len(log))
-        self.replayer, self.allowances = Replayer(bank, design, k, log), allowances(tolerance)
+        self.replayer = Replayer(bank, design, k, log)
+        self.allowances = allowances(tolerance, log.rounding)
+        self._pilot = self.everyone[:: -(-len(log) // _PILOT)]
         trusted = self._trusted_rows()
-        self.level = self._tightest_level(trusted)
+        exactly = self.replayer.run(self.allowances[0], self._pilot, trusted)
+        self._overruns_stand = self._only_overruns(exactly)
+        self.level = 0 if self._overruns_stand else self._tightest_level(exactly, trusted)
         """A place in `allowances`."""
-        self.limits, self.unexplained = self._limits(trusted)
-        """By sitting, the rows replayed; and how many tests don't fit the rule past those."""
+        doubted = np.flatnonzero((trusted < log.lengths) & log.has_responses)
+        tried = self._excusing(doubted, log.lengths)
+        self.limits = trusted.copy()
+        """By sitting: the trusted rows, or all if the whole test fits the rule.
+
+        That takes unknown ids as unscored, and blanks as scores of 0.
+        """
+        fitting = doubted[tried.outcome == replay.WHOLE]
+        self.limits[fitting] = log.lengths[fitting]
+        self.misfits = doubted[tried.broken & (tried.row >= trusted[doubted])]
+        """The sittings that break the rule only past their trusted rows."""
         self.replayed = self._excusing(self.everyone, self.limits)
         self.is_cut = self.limits < log.lengths
+        self.is_whole = (self.replayed.outcome == replay.WHOLE) & ~self.is_cut
 
-    def run(self, sittings: Wholes, limits: Wholes) -> Replayed:
+    def run(self, sittings: Wholes, limits: Wholes, with_trail: bool = False) -> Replayed:
         """Under the allowance that the log needs."""
-        return self.replayer.run(self.allowances[self.level], sittings, limits)
+        return self.replayer.run(self.allowances[self.level], sittings, limits, with_trail)
+
+    @property
+    def blanks_are_wrong(self) -> bool | None:
+        """Whether the picks that follow blanks are those due after a score of 0."""
+        log = self.log
+        blank = log.scores == UNANSWERED
+        blank[log.first_row[1:] - 1] = False
+        sittings = np.unique(log.sitting_of_row[blank])
+        if len(sittings) < _FEWEST_TO_TELL or not picks_show_estimates(self.design, log):
+            return None
+        is_broken = self.replayed.broken
+        misfit = (np.isin(sittings, self.misfits) | is_broken[sittings]).mean()
+        return True if misfit < 0.05 else False if misfit > 0.5 > 10 * is_broken.mean() else None
 
     def _trusted_rows(self) -> Wholes:
         """By sitting: the rows that the engine surely saw as the log has them.
@@ -42,34 +70,31 @@ class LogReplay:
         np.minimum.at(trusted, sittings, blank - firsts[sittings] + 1)
         return np.where(log.positions[firsts] < 0, 0, trusted)
 
-    def _tightest_level(self, limits: Wholes) -> int:
+    def _only_overruns(self, exactly: Replayed) -> bool:
+        """Whether many tests run on, though their picks show that the estimates are ours."""
+        overruns = int((exactly.outcome == replay.OVERRAN).sum())
+        others = int(exactly.broken.sum()) - overruns
+        is_exact = picks_show_estimates(self.design, self.log) and others <= self._most_excused
+        return is_exact and overruns >= _FEWEST_TO_TELL * (1 + others)
+
+    @property
+    def _most_excused(self) -> float:
+        return _MOST_EXCUSED * len(self._pilot)
+
+    def _tightest_level(self, exactly: Replayed, limits: Wholes) -> int:
         """The least allowance that explains about as many tests as the widest does."""
-        pilot = self.everyone[:: -(-len(self.log) // _PILOT)]
-        breaks = [self.replayer.run(self.allowances[0], pilot, limits).broken.sum()]
-        if breaks[0] > _MOST_EXCUSED * len(pilot):
+        breaks = [exactly.broken.sum()]
+        if breaks[0] > self._most_excused:
             breaks += [
-                self.replayer.run(a, pilot, limits).broken.sum() for a in self.allowances[1:]
+                self.replayer.run(a, self._pilot, limits).broken.sum() for a in self.allowances[1:]
             ]
-        return int((np.array(breaks) <= breaks[-1] + _MOST_EXCUSED * len(pilot)).argmax())
-
-    def _limits(self, trusted: Wholes) -> tuple[Wholes, int]:
-        """Rows past the trusted ones are replayed too if the whole test fits the rule.
-
-        That takes unknown ids as unscored, and blanks as scores of 0.
-        """
-        lengths = self.log.lengths
-        if not self.log.has_responses:
-            return trusted, 0
-        doubted = np.flatnonzero(trusted < lengths)
-        tried, limits = self._excusing(doubted, lengths), trusted.copy()
-        fitting = doubted[tried.outcome == replay.WHOLE]
-        limits[fitting] = lengths[fitting]
-        return limits, int((tried.broken & (tried.row >= trusted[doubted])).sum())
+        return int((np.array(breaks) <= breaks[-1] + self._most_excused).argmax())
 
     def _excusing(self, sittings: Wholes, limits: Wholes) -> Replayed:
         """A break stands only if a wider allowance doesn't explain it."""
         replayed = self.run(sittings, limits)
-        broken = np.flatnonzero(replayed.broken)
+        stands = (replayed.outcome == replay.OVERRAN) & self._overruns_stand
+        broken = np.flatnonzero(replayed.broken & ~stands)
         if self.level < len(self.allowances) - 1:
             wider = self.allowances[min(self.level + 2, len(self.allowances) - 1)]
             again = self.replayer.run(wider, sittings[broken], limits)

@@ -12,22 +12,31 @@ from itemcast.bank.options import START_ROLES
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.compiled.outranking import MOST_PROBES, Allowance, Probes
 from itemcast.cat.compiled.replay import PASSED_OVER, Findings, Logged, Traits, Wholes, replay
-from itemcast.cat.compiled.steps import EnemyLists
+from itemcast.cat.compiled.steps import EnemyLists, Rules
 from itemcast.cat.quadrature import greatest_bend
 from itemcast.cat.starts import StartRange, completed_starts
 from itemcast.design.model import Design
 from itemcast.monitoring.log.model import Log
 
 EXACT = Allowance(at_start=0.0, in_estimate=2e-4, spacing=0.0, in_criterion=0.0)
+RANDOM_GROUPS = ("randomesque", "mcbride-martin")
 _SITTINGS_AT_ONCE = 10_000
 """So that Ctrl-C is heard."""
 
 
-def allowances(widest: float) -> list[Allowance]:
-    """From our own arithmetic to that of 33, 21 and 15 nodes between ±4."""
+def allowances(widest: float, rounding: dict[str, float]) -> list[Allowance]:
+    """From our own arithmetic to that of 33, 21 and 15 nodes between ±4.
+
+    Each also allows for the `rounding` of the log's starts.
+    """
     shares = ((0.3, 0.25), (0.6, 0.4), (1.0, 0.6))
     errors = [(max(share * widest, EXACT.in_estimate), spacing) for share, spacing in shares]
-    return [EXACT, *(Allowance(error, error, spacing, 0.4 * error) for error, spacing in errors)]
+    levels = [EXACT, *(Allowance(error, error, spacing, 0.4 * error) for error, spacing in errors)]
+    first, mean, sd = (rounding.get(role, 0.0) for role in START_ROLES)
+    return [
+        each._replace(at_start=each.at_start + max(first, mean), in_prior=1.5 * mean + 6 * sd)
+        for each in levels
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +49,8 @@ class Replayed:
     draws: Wholes
     events: Floats
     latest: Wholes
+    leads: Floats
+    trail: Floats
 
     @property
     def broken(self) -> NDArray[np.bool_]:
@@ -65,6 +76,11 @@ def picks_can_be_checked(design: Design, log: Log) -> bool:
     )
 
 
+def picks_show_estimates(design: Design, log: Log) -> bool:
+    """Whether an engine with other estimates would soon give other items."""
+    return picks_can_be_checked(design, log) and design.selection not in ("cut", *RANDOM_GROUPS)
+
+
 def _has_starts(design: Design, log: Log) -> bool:
     return bool(log.starts) or not design.has_starts
 
@@ -79,6 +95,7 @@ class Replayer:
             covered = StartRange.covering(design, starts)
             starts = covered.holding(design, starts)
         self.design = design
+        self.checks_stops = design.constraints is None and _has_starts(design, log)
         self._test = test = AdaptiveTest(bank, plain.replace(final_estimator=None), covered)
         self._tables = test.tables(k)
         if self._tables.enemies is None:
@@ -102,10 +119,20 @@ class Replayer:
             steepest=float(bank.slope.max()),
             checks_picks=picks_can_be_checked(design, log),
             lets_return=lets_return,
-            checks_stops=design.constraints is None and _has_starts(design, log),
+            checks_stops=self.checks_stops,
         )
 
-    def run(self, allowance: Allowance, sittings: Wholes, limits: Wholes) -> Replayed:
+    @property
+    def rules(self) -> Rules:
+        return self._tables.rules
+
+    def start_all_at(self, start: Floats) -> None:
+        """In place of the log's own starts, and within their range."""
+        self._log.starts[:] = start
+
+    def run(
+        self, allowance: Allowance, sittings: Wholes, limits: Wholes, with_trail: bool = False
+    ) -> Replayed:
         """`limits` is by sitting of the log: how many of its rows to replay."""
         if self.design.estimator != "eap" and self.design.selection != "posterior-information":
             allowance = allowance._replace(spacing=0.0)
@@ -117,13 +144,16 @@ class Replayer:
             draws=np.zeros((3, size), np.int64),
             events=np.zeros((2, 2)),
             latest=np.zeros(size + 2, np.int64),
+            leads=np.zeros((count, 2)),
+            trail=np.zeros((count, len(self.rules.group_at) * with_trail, 2)),
             marks=np.zeros(size, np.uint8),
             marked=np.zeros(size + 1, np.int64),
         )
         engine = self._tables, self._state, self._scratch, self._probes
         for first in range(0, count, _SITTINGS_AT_ONCE):
             part = slice(first, first + _SITTINGS_AT_ONCE)
-            into = out._replace(outcome=out.outcome[part], row=out.row[part], other=out.other[part])
+            by_test = ("outcome", "row", "other", "leads", "trail")
+            into = out._replace(**{name: getattr(out, name)[part] for name in by_test})
             which = sittings[part]
             replay(*engine, self._log, self._traits, allowance, which, limits[which], into)
-        return Replayed(*out[:6])
+        return Replayed(*out[:8])
