@@ -143,8 +143,10 @@ def _scored_as_score(table: LongTable, keys: list[str], places: dict[str, int]) 
 
 
 def _refuse_lone_scored(table: LongTable, keys: list[str], places: dict[str, int]) -> None:
-    if "scored" in keys and keys.index("scored") not in places.values():
-        name = table.header[keys.index("scored")]
+    if "scored" not in keys or (place := keys.index("scored")) in places.values():
+        return
+    if any(_sample(table, [place])[0].texts):
+        name = table.header[place]
         raise ItemcastError(
             f"{table.name}: column {name} could hold the item's score, or whether the item counts. "
             f"Say which, with --log-columns response={name} or scored={name}."
