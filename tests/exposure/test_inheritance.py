@@ -18,7 +18,7 @@ from itemcast import write_table as write
 from itemcast.cli import main
 from itemcast.design.setting import Help
 from itemcast.exposure.inputs import resolve, resolve_test, starting_k
-from itemcast.exposure.recorded_test import with_test
+from itemcast.exposure.recording import with_test
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
 ITEMS = pd.DataFrame(

@@ -100,3 +100,9 @@ def test_equal_slopes_are_a_departure(spread):
     flat = replace(pool(400), a=np.linspace(1 - spread, 1 + spread, 400))
     (departure,) = SCOPE.departures(flat, Design())
     assert "equal-slope items" in departure
+
+
+@pytest.mark.parametrize("slopes", [[0.6] + [1] * 39, [0.8, 1.2], [0.5, 1, 1.5, 1.01]])
+def test_a_few_other_slopes_do_not_hide_many_equal_ones(slopes):
+    bank = replace(pool(400), a=np.resize(np.array(slopes, float), 400))
+    assert any("equal-slope" in phrase for phrase in SCOPE.departures(bank, Design()))

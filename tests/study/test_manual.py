@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
+from snakemake.utils import update_config
 
 from itemcast.errors import ItemcastError
 from itemcast.study.manual import fill, write_manual
@@ -14,11 +16,12 @@ PAGE = (
 
 
 @pytest.fixture
-def clone(tmp_path, monkeypatch):
+def clone(tmp_path, monkeypatch, default_config):
     """The real manual, beside the tiny study's trials."""
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
-    for name in ("README.md", "config.yaml"):
-        shutil.copy(ROOT / name, tmp_path)
+    shutil.copy(ROOT / "README.md", tmp_path)
+    update_config(default_config, yaml.safe_load(Path(__file__).with_name("tiny.yaml").read_text()))
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(default_config))
     monkeypatch.setattr("itemcast.study.manual.plan_trials", lambda _: ["study", "length_8"])
     return tmp_path
 
@@ -49,6 +52,12 @@ def test_the_manual_gets_a_study_s_figures(finished, clone):
     rmse = fresh.query("method == 'relative' and theta == '-1'")["rmse"].mean()
     assert f"| `relative` | {rmse:.4f} (" in study
     assert write_manual(clone, finished.results) == []
+
+
+def test_results_of_another_config_are_refused(finished, clone):
+    shutil.copy(ROOT / "config.yaml", clone)
+    with pytest.raises(ItemcastError, match="not from the generated pools"):
+        write_manual(clone, finished.results)
 
 
 def test_an_unfinished_study_changes_nothing(copy, clone):

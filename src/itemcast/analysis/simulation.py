@@ -18,7 +18,7 @@ from itemcast.exposure.cut_findings import cut_findings
 from itemcast.exposure.design_notes import design_notes
 from itemcast.exposure.inputs import DesignSource, KSource, resolve_test
 from itemcast.exposure.rates import Rates
-from itemcast.exposure.recorded_test import with_test
+from itemcast.exposure.recording import with_test
 from itemcast.exposure.results import Simulation
 from itemcast.exposure.ties import with_tie_effect
 from itemcast.exposure.verdict import judge

@@ -15,7 +15,7 @@ from itemcast.exposure.cut_findings import cut_findings
 from itemcast.exposure.design_notes import design_notes
 from itemcast.exposure.feasibility import not_held, ruled_out
 from itemcast.exposure.inputs import DesignSource, KSource, resolve, starting_k
-from itemcast.exposure.recorded_test import with_test
+from itemcast.exposure.recording import with_test
 from itemcast.exposure.results import Calibration
 from itemcast.exposure.ties import with_tie_effect
 from itemcast.exposure.verification import Check, fit_and_verify, usual_examinees, without_control

@@ -1,77 +1,43 @@
-"""The columns in which a k file records its test, and what a file without them still shows."""
+"""The test that a k file records, and what a file without those columns still shows."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Self, get_args
 
 import numpy as np
-import pandas as pd
 
 from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.model import Bank, Floats
 from itemcast.blueprint.columns_used import columns_used
-from itemcast.cat.content import content_sequence
-from itemcast.cat.strata import keeping_strata, strata_of
+from itemcast.cat.strata import keeping_strata
 from itemcast.design.caps import K_FILE_COLUMN, item_caps, own_caps
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
 from itemcast.design.record import (
-    as_line,
-    exclusion_files,
     from_line,
-    list_files,
-    recorded_settings,
 )
 from itemcast.design.setting import RUN, settings_of
-from itemcast.design.starts import ListedStart, listed_parts
+from itemcast.design.starts import ListedStart
 from itemcast.errors import ItemcastError
-from itemcast.exposure.k_file import Rows, count_items, parameter_columns
+from itemcast.exposure.k_file import Rows, count_items
 from itemcast.exposure.precision import CONTROLLED_BELOW, MARGIN
+from itemcast.exposure.recording import (
+    BANK_ROW,
+    DESIGN,
+    EXCLUSION_FILES,
+    FILES,
+    FORMAT,
+    FORMAT_COLUMN,
+    GROUP,
+    IN_STRATUM,
+    LABELS,
+    SIZE,
+    STARTS,
+    STRATUM,
+)
 from itemcast.tables import list_some
 from itemcast.tables.columns import parse_number
 
-FORMAT = 1
-"""Raise it if a setting is renamed or changes its meaning, or if a new one's default changes the
-test: a setting that a file lacks is at its default."""
-
-_DESIGN, _FORMAT, _BANK_ROW, _LABELS = "k_design", "k_format", "bank_row", "item_labels"
-_GROUP, _SIZE, _FILES = "bank_group", "bank_size", "list_files"
-_STRATUM, _IN_STRATUM = "stratum", "in stratum"
-"""A column, and its copy among the labels, by which an edit shows."""
-_EXCLUSION_FILES, _STARTS = "exclusion_files", "listed_starts"
-_LONGEST_LIST = 1_000
 _CLEARLY = 1.02
-_CHARACTERS_A_LIST = 10_000_000
-"""Over all rows, so that the largest bank's k file can still be read."""
-
-
-def with_test(rates: pd.DataFrame, bank: Bank, design: Design, conditional: bool) -> pd.DataFrame:
-    """A result's `items`. Each row holds the whole design, so any of them may be deleted."""
-    as_read, folder = _as_read(bank, design), Path(bank.source).parent
-    longest = min(_LONGEST_LIST, _CHARACTERS_A_LIST // len(bank))
-    settings = recorded_settings(as_read, longest, folder)
-    if files := list_files(as_read, settings, folder):
-        settings[_FILES] = files
-    if retiring := exclusion_files(as_read, folder):
-        settings[_EXCLUSION_FILES] = retiring
-    if starts := listed_parts(design):
-        settings[_STARTS] = {part: list(listed) for part, listed in starts.items()}
-    labels = _labels_in_use(bank, design)
-    columns: dict[str, Any] = {"ties": design.ties, _BANK_ROW: np.arange(1, len(bank) + 1)}
-    if design.cap_column is not None:
-        columns = {K_FILE_COLUMN: item_caps(bank, design), **columns}
-    if design.selection == "a-stratified":
-        columns[_STRATUM] = 1 + strata_of(bank, design, content_sequence(bank, design))
-        labels[_IN_STRATUM] = tuple(map(str, columns[_STRATUM]))
-    if labels:
-        rows = list(zip(*labels.values(), strict=True))
-        lines = {row: as_line(dict(zip(labels, row, strict=True))) for row in set(rows)}
-        columns[_LABELS] = [lines[row] for row in rows]
-    settings |= {"conditional": conditional, _SIZE: len(bank)}
-    if bank.population is not None:
-        settings[_GROUP] = list(bank.population)
-    columns |= {_FORMAT: FORMAT, _DESIGN: as_line(settings)}
-    return pd.concat([rates, parameter_columns(bank)], axis=1).assign(**columns)
 
 
 @dataclass(frozen=True)
@@ -93,17 +59,17 @@ class RecordedTest:
 
     @classmethod
     def read(cls, table: ItemTable) -> Self:
-        lines, shown = set(_cells(table, _DESIGN)) - {""}, _shown_settings(table)
+        lines, shown = set(_cells(table, DESIGN)) - {""}, _shown_settings(table)
         _check_format(table, required=bool(lines))
         if not lines:
             return cls(table, shown, True if table.find(["worst_theta"]) else None, False)
         settings = _one_design(table.source, lines)
         conditional = settings.pop("conditional", None)
-        group = settings.pop(_GROUP, None)
-        size, files = settings.pop(_SIZE, None), settings.pop(_FILES, {})
-        retiring = settings.pop(_EXCLUSION_FILES, [])
+        group = settings.pop(GROUP, None)
+        size, files = settings.pop(SIZE, None), settings.pop(FILES, {})
+        retiring = settings.pop(EXCLUSION_FILES, [])
         try:
-            listed = settings.pop(_STARTS, {}).items()
+            listed = settings.pop(STARTS, {}).items()
             starts = {part: ListedStart(*map(float, values)) for part, values in listed}
         except (AttributeError, TypeError, ValueError):
             raise _damaged(table.source) from None
@@ -112,7 +78,7 @@ class RecordedTest:
             raise _damaged(table.source)
         if table.find(["ties"]) and shown.get("ties") not in (None, settings.get("ties")):
             raise ItemcastError(
-                f"{table.source}: the column ties says {shown['ties']}, and {_DESIGN} says "
+                f"{table.source}: the column ties says {shown['ties']}, and {DESIGN} says "
                 f"{settings.get('ties')}. Restore the column, and give --ties to try another rule."
             )
         return cls(
@@ -139,7 +105,7 @@ class RecordedTest:
             notes.append(
                 f"{count_items(recapped)} changed cap since {name} was made: {list_some(recapped)}."
             )
-        lines = _cells(self.table, _DESIGN)
+        lines = _cells(self.table, DESIGN)
         added = [item for item, row in zip(bank.ids, rows, strict=True) if not lines[row]]
         if added and self.is_whole:
             notes.append(
@@ -149,11 +115,11 @@ class RecordedTest:
             notes.append(
                 f"{name} was made for {self.size:,} items, and has lost the rows of {deleted:,}."
             )
-        if design.selection == "a-stratified" and self.table.find([_STRATUM]) is None:
+        if design.selection == "a-stratified" and self.table.find([STRATUM]) is None:
             notes += [no_strata_note(name)] * (not self.is_whole)
         if design.ties == "bank-order":
             notes += self._order_notes(rows)
-        places = _numbers(self.table, _BANK_ROW)[rows]
+        places = _numbers(self.table, BANK_ROW)[rows]
         if (
             columns_used(bank, design, ["index"])
             and (np.abs(places - 1 - np.arange(len(rows))) > 0).any()
@@ -169,31 +135,31 @@ class RecordedTest:
         then = [self.settings.get(name) for name in ("selection", "strata")]
         holds_them = then == [design.selection, design.strata]
         if not self.is_whole:
-            holds_them = self.table.find([_STRATUM]) is not None
+            holds_them = self.table.find([STRATUM]) is not None
         if design.selection != "a-stratified" or not holds_them:
             return bank
-        strata = _numbers(self.table, _STRATUM)[rows]
+        strata = _numbers(self.table, STRATUM)[rows]
         if (unfit := np.flatnonzero(~np.isin(strata, range(1, design.strata + 1)))).size:
             raise ItemcastError(
-                f"{self.table.source}: the column {_STRATUM} needs a number from 1 to "
+                f"{self.table.source}: the column {STRATUM} needs a number from 1 to "
                 f"{design.strata} for {list_some([bank.ids[item] for item in unfit])}. "
                 "Restore it, or calibrate again."
             )
-        lines = _cells(self.table, _LABELS)
-        copies = {line: (from_line(line) or {}).get(_IN_STRATUM) for line in set(lines)}
+        lines = _cells(self.table, LABELS)
+        copies = {line: (from_line(line) or {}).get(IN_STRATUM) for line in set(lines)}
         places = zip(bank.ids, rows, strata, strict=True)
         if moved := [
             item for item, row, now in places if copies[lines[row]] not in (None, f"{now:g}")
         ]:
             raise ItemcastError(
-                f"{self.table.source}: the column {_STRATUM} was changed for {list_some(moved)}, "
+                f"{self.table.source}: the column {STRATUM} was changed for {list_some(moved)}, "
                 "and k holds only in the strata that it was made for. Restore it."
             )
         return keeping_strata(bank, design, strata.astype(np.int64) - 1)
 
     def relabelled(self, rows: Rows, bank: Bank) -> list[str]:
         """The items whose label has changed, in a column that the recorded test used."""
-        lines = _cells(self.table, _LABELS)
+        lines = _cells(self.table, LABELS)
         recorded = {line: from_line(line) or {} for line in set(lines)}
         return [
             item
@@ -215,7 +181,7 @@ class RecordedTest:
 
     def _order_notes(self, rows: Rows) -> list[str]:
         name = self.table.source
-        places = _numbers(self.table, _BANK_ROW)[rows]
+        places = _numbers(self.table, BANK_ROW)[rows]
         if (places := places[np.isfinite(places)]).size:
             moved = (np.diff(places) < 0).any()
             change = f"The bank's rows were re-sorted since {name} was made"
@@ -287,7 +253,7 @@ def no_design_note(name: str) -> str:
 
 def no_strata_note(name: str) -> str:
     return (
-        f"There is no column {_STRATUM} in {name}, so strata are formed from this bank. If it has "
+        f"There is no column {STRATUM} in {name}, so strata are formed from this bank. If it has "
         "lost or gained even one item, they are not those that k was made for, and the cap breaks."
     )
 
@@ -302,25 +268,6 @@ def _can_give(design: Design, rates: np.ndarray, absent: int) -> bool:
     return bool(
         design.shortest_length - 1 - absent * rates.max() < total <= design.length + rounding
     )
-
-
-def _as_read(bank: Bank, design: Design) -> Design:
-    """`read_bank` may have been given settings that the design lacks."""
-    if (options := bank.options) is not None:
-        design = design.implying(
-            columns=options.columns or None,
-            model=",".join(options.models) or None,
-            offsets=options.offsets,
-            skip_unusable=options.skip_unusable,
-        )
-    return design.excluding(sorted(bank.retired))
-
-
-def _labels_in_use(bank: Bank, design: Design) -> dict[str, tuple[str, ...]]:
-    """The bank's columns that content or constraints use."""
-    named = filter(None, [design.content_column])
-    columns = (column.strip().lower() for column in (*named, *columns_used(bank, design)))
-    return {column: bank.labels[column] for column in columns if column in bank.labels}
 
 
 def _cells(table: ItemTable, name: str) -> list[str]:
@@ -338,17 +285,18 @@ def _numbers(table: ItemTable, name: str) -> np.ndarray:
 
 
 def _check_format(table: ItemTable, required: bool) -> None:
-    stated = set(_cells(table, _FORMAT)) - {""}
+    stated = set(_cells(table, FORMAT_COLUMN)) - {""}
     versions = {parse_number(cell) for cell in stated}
     if newer := [version for version in versions if version and version > FORMAT]:
         raise ItemcastError(
-            f"{table.source} has {_FORMAT} {max(newer):g}, and this itemcast reads up to {FORMAT}. "
-            "Upgrade itemcast."
+            f"{table.source} has {FORMAT_COLUMN} {max(newer):g}, and this itemcast reads up to "
+            f"{FORMAT}. Upgrade itemcast."
         )
     if versions - {FORMAT} or (required and not versions):
         raise ItemcastError(
-            f"{table.source}: the column {_FORMAT} holds {list_some(sorted(stated)) or 'nothing'}, "
-            f"which is no version of the format. Restore it: this itemcast writes {FORMAT}."
+            f"{table.source}: the column {FORMAT_COLUMN} holds "
+            f"{list_some(sorted(stated)) or 'nothing'}, which is no version of the format. "
+            f"Restore it: this itemcast writes {FORMAT}."
         )
 
 
@@ -360,7 +308,7 @@ def _one_design(name: str, lines: set[str]) -> dict[str, Any]:
         one, other = designs
         differing = [key for key in one | other if str(one.get(key)) != str(other.get(key))]
         raise ItemcastError(
-            f"{name}: its rows disagree about the test, in {list_some(differing) or _DESIGN}. "
+            f"{name}: its rows disagree about the test, in {list_some(differing) or DESIGN}. "
             "k from different calibrations can't be mixed: calibrate the whole bank again."
         )
     return designs[0]
@@ -368,7 +316,7 @@ def _one_design(name: str, lines: set[str]) -> dict[str, Any]:
 
 def _damaged(name: str) -> ItemcastError:
     return ItemcastError(
-        f"{name}: the column {_DESIGN} is damaged. Restore the file, or delete that column and "
+        f"{name}: the column {DESIGN} is damaged. Restore the file, or delete that column and "
         "give the design."
     )
 

@@ -27,8 +27,8 @@ _POPULATION = {"theta", "population_mean", "population_sd"}
 
 MAX_TWIN_GAP = 0.25
 """The most that identical items' k may differ before random ties add much to their exposure."""
-LEAST_SLOPE_SPREAD = 0.05
-"""Below this SD of log a, items compete by b alone, which terminals follow only in a Rasch bank."""
+LIKE_SLOPES, MOST_OF_LIKE_SLOPE = 0.05, 0.25
+"""Items this close in log a compete by b alone, which terminals follow only in a Rasch bank."""
 MOST_RASCH_ITEMS = 1_000
 """In a larger Rasch bank, b lie closer together than the flow can tell estimates apart."""
 
@@ -159,7 +159,9 @@ def _model_names(bank: Bank) -> set[str]:
     names = {Model(code).name.lower().replace("_", " ") for code in set(bank.models.tolist())}
     if bank.is_rasch:
         return names | {"Rasch"}
-    return names | {"equal-slope"} if np.log(bank.a).std() < LEAST_SLOPE_SPREAD else names
+    slopes = np.sort(np.log(bank.a))
+    most_alike = (slopes.searchsorted(slopes + LIKE_SLOPES) - np.arange(len(bank))).max()
+    return names | {"equal-slope"} if most_alike > MOST_OF_LIKE_SLOPE * len(bank) else names
 
 
 def _ends(values: Sequence[Any]) -> tuple[Any, Any]:

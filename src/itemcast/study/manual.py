@@ -10,9 +10,11 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import yaml
 
+from itemcast.bank.generate import PoolRecipe, generate_bank
 from itemcast.errors import ItemcastError
 from itemcast.files import decode, read_bytes, write_together
 from itemcast.formula.stored import Formula
@@ -28,6 +30,7 @@ BLOCK = re.compile(r"(<!-- results: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL
 def write_manual(clone: Path, results: Path, real_pools: Path | None = None) -> list[Path]:
     """Returns the files that changed. Without `real_pools`, its blocks stay as they are."""
     study = Study.check(yaml.safe_load(read_bytes(clone / "config.yaml")))
+    _refuse_other_pools(study, results)
     formula = Formula.load(results / "formulas/relative/theta_all.json")
     trials = [f"comparisons/limits/{name}.csv" for name in plan_trials(study)]
     comparisons = Comparisons(
@@ -53,6 +56,17 @@ def write_manual(clone: Path, results: Path, real_pools: Path | None = None) -> 
     }
     write_together(changed)
     return list(changed)
+
+
+def _refuse_other_pools(study: Study, results: Path) -> None:
+    """A run under another config, as of real pools, writes to the same folder."""
+    recipe, seed = PoolRecipe(**study.pool_recipe("test1")), study.seed_for("pool", "test1")
+    expected, found = generate_bank(recipe, seed).b, _read(results, "pools/test1.csv")["b"]
+    if len(found) != len(expected) or not np.allclose(found, expected, atol=1e-3):
+        raise ItemcastError(
+            f"{results} is not from the generated pools of config.yaml. Run the study with that "
+            "config, or give results of real pools as --real-pools."
+        )
 
 
 def fill(pages: Mapping[Path, str], blocks: Mapping[str, str]) -> dict[Path, str]:
