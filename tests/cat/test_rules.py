@@ -154,6 +154,8 @@ def test_k_without_strata_says_that_they_may_have_moved(oracle_bank):
     for exposure in (made[["id", "k"]], np.ones(len(oracle_bank) - 1)):
         with pytest.warns(UserWarning, match="strata are formed from this bank"):
             Engine(oracle_bank, exposure=exposure, **stated)
+    with pytest.warns(UserWarning, match="has a column stratum, as k for selection a-stratified"):
+        Engine(oracle_bank, exposure=made[["id", "k", "stratum"]], length=20)
     kept = simulate(oracle_bank, exposure=made[["id", "k", "stratum"]], examinees=10, **stated)
     assert list(kept.items.stratum) == list(made.stratum[1:])
 

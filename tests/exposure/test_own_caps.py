@@ -206,6 +206,12 @@ def test_a_bank_keeps_the_column_of_caps_that_it_was_read_with(bank):
     assert simulate(read, **test, cap_column=None, examinees=9).verdict.own_caps is None
 
 
+def test_a_bank_s_own_column_overrides_that_of_the_k_file(bank, fitted):
+    stricter = read_bank(bank.assign(Low="5%"), 1.7, model="2PL", cap_column="Low")
+    audit = simulate(stricter, exposure=fitted, examinees=2000)
+    assert (audit.verdict.holds, audit.design.cap_column) == (False, "Low")
+
+
 def test_one_design_s_caps_do_not_reach_another_in_a_comparison(bank):
     without = {name: value for name, value in TEST.items() if name != "cap_column"}
     found = compare(bank, [TEST, without], model="2PL", examinees=1000).calibrations.values()

@@ -10,6 +10,7 @@ from reference import Rules, Sitting
 import itemcast
 from itemcast.cat.simulator import Simulator
 from itemcast.monitoring.log.read import read_log
+from itemcast.monitoring.rule import causes
 from itemcast.monitoring.rule.check import check_rule
 from itemcast.monitoring.sizes import Sizes
 
@@ -176,7 +177,7 @@ def test_abandoned_tests_and_lost_rows_break_nothing(made, sound_log):
     log.loc[(log["examinee"] == 1) & (log["position"] == 2), "response"] = None
     log.loc[(log["examinee"] == 2) & (log["position"] == 2), "id"] = "lost"
     found = checked(made, log.query("examinee != 3 or position != 2"))
-    assert (found.follows, found.ended_early) == (True, 60 + 2)
+    assert (found.follows, found.ended_early) == (True, 60)
     assert "lengths" not in found.checked
     assert "62 tests (20.7%) ended early" in found.unchecked[-1]
 
@@ -231,12 +232,44 @@ def test_another_prior_is_named(made, setting, value):
 
 
 @pytest.mark.parametrize("role", ["first_estimate", "prior_mean"])
-def test_starts_may_be_rounded(made, role):
+@pytest.mark.parametrize("max_step", [None, 0.3])
+def test_starts_may_be_rounded(made, role, max_step):
     thetas = np.random.default_rng(0).normal(size=500)
-    design = made.design.replace(abilities=pd.DataFrame({"theta": thetas, role: 0.7 * thetas}))
+    listed = pd.DataFrame({"theta": thetas, role: 0.7 * thetas})
+    design = made.design.replace(abilities=listed, max_step=max_step)
     log = itemcast.simulate(made.bank, design, exposure=made.k, examinees=500, traces=500).traces
     log = log[["examinee", "position", "id", "response", role]]
-    assert checked(made, log.round(1)).follows
+    assert checked(made, log.round(1), max_step=max_step).follows
+
+
+@pytest.mark.parametrize("pretest", [False, True])
+def test_a_stopping_rule_that_changed_lately_is_named(made, pretest):
+    def traces(stop_se, seed, count):
+        settings = {"stop_se": stop_se, "seed": seed, "examinees": count, "traces": count}
+        return itemcast.simulate(made.bank, made.design, exposure=made.k, **settings).traces
+
+    late = traces(0.62, 2, 250)
+    log = pd.concat([traces(0.4, 1, 750), late.assign(examinee=late["examinee"] + 750)])
+    log = log[["examinee", "position", "id", "response"]]
+    if pretest:
+        extra = log.query("position == 1").assign(id="P1")
+        log = pd.concat([extra, log.assign(position=log["position"] + 1)])
+    days = pd.Timestamp("2026-01-01") + pd.to_timedelta((log["examinee"] - 1) // 50, "D")
+    found = checked(made, log.assign(date=days.dt.strftime("%Y-%m-%d")), stop_se=0.4)
+    assert (found.follows, str(found.cause.kind)) == (False, str(causes.STOPPING.kind))
+
+
+def test_rows_lost_in_export_are_no_early_ends(made, sound_log):
+    assert checked(made, sound_log.query("position != 3")).ended_early == 0
+
+
+@pytest.mark.parametrize("blank", [False, True])
+def test_a_log_without_responses_shows_no_population(made, sound_log, blank):
+    log = sound_log[["examinee", "position", "id"]]
+    found = itemcast.monitor(
+        made.bank, exposure=made, log=log.assign(response="") if blank else log
+    )
+    assert (found.alarm, found.population, found.abilities) == (False, None, None)
 
 
 def test_pretest_items_hide_no_fault(made, sound_log):

@@ -50,11 +50,10 @@ class Inheritance:
     def test(self, conditional: bool | None) -> ResolvedTest:
         recorded, stated = self._recorded, self.request.stated
         design = self.request.design(self._settings_in_force(), self.k.name)
-        bank, design = self._open(design)
+        bank, design = self._open(with_caps_of(self.source, design))
         k, notes = self.k.applied_to(bank)
         rows = self.k.rows(bank)
         bank = self._with_attributes(bank, rows, design)
-        design = with_caps_of(bank, design)
         if not recorded.is_whole or bank.population != recorded.group:
             design = with_population_of(bank, design)
         elif not self.for_delivery and with_population_of(bank, design) != design:

@@ -27,9 +27,9 @@ def resolve(
     source: Source | Bank, design: DesignSource, settings: Mapping[str, Any]
 ) -> tuple[Bank, Design]:
     """`settings` override `design`, and the design returned records what the bank states."""
-    design = Request.of(design, settings).design()
+    design = with_caps_of(source, Request.of(design, settings).design())
     bank = amend(open_bank(source, design), attributes=design.source("attributes"))
-    return bank, with_population_of(bank, with_caps_of(bank, design)).recording(scale=bank.scale)
+    return bank, with_population_of(bank, design).recording(scale=bank.scale)
 
 
 def resolve_test(

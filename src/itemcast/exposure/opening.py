@@ -44,10 +44,10 @@ def open_bank(source: Source | Bank, design: Design) -> Bank:
     return amend(source, exclude=design.exclude)
 
 
-def with_caps_of(bank: Bank, design: Design) -> Design:
+def with_caps_of(source: Source | Bank, design: Design) -> Design:
     """The column of caps that a `Bank` was read with, unless the user names another, or none."""
-    column = bank.options and bank.options.cap_column
-    return design.implying(cap_column=column) if column and design.cap_column is None else design
+    column = isinstance(source, Bank) and source.options and source.options.cap_column
+    return design.implying(cap_column=column) if column else design
 
 
 def with_population_of(bank: Bank, design: Design) -> Design:

@@ -115,8 +115,14 @@ class RecordedTest:
             notes.append(
                 f"{name} was made for {self.size:,} items, and has lost the rows of {deleted:,}."
             )
-        if design.selection == "a-stratified" and self.table.find([STRATUM]) is None:
-            notes += [no_strata_note(name)] * (not self.is_whole)
+        is_stratified, has_strata = design.selection == "a-stratified", self.table.find([STRATUM])
+        if not self.is_whole and is_stratified and not has_strata:
+            notes.append(no_strata_note(name))
+        elif not self.is_whole and has_strata and not is_stratified:
+            notes.append(
+                f"{name} has a column {STRATUM}, as k for selection a-stratified does, and this "
+                f"test has selection {design.selection}."
+            )
         if design.ties == "bank-order":
             notes += self._order_notes(rows)
         places = _numbers(self.table, BANK_ROW)[rows]

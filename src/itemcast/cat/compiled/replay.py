@@ -122,10 +122,14 @@ def replay(
             sitting["item"] = item
             remove_enemies(tables.enemies, twins, state, LANE)
             score = log.scores[first + row - log.first_row[log.before_window]]
+            previous, earlier_error = sitting["estimate"], error
             record(tables, state, scratch, LANE, max(score, 0))
             bend, row = bend + traits.bend[item], row + 1
             off_centre, se = sitting["estimate"] - rules.prior_mean, sitting["variance"] ** 0.5
             error = estimate_error(allowance, off_centre, se, prior_sd, bend)
+            if abs(sitting["estimate"] - previous) + error + earlier_error > rules.max_step:
+                # An estimate that the step holds back is as unsure as the one that it left.
+                error = max(error, earlier_error)
             if out.trail.shape[1]:
                 running = state.running[LANE, 0]
                 out.trail[index, row - 1, 0] = running["estimate"]

@@ -16,7 +16,7 @@ from itemcast.monitoring.rule import causes
 from itemcast.monitoring.rule.causes import Cause, Kind
 from itemcast.monitoring.rule.constraints import NOT_BROKEN, ConstraintCheck
 from itemcast.monitoring.rule.draws import DrawTest, first_showing, onset_of_ignoring
-from itemcast.monitoring.rule.endings import RISK_OF_ENDINGS, is_most, pattern_of_early_ends
+from itemcast.monitoring.rule.endings import RISK_OF_ENDINGS, early_ends, is_most
 from itemcast.monitoring.rule.findings import Break, RuleFindings
 from itemcast.monitoring.rule.log_replay import LogReplay
 from itemcast.monitoring.rule.opening import overused_opener
@@ -58,7 +58,7 @@ class _Check:
         self.counts_draws = self.checks_picks and self.design.selection not in RANDOM_GROUPS
         self.is_short = np.where(
             self.tests.is_cut,
-            log.lengths < self.design.shortest_length,
+            self.tests.spans < self.design.shortest_length,
             self.replayed.outcome == replay.SHORT,
         )
 
@@ -227,13 +227,16 @@ class _Check:
     def _judge_lengths(self, found: RuleFindings) -> RuleFindings | None:
         if not (count := found.ended_early):
             return None
-        pattern = pattern_of_early_ends(self.tests) if self.tests.replayer.checks_stops else ""
+        first, pattern = early_ends(self.tests) if self.tests.replayer.checks_stops else (0, "")
         if not pattern and not is_most(count, len(self.log), RISK_OF_ENDINGS):
             return None
-        sitting = int(self.is_short.argmax())
+        sitting = first + int(self.is_short[first:].argmax())
         row, what = int(self.log.lengths[sitting]) - 1, "the test ended before the rule says"
         found = self._with_breaks(found, causes.STOPPING, count, sitting, row, what)
-        return replace(found, evidence=f"{found.evidence} {pattern}".rstrip())
+        lately = f" That shows in the latest {counted(len(self.log) - first, 'test')}." * bool(
+            first
+        )
+        return replace(found, evidence=f"{found.evidence} {pattern}".rstrip() + lately)
 
     def _with_breaks(
         self, found: RuleFindings, cause: Cause, count: int, sitting: int, row: int, what: str

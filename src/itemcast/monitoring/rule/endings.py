@@ -20,16 +20,32 @@ def is_most(count: int | NDArray[np.int64], among: int | NDArray[np.int64], risk
     return bool((bdtrc(np.maximum(count, 1) - 1, np.maximum(among, 1), 0.5) < risk).any())
 
 
-def pattern_of_early_ends(tests: LogReplay) -> str:
-    """What most tests end on, where the rule has them go on. Blank if nothing is shown."""
-    sample = np.flatnonzero(~tests.is_cut)
+def early_ends(tests: LogReplay) -> tuple[int, str]:
+    """The first sitting of the longest stretch that shows a pattern, and that pattern, if any.
+
+    The last day is no stretch on its own, since its tests may still have been running.
+    """
+    log = tests.log
+    firsts = [
+        0,
+        *(first for first in log.late_stretches if log.day(first) != log.day(len(log) - 1)),
+    ]
+    for first in sorted(firsts):
+        if pattern := _pattern(tests, first, RISK_OF_ENDINGS / len(firsts)):
+            return first, pattern
+    return 0, ""
+
+
+def _pattern(tests: LogReplay, first: int, risk: float) -> str:
+    """What most tests from `first` on end on, where the rule has them go on. Blank if not shown."""
+    sample = first + np.flatnonzero(~tests.is_cut[first:])
     sample = sample[:: max(len(sample) // _MOST_TESTS, 1)]
     replayed, rules = tests.run(sample, tests.limits, with_trail=True), tests.replayer.rules
     is_short, longest = replayed.outcome == replay.SHORT, replayed.trail.shape[1]
     test, row = np.nonzero(np.arange(longest) < (replayed.row - ~is_short)[:, None])
     length, (estimate, se) = row + 1, replayed.trail[test, row].T
     ended = is_short[test] & (length == replayed.row[test])
-    risk = RISK_OF_ENDINGS / longest / (1 + 2 * len(_GROUP_SIZES))
+    risk = risk / longest / (1 + 2 * len(_GROUP_SIZES))
 
     measures = {"the SE is small": se}
     is_near = (1 - _NEAR) * se <= max(rules.stop_variance, 0) ** 0.5

@@ -29,11 +29,13 @@ class LogReplay:
         doubted = np.flatnonzero((trusted < log.lengths) & log.has_responses)
         tried = self._excusing(doubted, log.lengths)
         self.limits = trusted.copy()
-        """By sitting: the trusted rows, or all if the whole test fits the rule.
+        """By sitting: the trusted rows, or all if the test fits the rule as far as it goes.
 
         That takes unknown ids as unscored, and blanks as scores of 0.
         """
-        fitting = doubted[tried.outcome == replay.WHOLE]
+        lost_no_row = self._unknown_rows() + log.lengths >= self.spans
+        is_short = (tried.outcome == replay.SHORT) & lost_no_row[doubted]
+        fitting = doubted[(tried.outcome == replay.WHOLE) | is_short]
         self.limits[fitting] = log.lengths[fitting]
         self.misfits = doubted[tried.broken & (tried.row >= trusted[doubted])]
         """The sittings that break the rule only past their trusted rows."""
@@ -52,11 +54,23 @@ class LogReplay:
         blank = log.scores == UNANSWERED
         blank[log.first_row[1:] - 1] = False
         sittings = np.unique(log.sitting_of_row[blank])
-        if len(sittings) < _FEWEST_TO_TELL or not picks_show_estimates(self.design, log):
+        can_tell = log.has_responses and picks_show_estimates(self.design, log)
+        if len(sittings) < _FEWEST_TO_TELL or not can_tell:
             return None
         is_broken = self.replayed.broken
         misfit = (np.isin(sittings, self.misfits) | is_broken[sittings]).mean()
         return True if misfit < 0.05 else False if misfit > 0.5 > 10 * is_broken.mean() else None
+
+    @property
+    def spans(self) -> Wholes:
+        """By sitting: the positions from its first row to its last, with any that the log lacks."""
+        positions, first_row = self.log.positions, self.log.first_row
+        spans = positions[first_row[1:] - 1] - positions[first_row[:-1]].astype(np.int64) + 1
+        return np.maximum(spans, self.log.lengths)
+
+    def _unknown_rows(self) -> Wholes:
+        sittings = self.log.strays["sitting"].to_numpy(np.int64)
+        return np.bincount(sittings[sittings >= 0], minlength=len(self.log))
 
     def _trusted_rows(self) -> Wholes:
         """By sitting: the rows that the engine surely saw as the log has them.

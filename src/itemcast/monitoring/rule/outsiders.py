@@ -22,6 +22,11 @@ _UNKNOWN_ADVICE = (
     "If the log misspells an item's id, correct it. If not, take the item out of the engine, or "
     "add it to the bank and calibrate again."
 )
+_EITHER_ADVICE = (
+    "If these items are unscored, mark their rows as pretest, and check the engine's stopping "
+    "rule. If they are scored, take them out of the engine, or add them to the bank."
+)
+_FEW_MISFITS = 0.1
 
 
 def retired_given(ids: list[str]) -> Cause:
@@ -48,7 +53,16 @@ def judge_unknown(found: RuleFindings, tests: LogReplay) -> RuleFindings | None:
     if not ids:
         return None
     text = f"the engine scores what the bank lacks: {list_some(ids)}"
-    return _with_outsiders(found, log, ids, Cause(Kind.UNKNOWN_ITEM, text, advice=_UNKNOWN_ADVICE))
+    cause, holding = (
+        Cause(Kind.UNKNOWN_ITEM, text, advice=_UNKNOWN_ADVICE),
+        strays[strays["id"].isin(ids)],
+    )
+    if np.isin(holding["sitting"], tests.misfits).mean() < _FEW_MISFITS:
+        # The picks show nothing, so the tests may simply be short beside unscored items.
+        cause = Cause(
+            Kind.UNKNOWN_ITEM, f"{text}, or else it ends tests too early", advice=_EITHER_ADVICE
+        )
+    return _with_outsiders(found, log, ids, cause)
 
 
 def _with_outsiders(found: RuleFindings, log: Log, ids: list[str], cause: Cause) -> RuleFindings:
