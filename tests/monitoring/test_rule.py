@@ -179,7 +179,7 @@ def test_abandoned_tests_and_lost_rows_break_nothing(made, sound_log):
     found = checked(made, log.query("examinee != 3 or position != 2"))
     assert (found.follows, found.ended_early) == (True, 60)
     assert "lengths" not in found.checked
-    assert "62 tests (20.7%) ended early" in found.unchecked[-1]
+    assert "60 tests (20.0%) ended early" in found.unchecked[-1]
 
 
 def test_many_lost_rows_or_ends_at_one_length_give_no_verdict(made, sound_log):
