@@ -43,7 +43,7 @@ def python(sizes: list[int], _: Path) -> None:
 def _time_calls(size: int) -> dict[str, float]:
     inputs = (make_bank(size), design_for(size))
     calibration = itemcast.calibrate(*inputs)
-    formula = shipped_formula(calibration.design)
+    formula = shipped_formula()
     calls: dict[str, Callable[[], Any]] = {
         "`calibrate`": partial(itemcast.calibrate, *inputs),
         "`simulate` with k": partial(itemcast.simulate, *inputs, exposure=calibration.items),
