@@ -57,6 +57,7 @@ def run(arguments: Namespace) -> None:
     from itemcast.cli.compare_table import describe_comparison
     from itemcast.comparison.api import run_comparison
     from itemcast.comparison.folder import Folder
+    from itemcast.tables.columns import counted
 
     inputs = [arguments.bank, *arguments.designs, *filter(None, [arguments.design])]
     inputs += dict.fromkeys(file for variant in stated for file in variant.request.files)
@@ -74,7 +75,7 @@ def run(arguments: Namespace) -> None:
 
     written = [str(folder.table), *map(str, page)]
     if count := len(comparison.calibrations):
-        written.append(f"{count} k file{'s' * (count > 1)} in {folder.k_folder}")
+        written.append(f"{counted(count, 'k file')} in {folder.k_folder}")
     print_summary(describe_comparison(comparison, others, written))
     if comparison.reference is None:
         raise ItemcastError("every design failed")

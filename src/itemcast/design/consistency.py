@@ -1,6 +1,6 @@
 """Settings that contradict each other. Each check raises a `ValueError` that names them."""
 
-from itemcast.design.fields import START_LISTS, Fields
+from itemcast.design.fields import RANDOM_GROUPS, START_LISTS, Fields
 from itemcast.design.rows import stated_lengths
 
 _IN_SHADOW_TESTS = ("information", "cut", "posterior-information", "progressive")
@@ -106,7 +106,7 @@ def _check_examinees(design: Fields) -> None:
 
 
 def _check_selection(design: Fields) -> None:
-    if design.group_size != 5 and design.selection not in ("randomesque", "mcbride-martin"):
+    if design.group_size != 5 and design.selection not in RANDOM_GROUPS:
         raise ValueError("group_size needs selection randomesque or mcbride-martin")
     if design.selection == "a-stratified" and design.strata > design.length:
         raise ValueError(f"strata {design.strata} is above length {design.length}; give fewer")

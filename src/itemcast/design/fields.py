@@ -53,6 +53,8 @@ TieRule = Literal["random", "bank-order"]
 
 WITH_PRIOR, WITH_BOUNDS = ("eap", "map"), ("map", "wle", "ml")
 """Estimators."""
+RANDOM_GROUPS = ("randomesque", "mcbride-martin")
+"""The selection rules that draw among the best few items."""
 START_LISTS = {
     "first_estimates": "first_estimate",
     "prior_means": "prior_mean",
@@ -65,7 +67,7 @@ _NEEDS_PRIOR = Needs(
     estimator=WITH_PRIOR, final_estimator=WITH_PRIOR, selection=("posterior-information",)
 )
 _NEEDS_BOUNDS = Needs(estimator=WITH_BOUNDS, final_estimator=WITH_BOUNDS)
-_NEEDS_GROUP = Needs(selection=("randomesque", "mcbride-martin"))
+_NEEDS_GROUP = Needs(selection=RANDOM_GROUPS)
 _LONG = Field(repr=False)
 
 

@@ -11,6 +11,7 @@ from itemcast.bank.model import Floats
 from itemcast.cat.compiled import replay
 from itemcast.cat.compiled.replay import Wholes
 from itemcast.cat.simulator import Simulator
+from itemcast.design.fields import RANDOM_GROUPS
 from itemcast.monitoring.log.model import Log
 from itemcast.monitoring.rule import causes
 from itemcast.monitoring.rule.causes import Cause, Kind
@@ -21,7 +22,7 @@ from itemcast.monitoring.rule.findings import Break, RuleFindings
 from itemcast.monitoring.rule.log_replay import LogReplay
 from itemcast.monitoring.rule.opening import overused_opener
 from itemcast.monitoring.rule.outsiders import judge_retired, judge_unknown
-from itemcast.monitoring.rule.replayer import RANDOM_GROUPS, Replayed, picks_can_be_checked
+from itemcast.monitoring.rule.replayer import Replayed, picks_can_be_checked
 from itemcast.monitoring.sizes import RISK_A_QUESTION, Sizes
 from itemcast.tables.columns import counted
 

@@ -1,5 +1,7 @@
 """A whole log's replay: how far each test can be trusted, and what allowance its engine needs."""
 
+from functools import cached_property
+
 import numpy as np
 
 from itemcast.bank.model import Bank, Floats
@@ -61,7 +63,7 @@ class LogReplay:
         misfit = (np.isin(sittings, self.misfits) | is_broken[sittings]).mean()
         return True if misfit < 0.05 else False if misfit > 0.5 > 10 * is_broken.mean() else None
 
-    @property
+    @cached_property
     def spans(self) -> Wholes:
         """By sitting: the positions from its first row to its last, with any that the log lacks."""
         positions, first_row = self.log.positions, self.log.first_row

@@ -53,16 +53,11 @@ def judge_unknown(found: RuleFindings, tests: LogReplay) -> RuleFindings | None:
     if not ids:
         return None
     text = f"the engine scores what the bank lacks: {list_some(ids)}"
-    cause, holding = (
-        Cause(Kind.UNKNOWN_ITEM, text, advice=_UNKNOWN_ADVICE),
-        strays[strays["id"].isin(ids)],
-    )
-    if np.isin(holding["sitting"], tests.misfits).mean() < _FEW_MISFITS:
+    advice, holding = _UNKNOWN_ADVICE, strays["sitting"][strays["id"].isin(ids)]
+    if np.isin(holding, tests.misfits).mean() < _FEW_MISFITS:
         # The picks show nothing, so the tests may simply be short beside unscored items.
-        cause = Cause(
-            Kind.UNKNOWN_ITEM, f"{text}, or else it ends tests too early", advice=_EITHER_ADVICE
-        )
-    return _with_outsiders(found, log, ids, cause)
+        text, advice = f"{text}, or else it ends tests too early", _EITHER_ADVICE
+    return _with_outsiders(found, log, ids, Cause(Kind.UNKNOWN_ITEM, text, advice=advice))
 
 
 def _with_outsiders(found: RuleFindings, log: Log, ids: list[str], cause: Cause) -> RuleFindings:
