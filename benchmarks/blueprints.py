@@ -21,10 +21,10 @@ from itemcast.bank.model import Floats
 from itemcast.blueprint.highs import all_rows
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.items import information
-from itemcast.cat.population import Population
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import Tally
 from itemcast.design.model import Design
+from itemcast.population.model import Population
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from made_up_blueprints import LARGEST, made_up_blueprint

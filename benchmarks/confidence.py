@@ -9,7 +9,7 @@ from tables import print_machine, print_table
 
 import itemcast
 from itemcast.cat.simulator import Simulator
-from itemcast.exposure.precision import CONTROLLED_BELOW
+from itemcast.control.precision import CONTROLLED_BELOW
 
 TRUTH_SEED = 1_000_000
 

@@ -12,8 +12,8 @@ from tables import print_table, size_columns
 
 import itemcast
 from itemcast.bank.read import read_bank
-from itemcast.exposure.k_file import KTable
 from itemcast.formula.shipped import shipped_formula
+from itemcast.kfile.table import KTable
 from itemcast.reporting.audit import audit_page
 from itemcast.tables import write_table
 

@@ -12,8 +12,8 @@ from tables import figure, print_table, size_columns
 
 from itemcast.bank.read import read_bank
 from itemcast.cat.simulator import Simulator
+from itemcast.control.sympson_hetter import fit_k
 from itemcast.design.model import Design
-from itemcast.exposure.fit import fit_k
 
 ITEMS_GIVEN = 400_000
 """In one timed run."""

@@ -7,7 +7,7 @@ import pandas as pd
 from itemcast import Design, read_bank
 from itemcast.bank.generate import PoolRecipe, generate_bank
 from itemcast.cat.simulator import Simulator
-from itemcast.exposure.fit import Schedule, fit_k
+from itemcast.control.sympson_hetter import Schedule, fit_k
 from itemcast.formula.stored import Formula
 from itemcast.formula.training_range import TrainingRange
 from itemcast.study.calibrated_pools import CalibratedPool

@@ -9,18 +9,9 @@ import pytest
 from itemcast.study.fingerprint import PACKAGE, imported_files
 
 LAYERS = [
-    *("tables", "bank", "design", "blueprint", "cat", "exposure", "analysis", "delivery"),
-    *(
-        "comparison",
-        "monitoring",
-        "formula",
-        "reporting",
-        "text",
-        "__init__",
-        "study",
-        "cli",
-        "__main__",
-    ),
+    *("tables", "bank", "population", "design", "blueprint", "cat", "control", "exposure"),
+    *("kfile", "analysis", "delivery", "comparison", "monitoring", "formula", "reporting"),
+    *("text", "__init__", "study", "cli", "__main__"),
 ]
 """Each imports only earlier ones. Any other module, such as `errors`, comes before them all."""
 

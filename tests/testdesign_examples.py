@@ -1,6 +1,6 @@
 """TestDesign's four examples, from the folder that the `shared` fixture names."""
 
-from itemcast.exposure.inputs import resolve
+from itemcast.kfile.inputs import resolve
 
 EXAMPLES = {"science": 1000, "bayes": 320, "fatigue": 95, "reading": 303}
 

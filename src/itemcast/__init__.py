@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from itemcast.analysis.calibration import calibrate as calibrate
     from itemcast.analysis.simulation import simulate as simulate
     from itemcast.bank.model import Bank as Bank
     from itemcast.bank.read import read_bank as read_bank
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from itemcast.delivery.session import Session as Session
     from itemcast.design.model import Design as Design
     from itemcast.errors import ItemcastError as ItemcastError
-    from itemcast.exposure.calibration import calibrate as calibrate
     from itemcast.exposure.feasibility import CapError as CapError
     from itemcast.exposure.results import Calibration as Calibration
     from itemcast.exposure.results import Simulation as Simulation
@@ -38,7 +38,7 @@ _HOMES = {
     "Session": "delivery.session",
     "Simulation": "exposure.results",
     "audit_page": "reporting.audit",
-    "calibrate": "exposure.calibration",
+    "calibrate": "analysis.calibration",
     "compare": "comparison.api",
     "comparison_page": "reporting.compare",
     "monitor": "monitoring.api",

@@ -11,7 +11,7 @@ from bank_text import EXAMPLES, PUBLISHED, bank_from
 import itemcast
 from itemcast.cli import main
 from itemcast.errors import ItemcastError
-from itemcast.exposure.inputs import resolve
+from itemcast.kfile.inputs import resolve
 
 
 @pytest.mark.parametrize(

@@ -149,6 +149,6 @@ def test_a_damaged_file_gives_a_bank_or_a_message_and_never_a_crash(data):
 
 
 def test_readers_import_nothing_heavy():
-    script = "import sys, itemcast.exposure.k_file; print(*sys.modules)"
+    script = "import sys, itemcast.kfile.table; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numba", "scipy", "matplotlib", "openpyxl"} & set(modules)

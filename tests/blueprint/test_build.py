@@ -14,7 +14,7 @@ from itemcast.blueprint.forced import find_forced, least_cap
 from itemcast.cli.design_flags import add_design_flags, build_design
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
-from itemcast.exposure.inputs import resolve
+from itemcast.kfile.inputs import resolve
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "blueprint"
 PER_PASSAGE = row("Number", "Per Stimulus", 2, 5)

@@ -14,8 +14,8 @@ from scripted import finish, replay
 from itemcast import Design, Engine, ItemcastError, simulate
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.outcomes import ENDINGS
-from itemcast.cat.population import Population
 from itemcast.cat.simulator import Simulator
+from itemcast.population.model import Population
 
 RULES = ["progressive", "a-stratified", "posterior-information", "cut"]
 CONTENT = {"content_column": "area", "content": {"x": 0.5, "y": 0.2, "z": 0.3}}

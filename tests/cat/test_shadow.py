@@ -19,8 +19,8 @@ from itemcast.blueprint.highs import Undecided
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.compiled.shadow.data import CURVE_ERROR, OPTIMALITY, TIE_TERM
 from itemcast.cat.items import information
-from itemcast.cat.population import Population
 from itemcast.cat.simulator import Simulator
+from itemcast.population.model import Population
 
 SMALL = {"items": 60, "length": 7, "rows": 8, "enemy_pairs": 25}
 KINDS = {

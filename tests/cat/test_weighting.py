@@ -12,7 +12,7 @@ from itemcast.cat.ability_grid import AbilityGrid, ability_range
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.compiled.weighting import ERROR, LENGTH, SQUARED_ERROR
 from itemcast.cat.simulator import Simulator
-from itemcast.exposure.rates import raise_peaks
+from itemcast.control.rates import raise_peaks
 
 ABILITIES = np.linspace(-3, 3, 21)
 

@@ -8,7 +8,7 @@ from bank_text import EXAMPLES
 import itemcast
 from itemcast.cli import main
 from itemcast.errors import ItemcastError
-from itemcast.exposure.k_file import KTable
+from itemcast.kfile.table import KTable
 
 
 @pytest.fixture(autouse=True)

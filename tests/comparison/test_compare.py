@@ -5,13 +5,13 @@ from html_pages import Page
 from made_up import logistic_bank, three_parameter_bank
 
 import itemcast
-from itemcast.bank.reporting_scale import ReportingScale
 from itemcast.cat.cohort import Cohort, Purpose
-from itemcast.cat.population import Population
 from itemcast.cat.simulator import Simulator
 from itemcast.comparison import api, margin
 from itemcast.comparison.measures import BATCHES, measure
 from itemcast.comparison.wording import notes_of
+from itemcast.population.model import Population
+from itemcast.population.reporting_scale import ReportingScale
 
 BANK = three_parameter_bank(80)
 QUICK = {"length": 6, "max_exposure": 0.4, "margin": 0.1}

@@ -4,8 +4,8 @@ from formula_samples import bank_of, pool, rasch
 
 from itemcast import Design
 from itemcast.cat.simulator import Simulator
-from itemcast.formula.course import lay_course
 from itemcast.formula.flow import Detail, run_pass, run_passes
+from itemcast.formula.grid import lay_course
 
 FINE = Detail(1e-4, 1.0, 1e-4, 1.0)
 

@@ -47,4 +47,6 @@ def test_the_formula_gives_its_stored_predictions():
         STORED / "bank.csv", scale=1.7, formula=STORED / "formula_relative.json", formula_only=True
     )
     stored = pd.read_csv(STORED / "formula_relative_predictions.csv")
-    assert predicted.items["k_formula"].tolist() == pytest.approx(stored["k_formula"].tolist(), abs=1e-6)
+    assert predicted.items["k_formula"].tolist() == pytest.approx(
+        stored["k_formula"].tolist(), abs=1e-6
+    )

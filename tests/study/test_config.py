@@ -4,9 +4,9 @@ import pytest
 from snakemake.utils import update_config
 
 from itemcast.bank.generate import PoolRecipe
+from itemcast.control.sympson_hetter import PAPER
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
-from itemcast.exposure.fit import PAPER
 from itemcast.study.config import StudyConfig
 
 

@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from snakemake.utils import update_config
 
-from itemcast.cat.population import population_moments
 from itemcast.errors import ItemcastError
+from itemcast.population.model import population_moments
 from itemcast.study.plan import Study
 from itemcast.study.populations import population_name
 from itemcast.study.results import design_at

@@ -11,6 +11,8 @@ from itemcast.analysis.simulation import without_blueprint
 from itemcast.bank.model import Floats
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
+from itemcast.control.items_and_passages import Units
+from itemcast.control.targets import Coverage
 from itemcast.design.caps import item_caps
 from itemcast.exposure.audit import (
     Sensitivity,
@@ -20,10 +22,8 @@ from itemcast.exposure.audit import (
 )
 from itemcast.exposure.bounds import least_possible
 from itemcast.exposure.costs import cost_of_cap, cost_tally
-from itemcast.exposure.coverage import Coverage
 from itemcast.exposure.profile import audit_effort
 from itemcast.exposure.results import Result
-from itemcast.exposure.units import Units
 from itemcast.exposure.verification import sketch
 from itemcast.progress import Listener
 

@@ -9,9 +9,9 @@ from itemcast.bank.model import Floats
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.decisions import levels
-from itemcast.cat.population import Population
 from itemcast.cat.simulator import Simulator
 from itemcast.exposure.profile import audit_effort
+from itemcast.population.model import Population
 
 _ROUND_EDGES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0)
 _EXAMINEES = 40_000

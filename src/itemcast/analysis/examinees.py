@@ -8,7 +8,7 @@ from itemcast.cat.cohort import Cohort
 from itemcast.cat.decisions import levels
 from itemcast.cat.outcomes import ENDINGS
 from itemcast.cat.simulator import Simulator
-from itemcast.cat.starts import start_columns
+from itemcast.population.priors import start_columns
 
 
 def examinee_table(simulator: Simulator, k: Floats, cohort: Cohort) -> pd.DataFrame:

@@ -7,23 +7,23 @@ import pandas as pd
 from itemcast.analysis.examinees import examinee_table
 from itemcast.bank.model import Bank
 from itemcast.cat.cohort import Cohort, Purpose
-from itemcast.cat.population import Population
 from itemcast.cat.simulator import Simulator
+from itemcast.control.rates import Rates
+from itemcast.control.targets import Coverage
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.bias_notes import bias_notes
 from itemcast.exposure.blueprint_findings import blueprint_findings
-from itemcast.exposure.coverage import Coverage
 from itemcast.exposure.cut_findings import cut_findings
 from itemcast.exposure.design_notes import design_notes
-from itemcast.exposure.inputs import DesignSource, KSource, resolve_test
-from itemcast.exposure.rates import Rates
-from itemcast.exposure.recording import with_test
 from itemcast.exposure.results import Simulation
 from itemcast.exposure.ties import with_tie_effect
 from itemcast.exposure.verdict import judge
 from itemcast.exposure.verification import sample_grid, usual_examinees
+from itemcast.kfile.inputs import DesignSource, KSource, resolve_test
+from itemcast.kfile.write import with_test
 from itemcast.limits import DEFAULT_EXAMINEES, MAX_EXAMINEE_ROWS, MAX_EXAMINEES, MAX_TRACE_ROWS
+from itemcast.population.model import Population
 from itemcast.progress import examinee_counter
 from itemcast.tables import Source
 

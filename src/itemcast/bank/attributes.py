@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from itemcast.bank.formats.candidate_columns import candidates
 from itemcast.bank.formats.categories import category_signs
-from itemcast.bank.formats.guesses import candidates
 from itemcast.bank.formats.table import ItemTable, Parameters
 from itemcast.bank.model import Bank, Model
 from itemcast.bank.names import role_named, step_named
 from itemcast.bank.options import ReadingOptions
-from itemcast.bank.overlooked import suspect_columns
+from itemcast.bank.unread_columns import suspect_columns
 from itemcast.tables import column_key, list_some
 
 _ROUNDING = 0.006

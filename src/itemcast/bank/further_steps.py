@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from itemcast.bank.formats.guesses import FARTHEST_LOGIT, candidates
+from itemcast.bank.formats.candidate_columns import FARTHEST_LOGIT, candidates
 from itemcast.bank.formats.table import Floats, ItemTable, Parameters
 from itemcast.bank.model import Model
 from itemcast.bank.names import names_a_step, role_hinted, step_named

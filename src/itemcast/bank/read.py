@@ -8,18 +8,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from itemcast.bank.ambiguous_columns import refuse_doubtful_columns
 from itemcast.bank.attributes import refuse_parameters
 from itemcast.bank.checks import check_parameters
-from itemcast.bank.doubts import refuse_doubtful_columns
 from itemcast.bank.formats.detect import open_records
 from itemcast.bank.formats.records import Records
 from itemcast.bank.formats.table import ItemTable, Parameters, UnusableItems
 from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, row_numbers, zeros_hint
 from itemcast.bank.model import Bank
 from itemcast.bank.options import Columns, ReadingOptions
-from itemcast.bank.overlooked import refuse_overlooked_columns
 from itemcast.bank.repeats import merge_repeats, merge_twins, question_twins
 from itemcast.bank.scale import settle_scale
+from itemcast.bank.unread_columns import refuse_overlooked_columns
 from itemcast.errors import ItemcastError, UnknownItemsError
 from itemcast.limits import MAX_ITEMS
 from itemcast.tables import Source, list_some, read_table, source_name

@@ -10,9 +10,9 @@ from itemcast.bank.model import Bank, Floats
 from itemcast.cat.compiled.draws import draw_abilities
 from itemcast.cat.compiled.weighting import Weighting
 from itemcast.cat.items import information
-from itemcast.cat.population import Population
 from itemcast.cat.quadrature import log_likelihoods, whole_vectors
 from itemcast.design.model import Design
+from itemcast.population.model import Population
 
 SPREAD = 3
 """The usual range reaches this many SDs from the mean, which holds 99.7% of a normal population."""

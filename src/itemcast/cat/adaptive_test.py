@@ -19,13 +19,13 @@ from itemcast.cat.items import parameter_table
 from itemcast.cat.ranking import build_ranking
 from itemcast.cat.rules import aims, build_estimators, build_rules
 from itemcast.cat.scan import SCANNED, build_scan
-from itemcast.cat.starts import StartRange, listed_starts
 from itemcast.cat.strata import strata_of, stratum_count
 from itemcast.cat.twins import find_twins, item_keys, number_alike
 from itemcast.design.caps import item_caps
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
+from itemcast.population.priors import StartRange, listed_starts
 
 if TYPE_CHECKING:
     from itemcast.blueprint.forced import Forced

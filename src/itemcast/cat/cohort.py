@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from itemcast.cat.ability_grid import AbilityGrid
-from itemcast.cat.population import Population
+from itemcast.population.model import Population
 
 Stream = int | tuple[int, ...]
 

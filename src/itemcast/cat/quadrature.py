@@ -20,10 +20,10 @@ from itemcast.cat.compiled.estimation import (
 from itemcast.cat.compiled.linking import pin
 from itemcast.cat.compiled.vectors import WIDTH
 from itemcast.cat.items import Curves, curves, parameter_table, sharpness
-from itemcast.cat.starts import StartRange
 from itemcast.design.fields import WITH_PRIOR, EstimatorName
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
+from itemcast.population.priors import StartRange
 
 MAX_TABLE_BYTES = 2_000_000_000
 _NEGLIGIBLE_LOG_DENSITY = 12.0

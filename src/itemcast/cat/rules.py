@@ -9,10 +9,10 @@ from itemcast.bank.model import Bank
 from itemcast.cat.compiled.estimation import Estimator
 from itemcast.cat.compiled.steps import Rules
 from itemcast.cat.quadrature import build_estimator
-from itemcast.cat.starts import StartRange
 from itemcast.cat.strata import stratum_count, stratum_order
 from itemcast.design.fields import EstimatorName
 from itemcast.design.model import Design
+from itemcast.population.priors import StartRange
 
 
 def build_estimators(

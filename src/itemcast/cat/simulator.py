@@ -21,11 +21,11 @@ from itemcast.cat.block_runner import BlockRunner
 from itemcast.cat.cohort import Cohort, Stream
 from itemcast.cat.compiled.block import LANES
 from itemcast.cat.outcomes import Outcomes
-from itemcast.cat.population import Population
 from itemcast.cat.tally import Tally
 from itemcast.cat.traces import trace_table
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
+from itemcast.population.model import Population
 from itemcast.progress import Listener
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from math import ceil
 import numpy as np
 
 from itemcast.bank.model import Floats
-from itemcast.cat.starts import FIRST_ESTIMATE, PRIOR_MEAN
+from itemcast.population.priors import FIRST_ESTIMATE, PRIOR_MEAN
 
 _KEPT = 4096
 

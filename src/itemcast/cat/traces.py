@@ -6,7 +6,7 @@ import pandas as pd
 from itemcast.bank.model import Floats
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.compiled.block import Outcome
-from itemcast.cat.starts import start_columns
+from itemcast.population.priors import start_columns
 
 
 def trace_table(

@@ -12,10 +12,10 @@ import pandas as pd
 from itemcast.bank.describe import describe_items
 from itemcast.cat.outcomes import describe_endings
 from itemcast.cat.tally import INTERVAL_Z
+from itemcast.control.precision import CONTROLLED_BELOW
 from itemcast.design.describe import describe_cuts
 from itemcast.design.model import Design
 from itemcast.exposure.audit import Sensitivity
-from itemcast.exposure.precision import CONTROLLED_BELOW
 from itemcast.exposure.results import Result, defined_only
 
 _WIDTH = 88

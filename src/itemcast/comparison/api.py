@@ -11,23 +11,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
+from itemcast.analysis.calibration import calibrate
 from itemcast.bank.checksums import bank_checksum
 from itemcast.bank.model import Bank
 from itemcast.comparison.margin import shared_margin, takes_margin
 from itemcast.comparison.measures import BATCHES, measure
 from itemcast.comparison.result import Comparison, Entry
 from itemcast.comparison.variants import CONDITIONAL, Designs, Variant, Varied, variants
+from itemcast.control.precision import MARGIN
 from itemcast.design.caps import item_caps
 from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
 from itemcast.design.setting import BANK, settings_of
 from itemcast.errors import ItemcastError
-from itemcast.exposure.calibration import calibrate
 from itemcast.exposure.feasibility import CapError
-from itemcast.exposure.inputs import resolve
-from itemcast.exposure.opening import open_bank
-from itemcast.exposure.precision import MARGIN
 from itemcast.exposure.results import Calibration
+from itemcast.kfile.inputs import resolve
+from itemcast.kfile.open_bank import open_bank
 from itemcast.limits import COMPARED_EXAMINEES, MAX_COMPARED_EXAMINEES
 from itemcast.tables import Source
 from itemcast.validation import did_you_mean

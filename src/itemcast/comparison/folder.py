@@ -17,10 +17,10 @@ import yaml
 
 from itemcast.comparison.result import Comparison
 from itemcast.comparison.variants import Variant
-from itemcast.design.record import as_line, portable
 from itemcast.errors import ItemcastError
 from itemcast.exposure.results import Calibration
 from itemcast.files import read_bytes, refuse_overwriting, write_together
+from itemcast.kfile.record import as_line, portable
 from itemcast.tables import list_some, table_text
 
 _LONGEST_NAME = 80

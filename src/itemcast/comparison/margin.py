@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from math import ceil, sqrt
 
 from itemcast.bank.model import Bank
+from itemcast.control.precision import MARGIN
 from itemcast.design.caps import item_caps
 from itemcast.design.model import Design
-from itemcast.exposure.precision import MARGIN
 
 WIDEST = 0.05
 

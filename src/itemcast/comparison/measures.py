@@ -14,17 +14,17 @@ from typing import NamedTuple
 import numpy as np
 
 from itemcast.bank.model import Floats
-from itemcast.bank.reporting_scale import ReportingScale
 from itemcast.cat import decisions
 from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.outcomes import Outcomes
-from itemcast.cat.population import Population
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import Tally
-from itemcast.exposure.coverage import Coverage
-from itemcast.exposure.rates import Rates
+from itemcast.control.rates import Rates
+from itemcast.control.targets import Coverage
 from itemcast.exposure.results import Calibration
 from itemcast.exposure.verdict import judge
+from itemcast.population.model import Population
+from itemcast.population.reporting_scale import ReportingScale
 
 _TALLIED = ("rmse", "overlap_rate", "unused_items", "mean_length", "bias", "mean_se", "reliability")
 MEASURES = ("max_exposure", *_TALLIED)

@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from itemcast.bank.reporting_scale import ReportingScale
-from itemcast.cat.population import population_moments
 from itemcast.comparison.measures import DECISIONS, MEASURES, Interval, Measures
 from itemcast.comparison.variants import Variant
 from itemcast.design.model import Design
 from itemcast.design.setting import settings_of
 from itemcast.exposure.results import Calibration
+from itemcast.population.model import population_moments
+from itemcast.population.reporting_scale import ReportingScale
 
 
 @dataclass(frozen=True, eq=False)

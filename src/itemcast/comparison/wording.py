@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from itemcast.bank.reporting_scale import ReportingScale
 from itemcast.comparison.measures import ON_THE_SCALE
 from itemcast.comparison.result import Comparison, Entry
+from itemcast.population.reporting_scale import ReportingScale
 
 LABELS = {
     "rmse": "RMSE",

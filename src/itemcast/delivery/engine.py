@@ -13,13 +13,13 @@ from itemcast.bank.model import Bank
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.cohort import Purpose, cohort_key
 from itemcast.cat.compiled import live
+from itemcast.delivery.examinee_priors import OwnStarts
 from itemcast.delivery.session import Session
-from itemcast.delivery.starts import OwnStarts
 from itemcast.delivery.stored import Checksums, Start, StoredSession, unusable
 from itemcast.design.load import DesignSource
 from itemcast.errors import ItemcastError
-from itemcast.exposure.inputs import KSource, resolve_test
 from itemcast.exposure.verdict import dependence_warning, unmodelled_columns
+from itemcast.kfile.inputs import KSource, resolve_test
 from itemcast.limits import MAX_EXAMINEES
 from itemcast.tables import Source, list_some
 

@@ -10,7 +10,6 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from itemcast.bank.reporting_scale import ReportingScale
 from itemcast.design.rows import ConstraintRow
 from itemcast.design.setting import (
     BANK,
@@ -32,6 +31,7 @@ from itemcast.limits import (
     MIN_SCALE,
     MIN_SD,
 )
+from itemcast.population.reporting_scale import ReportingScale
 
 Ability = Annotated[float, Field(ge=-MAX_ABILITY, le=MAX_ABILITY)]
 Spread = Annotated[float, Field(ge=MIN_SD, le=MAX_SD)]

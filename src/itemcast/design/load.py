@@ -9,8 +9,8 @@ from typing import Self
 from itemcast.design.file import read_design_file
 from itemcast.design.model import Design
 from itemcast.design.overrides import Layer, merge
+from itemcast.design.plausibility import refuse_senseless
 from itemcast.design.rescaling import marked_as_theta
-from itemcast.design.sense import refuse_senseless
 from itemcast.design.setting import FromFile, settings_of
 from itemcast.errors import ItemcastError
 

@@ -196,8 +196,8 @@ class Design(Fields):
         source: Any = settings.get("abilities")
         if not isinstance(source, str | Path) and not hasattr(source, "columns"):
             return in_theta(settings, scale)
-        from itemcast.bank.abilities import read_abilities
         from itemcast.bank.options import parse_columns
+        from itemcast.population.read import read_abilities
 
         columns = settings.get("columns")
         roles = parse_columns(columns) if isinstance(columns, str | Mapping) else {}

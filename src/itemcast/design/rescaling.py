@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from itemcast.bank.reporting_scale import ReportingScale
 from itemcast.design.fields import Fields
 from itemcast.design.overrides import Layer
 from itemcast.design.setting import FromFile, InTheta, Measure, settings_of
 from itemcast.limits import MAX_ABILITY
+from itemcast.population.reporting_scale import ReportingScale
 
 
 def stated_scale(settings: Layer) -> ReportingScale:

@@ -11,11 +11,11 @@ import pandas as pd
 
 from itemcast.cat.ability_grid import ability_range, evenly_spaced
 from itemcast.cat.content import content_sequence
-from itemcast.cat.population import Population
 from itemcast.cat.simulator import Simulator
 from itemcast.exposure.costs import cost_of_cap as cost_of_cap
 from itemcast.exposure.profile import Profile, profile
 from itemcast.exposure.results import Result
+from itemcast.population.model import Population
 
 SHIFTS = (-0.5, -0.25, 0.25, 0.5)
 """In θ."""

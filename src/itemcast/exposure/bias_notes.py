@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from itemcast.cat.population import Population, population_moments
-from itemcast.cat.starts import PRIOR_MEAN, PRIOR_SD, listed_starts
 from itemcast.cat.tally import Tally
 from itemcast.design.fields import WITH_BOUNDS, WITH_PRIOR
 from itemcast.design.model import Design
+from itemcast.population.model import Population, population_moments
+from itemcast.population.priors import PRIOR_MEAN, PRIOR_SD, listed_starts
 
 OUTSIDE = 0.05
 FAR_APART = 0.5

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from itemcast.bank.model import Floats
+from itemcast.control.rates import Rates
+from itemcast.control.targets import Coverage
 from itemcast.errors import ItemcastError
-from itemcast.exposure.coverage import Coverage
-from itemcast.exposure.rates import Rates
 
 if TYPE_CHECKING:
     from itemcast.blueprint.forced import Forced

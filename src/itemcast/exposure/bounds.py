@@ -9,8 +9,8 @@ from itemcast.bank.model import Floats
 from itemcast.blueprint.model import Blueprint, Constraint, Kind
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
-from itemcast.exposure.coverage import Coverage
-from itemcast.exposure.units import Units
+from itemcast.control.items_and_passages import Units
+from itemcast.control.targets import Coverage
 from itemcast.tables import list_some
 
 _TAKING_WEAK_ITEMS = ("progressive", "a-stratified")

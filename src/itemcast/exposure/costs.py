@@ -9,10 +9,10 @@ from itemcast.bank.model import Floats
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import Tally
+from itemcast.control.sympson_hetter import Fit
+from itemcast.control.targets import Coverage
 from itemcast.exposure.bounds import least_possible
-from itemcast.exposure.coverage import Coverage
 from itemcast.exposure.feasibility import tightest_cap, within_reach
-from itemcast.exposure.fit import Fit
 from itemcast.exposure.profile import audit_effort
 from itemcast.exposure.results import Calibration, Result
 from itemcast.exposure.verification import sketch

@@ -12,11 +12,11 @@ from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.decisions import accurate
 from itemcast.cat.level_table import LevelTable
 from itemcast.cat.outcomes import Outcomes
-from itemcast.cat.population import Population
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import INTERVAL_Z, Tally
 from itemcast.design.rescaling import as_read
 from itemcast.exposure.profile import audit_effort, profile
+from itemcast.population.model import Population
 
 MOST_RETESTED = 50_000
 _FEWEST_RETESTED = 5_000

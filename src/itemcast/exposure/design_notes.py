@@ -5,7 +5,7 @@ import shlex
 
 from itemcast.bank.model import Bank
 from itemcast.design.model import Design
-from itemcast.design.sense import idle_notes
+from itemcast.design.plausibility import idle_notes
 from itemcast.tables import column_key
 from itemcast.tables.columns import shorten
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from itemcast.bank.model import Bank
 from itemcast.cat.simulator import Simulator
+from itemcast.control.sympson_hetter import Fit
+from itemcast.control.targets import Coverage
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.bounds import Bound, area_demand
-from itemcast.exposure.coverage import Coverage
-from itemcast.exposure.fit import Fit
 from itemcast.exposure.verification import (
     TRIES,
     Attempt,

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from itemcast.bank.model import Floats
-from itemcast.bank.reporting_scale import ReportingScale
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.compiled.weighting import ERROR, LENGTH, SQUARED_ERROR
 from itemcast.cat.simulator import Simulator
-from itemcast.exposure.coverage import margin_of
-from itemcast.exposure.grids import grid_of
-from itemcast.exposure.precision import MARGIN
-from itemcast.exposure.units import Units
+from itemcast.control.grids import grid_of
+from itemcast.control.items_and_passages import Units
+from itemcast.control.precision import MARGIN
+from itemcast.control.targets import margin_of
+from itemcast.population.reporting_scale import ReportingScale
 
 _MORE_WITH_STARTS = 4
 """How many times the examinees, where each tells of one ability only."""

@@ -9,9 +9,9 @@ from itemcast.bank.model import Floats
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
-from itemcast.exposure.coverage import Coverage
-from itemcast.exposure.grids import WEIGHTED_COST
-from itemcast.exposure.rates import Rates
+from itemcast.control.grids import WEIGHTED_COST
+from itemcast.control.rates import Rates
+from itemcast.control.targets import Coverage
 from itemcast.exposure.verdict import TieEffect, Verdict
 
 NOTICEABLE = 0.01

@@ -11,18 +11,18 @@ import numpy as np
 from itemcast.bank.model import Floats
 from itemcast.blueprint.columns_used import columns_used
 from itemcast.cat.adaptive_test import AdaptiveTest
-from itemcast.design.describe import describe_test
-from itemcast.design.fields import TieRule
-from itemcast.exposure.coverage import Coverage
-from itemcast.exposure.precision import (
+from itemcast.control.items_and_passages import Units
+from itemcast.control.precision import (
     CONTROLLED_BELOW,
     RISK,
     critical_value,
     exposure_bound,
     upper_critical_value,
 )
-from itemcast.exposure.rates import Rates
-from itemcast.exposure.units import Units
+from itemcast.control.rates import Rates
+from itemcast.control.targets import Coverage
+from itemcast.design.describe import describe_test
+from itemcast.design.fields import TieRule
 
 if TYPE_CHECKING:
     from itemcast.blueprint.forced import Forced

@@ -12,16 +12,16 @@ from itemcast.bank.model import Floats
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import Tally
-from itemcast.exposure.coverage import Coverage
-from itemcast.exposure.fit import Fit, Schedule, fit_k
-from itemcast.exposure.grids import WEIGHTED_COST
-from itemcast.exposure.precision import (
+from itemcast.control.grids import WEIGHTED_COST
+from itemcast.control.precision import (
     RISK,
     critical_value,
     relative_noise,
     upper_critical_value,
 )
-from itemcast.exposure.rates import Rates
+from itemcast.control.rates import Rates
+from itemcast.control.sympson_hetter import Fit, Schedule, fit_k
+from itemcast.control.targets import Coverage
 from itemcast.exposure.verdict import Verdict, judge
 
 TRIES = 4

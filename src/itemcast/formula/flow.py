@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from itemcast.bank.model import Floats
 from itemcast.cat.compiled.jit import allocating
-from itemcast.formula.course import Course
+from itemcast.formula.grid import Course
 from itemcast.formula.tabulation import Integers
 
 LEAST_DEPENDENCE, HALVING_DRIFT = 0.4, 0.04

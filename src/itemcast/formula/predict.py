@@ -6,16 +6,16 @@ from typing import Any, Literal, overload
 
 import pandas as pd
 
+from itemcast.analysis.calibration import calibrate
 from itemcast.bank.model import Bank, Floats
 from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
-from itemcast.exposure.calibration import calibrate
-from itemcast.exposure.inputs import resolve
 from itemcast.exposure.results import Calibration
 from itemcast.formula.shipped import shipped_formula
 from itemcast.formula.stored import Formula
 from itemcast.formula.training_range import unequal_twins
+from itemcast.kfile.inputs import resolve
 from itemcast.tables import Source
 
 DECIMALS = 6

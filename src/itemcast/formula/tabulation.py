@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from itemcast.bank.model import Bank, Floats
 from itemcast.cat.items import probabilities
-from itemcast.cat.population import population_moments
 from itemcast.design.model import Design
+from itemcast.population.model import population_moments
 
 Integers = NDArray[np.int64]
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from itemcast.bank.model import Bank, Floats
 from itemcast.cat.items import information, probabilities
-from itemcast.cat.population import population_moments
 from itemcast.design.model import Design
-from itemcast.formula.course import lay_course
 from itemcast.formula.flow import run_passes
+from itemcast.formula.grid import lay_course
 from itemcast.formula.methods import Method
 from itemcast.formula.tabulation import reached_by
+from itemcast.population.model import population_moments
 
 PAPER_SCALE = 1.7
 OPENING, ENDING = 0.25, 0.95

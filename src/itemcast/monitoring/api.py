@@ -14,8 +14,8 @@ from itemcast.bank.options import Columns
 from itemcast.cat.simulator import Simulator
 from itemcast.design.load import DesignSource
 from itemcast.errors import ItemcastError
-from itemcast.exposure.inputs import KSource, resolve_test
 from itemcast.exposure.verdict import dependence_warning, unmodelled_columns
+from itemcast.kfile.inputs import KSource, resolve_test
 from itemcast.monitoring.exposure import (
     Expected,
     ExposureFindings,

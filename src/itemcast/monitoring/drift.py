@@ -16,7 +16,7 @@ from scipy.interpolate import CubicSpline
 from itemcast.bank.model import Bank, Floats
 from itemcast.cat.compiled.estimation import Singles
 from itemcast.cat.items import curves, parameter_table
-from itemcast.exposure.precision import critical_value
+from itemcast.control.precision import critical_value
 from itemcast.monitoring.log.model import UNANSWERED, Log
 from itemcast.monitoring.posteriors import Posteriors
 from itemcast.monitoring.sizes import RISK_A_QUESTION

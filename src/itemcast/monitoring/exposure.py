@@ -12,9 +12,9 @@ from scipy.special import betaincinv
 from itemcast.bank.model import Floats
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
-from itemcast.exposure.precision import critical_value
+from itemcast.control.items_and_passages import Units
+from itemcast.control.precision import critical_value
 from itemcast.exposure.profile import audit_effort
-from itemcast.exposure.units import Units
 from itemcast.monitoring.log.model import Log
 from itemcast.monitoring.sizes import RISK_A_QUESTION
 

@@ -8,16 +8,16 @@ import pandas as pd
 from itemcast.bank.model import Bank, Floats
 from itemcast.bank.options import ABILITY_ROLES
 from itemcast.cat.block_runner import RanOutError
-from itemcast.cat.population import population_moments
 from itemcast.cat.simulator import Simulator
-from itemcast.cat.starts import start_columns
+from itemcast.control.precision import critical_value
 from itemcast.design.model import Design
-from itemcast.exposure.precision import critical_value
 from itemcast.monitoring.exposure import Expected, ExposureFindings
 from itemcast.monitoring.log.model import Log
 from itemcast.monitoring.posteriors import Posteriors
 from itemcast.monitoring.rule.replayer import logged_starts
 from itemcast.monitoring.sizes import RISK_A_QUESTION
+from itemcast.population.model import population_moments
+from itemcast.population.priors import start_columns
 from itemcast.progress import Listener
 
 _VAGUEST = 0.25

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from itemcast.analysis.calibration import calibrate
 from itemcast.bank.model import Bank, Floats
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
-from itemcast.exposure.calibration import calibrate
 from itemcast.exposure.results import Calibration
 from itemcast.monitoring.answers import Answer, answers
 from itemcast.monitoring.drift import DriftFindings

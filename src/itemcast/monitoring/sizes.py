@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from math import isfinite
 from numbers import Real
 
-from itemcast.bank.reporting_scale import ReportingScale
+from itemcast.control.precision import RISK
 from itemcast.errors import ItemcastError
-from itemcast.exposure.precision import RISK
+from itemcast.population.reporting_scale import ReportingScale
 
 RISK_A_QUESTION = RISK / 4
 

@@ -8,14 +8,14 @@ import pandas as pd
 
 from itemcast.analysis.audit import Audit, audit
 from itemcast.cat.outcomes import describe_endings
-from itemcast.cat.population import Population
 from itemcast.cat.tally import INTERVAL_Z
+from itemcast.control.precision import CONTROLLED_BELOW
 from itemcast.design.model import Design
-from itemcast.exposure.precision import CONTROLLED_BELOW
 from itemcast.exposure.results import Calibration, Result
+from itemcast.population.model import Population
 from itemcast.progress import examinee_counter
 from itemcast.reporting import audit_figures
-from itemcast.reporting.opening import assumptions, design_facts
+from itemcast.reporting.assumptions import assumptions, design_facts
 from itemcast.reporting.page import number, render_page
 from itemcast.reporting.provenance import design_file, leaves_out_abilities, provenance
 

@@ -2,7 +2,6 @@
 
 from datetime import date
 
-from itemcast.cat.population import Population
 from itemcast.comparison.measures import DECISIONS
 from itemcast.comparison.result import Comparison
 from itemcast.comparison.wording import (
@@ -14,6 +13,7 @@ from itemcast.comparison.wording import (
     unbeaten_sentence,
     verdict_word,
 )
+from itemcast.population.model import Population
 from itemcast.reporting.compare_figure import precision_against_overlap
 from itemcast.reporting.page import render_page
 

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from itemcast.cat.population import Population
 from itemcast.design.model import Design
 from itemcast.monitoring.population import PopulationFindings
+from itemcast.population.model import Population
 from itemcast.reporting.style import (
     BLUE,
     GREY,

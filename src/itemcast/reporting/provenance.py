@@ -6,11 +6,11 @@ import yaml
 
 from itemcast.bank.checksums import bank_checksum, checksum
 from itemcast.cat.content import content_sequence
-from itemcast.cat.starts import listed_starts
 from itemcast.design.caps import item_caps
 from itemcast.design.fields import START_LISTS
 from itemcast.design.setting import NONE, settings_of
 from itemcast.exposure.results import Calibration, Result
+from itemcast.population.priors import listed_starts
 from itemcast.reporting.page import thousands
 
 MOST_ABILITIES_LISTED = 25

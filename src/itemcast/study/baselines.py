@@ -10,7 +10,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from itemcast.bank.model import Floats
 from itemcast.cat.simulator import Simulator
-from itemcast.exposure.fit import Schedule, fit_k
+from itemcast.control.sympson_hetter import Schedule, fit_k
 from itemcast.formula.methods import TERMINALS, Method
 from itemcast.formula.stored import Formula
 from itemcast.formula.terminals import compute_terminals

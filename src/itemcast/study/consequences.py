@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import pandas as pd
 
+from itemcast.analysis.calibration import calibrate
 from itemcast.bank.model import Bank, Floats
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
 from itemcast.design.model import Design
-from itemcast.exposure.calibration import calibrate
 from itemcast.exposure.feasibility import CapError
 
 COLUMNS = ["control", "max_exposure", "overlap_rate", "theta_rmse", "examinees_to_calibrate"]

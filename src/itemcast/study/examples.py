@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from itemcast.cat.population import population_moments
 from itemcast.formula.methods import Method
 from itemcast.formula.terminals import compute_terminals
+from itemcast.population.model import population_moments
 from itemcast.study.calibrated_pools import CalibratedPool
 from itemcast.study.populations import population_name
 

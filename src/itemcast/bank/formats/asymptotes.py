@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from itemcast.bank.formats.guesses import missing_parameter
+from itemcast.bank.formats.candidate_columns import missing_parameter
 from itemcast.bank.formats.kinds import Kinds
 from itemcast.bank.formats.table import Floats, ItemTable, from_logit
 from itemcast.bank.names import words

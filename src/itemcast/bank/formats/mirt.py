@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from itemcast.bank.formats.asymptotes import parameters_needed, read_asymptotes, settled
-from itemcast.bank.formats.guesses import missing_parameter
+from itemcast.bank.formats.candidate_columns import missing_parameter
 from itemcast.bank.formats.kinds import Kinds, left_open, models_of, read_kinds, with_given_models
 from itemcast.bank.formats.table import Floats, ItemTable, Mask, Parameters, locations
 from itemcast.bank.model import Model

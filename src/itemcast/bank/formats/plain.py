@@ -3,8 +3,8 @@
 import numpy as np
 
 from itemcast.bank.formats.asymptotes import parameters_needed, read_asymptotes, settled
+from itemcast.bank.formats.candidate_columns import missing_parameter
 from itemcast.bank.formats.categories import refuse_unread_lists
-from itemcast.bank.formats.guesses import missing_parameter
 from itemcast.bank.formats.kinds import Kinds, left_open, models_of, read_kinds, with_given_models
 from itemcast.bank.formats.steps import Steps, find_step_columns, read_steps
 from itemcast.bank.formats.table import Floats, ItemTable, Mask, Parameters

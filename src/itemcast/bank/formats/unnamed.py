@@ -1,7 +1,7 @@
 """The message for a table in which no known name gives the items' locations."""
 
 from itemcast.bank.formats import positional
-from itemcast.bank.formats.guesses import candidates, described, guess_roles
+from itemcast.bank.formats.candidate_columns import candidates, described, guess_roles
 from itemcast.bank.formats.table import Floats, ItemTable
 from itemcast.errors import ItemcastError
 from itemcast.tables import list_some

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from itemcast.bank.model import Bank, Floats
 from itemcast.cat.items import information
-from itemcast.cat.population import population_moments
 from itemcast.design.model import Design
 from itemcast.formula.tabulation import ability_grid, best_first, normal_weights, score_chances
+from itemcast.population.model import population_moments
 
 # Both grids are in prior SDs about the prior's mean.
 ESTIMATES = np.linspace(-4, 4, 161)

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from itemcast.bank.model import Bank, Floats
 from itemcast.cat.compiled.jit import allocating
 from itemcast.cat.items import probabilities
-from itemcast.cat.population import population_moments
 from itemcast.design.model import Design
 from itemcast.formula.single_pass.grid import FlowGrid
+from itemcast.population.model import population_moments
 
 PATHS = 7
 QUANTILES = np.array([NormalDist().inv_cdf((path + 0.5) / PATHS) for path in range(PATHS)])

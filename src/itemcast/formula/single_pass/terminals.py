@@ -3,12 +3,12 @@
 import numpy as np
 
 from itemcast.bank.model import Bank, Floats
-from itemcast.cat.population import population_moments
 from itemcast.design.model import Design
 from itemcast.formula.single_pass.flow import run_flow
 from itemcast.formula.single_pass.grid import FlowGrid, order_by_information
 from itemcast.formula.single_pass.queue import forecast
 from itemcast.formula.tabulation import reached_by
+from itemcast.population.model import population_moments
 
 EARLY, LATE = 0.25, 0.85
 """The shares of a test at which its early part ends and its late part starts."""

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from itemcast.bank.ids import zeros_hint
 from itemcast.bank.model import Bank, Floats
 from itemcast.bank.options import START_ROLES, Columns
-from itemcast.bank.reporting_scale import ReportingScale
-from itemcast.bank.starts import start_in_theta
 from itemcast.errors import ItemcastError
 from itemcast.monitoring.log.cells import NOT_A_SCORE
 from itemcast.monitoring.log.dates import parse_since
 from itemcast.monitoring.log.model import UNANSWERED, History, Log
 from itemcast.monitoring.log.rows import NO_POSITION, Rows, read_rows
+from itemcast.population.prior_columns import start_in_theta
+from itemcast.population.reporting_scale import ReportingScale
 from itemcast.tables import Source, list_some
 from itemcast.tables.columns import counted
 

@@ -19,8 +19,8 @@ from itemcast.monitoring.rule.constraints import NOT_BROKEN, ConstraintCheck
 from itemcast.monitoring.rule.draws import DrawTest, first_showing, onset_of_ignoring
 from itemcast.monitoring.rule.endings import RISK_OF_ENDINGS, early_ends, is_most
 from itemcast.monitoring.rule.findings import Break, RuleFindings
+from itemcast.monitoring.rule.first_item import overused_opener
 from itemcast.monitoring.rule.log_replay import LogReplay
-from itemcast.monitoring.rule.opening import overused_opener
 from itemcast.monitoring.rule.outsiders import judge_retired, judge_unknown
 from itemcast.monitoring.rule.replayer import Replayed, picks_can_be_checked
 from itemcast.monitoring.sizes import RISK_A_QUESTION, Sizes

@@ -14,10 +14,10 @@ from itemcast.cat.compiled.outranking import MOST_PROBES, Allowance, Probes
 from itemcast.cat.compiled.replay import PASSED_OVER, Findings, Logged, Traits, Wholes, replay
 from itemcast.cat.compiled.steps import EnemyLists, Rules
 from itemcast.cat.quadrature import greatest_bend
-from itemcast.cat.starts import StartRange, completed_starts
 from itemcast.design.fields import RANDOM_GROUPS
 from itemcast.design.model import Design
 from itemcast.monitoring.log.model import Log
+from itemcast.population.priors import StartRange, completed_starts
 
 EXACT = Allowance(at_start=0.0, in_estimate=2e-4, spacing=0.0, in_criterion=0.0)
 _SITTINGS_AT_ONCE = 10_000

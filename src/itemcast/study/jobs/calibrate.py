@@ -3,7 +3,7 @@ from collections.abc import Mapping
 from snakemake.iocontainers import Snakemake
 
 from itemcast.cat.simulator import Simulator
-from itemcast.exposure.fit import Schedule, fit_k
+from itemcast.control.sympson_hetter import Schedule, fit_k
 from itemcast.study.fits import fit_table
 from itemcast.study.results import Settings, design_at, read_pool
 from itemcast.tables import write_table

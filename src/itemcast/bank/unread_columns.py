@@ -1,0 +1,139 @@
+"""A parameter is taken as absent only if no unread column could be it."""
+
+import numpy as np
+
+from itemcast.bank.formats.candidate_columns import (
+    FARTHEST_LOGIT,
+    candidates,
+    described,
+    guess_roles,
+    likeliest_role,
+)
+from itemcast.bank.formats.categories import refuse_other_categories
+from itemcast.bank.formats.table import ItemTable, Mask, Parameters
+from itemcast.bank.further_steps import refuse_further_steps
+from itemcast.bank.model import Model
+from itemcast.bank.names import role_hinted, role_named
+from itemcast.errors import ItemcastError
+from itemcast.tables import list_some
+
+
+def refuse_overlooked_columns(table: ItemTable, items: Parameters) -> tuple[str, ...]:
+    """Returns the roles that can then be taken as absent."""
+    absent = {} if items.unstated is None else _absent(table, items, items.unstated)
+    suspects = suspect_columns(table, items, absent)
+    refuse_further_steps(table, items, suspects)
+    if suspects:
+        raise _question(table, items, absent, suspects)
+    refuse_other_categories(table, items)
+    return tuple(absent)
+
+
+def suspect_columns(
+    table: ItemTable, items: Parameters, absent: dict[str, Mask]
+) -> dict[str, list[str]]:
+    """The absent roles that each unread column could have."""
+    suspects = {
+        column: [r for r, lacking in absent.items() if _could_be(table, column, r, lacking)]
+        for column in (candidates(table) if absent else ())
+    }
+    stepwise = [column for column, roles in suspects.items() if "b1" in roles]
+    if len(stepwise) == 1 and not _could_be_second_step(table, stepwise[0], items):
+        suspects[stepwise[0]].remove("b1")
+    return {column: roles for column, roles in suspects.items() if roles}
+
+
+def _question(
+    table: ItemTable, items: Parameters, absent: dict[str, Mask], suspects: dict[str, list[str]]
+) -> ItemcastError:
+    possible = [role for role in absent if any(role in roles for roles in suspects.values())]
+    if len(suspects) == 1:
+        (column,) = suspects
+        likeliest = likeliest_role(table, column)
+        ranked = sorted(possible, key=lambda role: role != likeliest)
+        readings = [
+            {role: column} for role in (ranked[:1] if role_hinted(column) in ranked else ranked)
+        ]
+        subject = f"the column {list_some(suspects)} was not read, and could be a parameter"
+        none = "it is no parameter"
+    else:
+        first, roles = next(iter(suspects.items()))
+        readings = [guess_roles(table, list(suspects), possible) or {roles[0]: first}]
+        subject = f"the columns {list_some(suspects, 30)} were not read, and could be parameters"
+        none = "none is a parameter"
+    choices = [f"{table.flag(roles)} if {described(roles)}" for roles in readings]
+    choices.append(f"{_dismissal(table, items, possible)} if {none}")
+    return table.error(f"{subject} that no other column gives. Give {', or '.join(choices)}.")
+
+
+def _absent(table: ItemTable, items: Parameters, unstated: Mask) -> dict[str, Mask]:
+    """The roles that no column has, with the items that could need them."""
+    plain = unstated & (items.models == Model.LOGISTIC)
+    stepped = table.was_read("b1") or table.was_read("intercept1")
+    polytomous = ~(items.models == Model.LOGISTIC)
+    centred = polytomous & (np.abs(np.nansum(items.steps, axis=1)) < 0.02)
+    only_offsets = stepped and polytomous.any() and (centred == polytomous).all()
+    lacking = {
+        "a": np.full(len(table), "1PL" not in table.options.models),
+        "b": centred & only_offsets,
+        "c": plain,
+        "d": plain & (not table.was_read("slip") and "slip" not in table.chosen),
+        "slip": plain & (not table.was_read("d") and "d" not in table.chosen),
+        "b1": plain & ~(items.c > 0) & (not stepped),
+    }
+    return {
+        role: mask
+        for role, mask in lacking.items()
+        if mask.any() and not table.was_read(role) and role not in table.chosen
+    }
+
+
+def _could_be(table: ItemTable, column: str, role: str, lacking: Mask) -> bool:
+    hinted, values = role_hinted(column), table.values(column)
+    filled = np.nan_to_num(table.peek(column), posinf=1) != 0
+    if not (filled & lacking).any():
+        return False
+    if hinted == role:
+        return True
+    if hinted is not None and _is_taken(table, column, hinted, role):
+        return False
+    middle = np.median(np.abs(values))
+    shares = np.mean((values >= 0) & (values <= 1)) >= 0.9
+    match role:
+        case "a":
+            return bool(middle < FARTHEST_LOGIT and not (shares and hinted))
+        case "b":
+            return bool(middle < FARTHEST_LOGIT)
+        case "c":
+            return bool(shares or (np.mean(values < 0) >= 0.9 and middle < FARTHEST_LOGIT))
+        case "d":
+            return bool(shares and middle >= 0.5)
+        case "b1":
+            # Items that can be guessed have no categories, so their cells would be blank or 0.
+            guessable = np.isfinite(table.peek(column)) & filled & ~lacking
+            return bool(middle < FARTHEST_LOGIT and not guessable.any() and not (shares and hinted))
+    return False
+
+
+def _is_taken(table: ItemTable, column: str, hinted: str, role: str) -> bool:
+    """Whether a column is another candidate for a role that is settled, and so nothing else."""
+    if not (table.was_read(hinted) or hinted in table.chosen):
+        return False
+    neighbours = {hinted, role} == {"c", "d"} or (role == "b1" and hinted != "a")
+    return role_named(column) is not None or not neighbours
+
+
+def _could_be_second_step(table: ItemTable, column: str, items: Parameters) -> bool:
+    """A lone column is a threshold only if some items lack it, or if it always follows b."""
+    numbers = table.peek(column)
+    return bool(np.mean(np.nan_to_num(numbers) == 0) > 0.1 or (numbers > items.steps[:, 0]).all())
+
+
+def _dismissal(table: ItemTable, items: Parameters, roles: list[str]) -> str:
+    """The flag that says that the bank has none of these: its model, where one name will do."""
+    kind = {"b": "1PL", "ab": "2PL", "abc": "3PL"}.get("".join(filter(table.was_read, "abcd")))
+    one_model = kind and (items.models == Model.LOGISTIC).all() and not table.was_read("model")
+    blanks = any(np.isnan(table.peek(c)).any() for c, role in table.used.items() if role == "c")
+    if kind and one_model and not blanks:
+        return table.options.model_flag("Rasch" if kind == "1PL" else kind)
+    return table.flag(dict.fromkeys(roles))

@@ -1,0 +1,1 @@
+"""Exposure control: what is fitted, what it must achieve, and how that is measured."""

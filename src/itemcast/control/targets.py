@@ -1,0 +1,143 @@
+"""What a cap must cover: its units, in a population and, if conditional, at every ability."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from itemcast.bank.model import Floats
+from itemcast.cat.ability_grid import ability_range, evenly_spaced
+from itemcast.cat.adaptive_test import AdaptiveTest
+from itemcast.cat.cohort import Cohort
+from itemcast.cat.quadrature import narrowest_posterior, typical_posterior
+from itemcast.cat.simulator import Simulator
+from itemcast.control.grids import DirectGrid, Grid, grid_of
+from itemcast.control.items_and_passages import Units
+from itemcast.control.precision import BLUEPRINT_MARGIN, CONTROLLED_BELOW, MARGIN, PASSAGE_MARGIN
+from itemcast.control.rates import Rates
+from itemcast.errors import ItemcastError
+from itemcast.population.model import Population
+from itemcast.population.reporting_scale import ReportingScale
+
+MOST_ABILITIES = 2001
+_LEAST_NOISE = 0.3
+_FLAT_PEAKS = 0.9
+"""The highest of many noisy rates runs high, which supplies the rest of a grid's margin."""
+
+
+def margin_of(test: AdaptiveTest) -> float:
+    if test.shadow is None:
+        return test.design.margin or MARGIN
+    return test.design.margin or (
+        PASSAGE_MARGIN if test.shadow.blueprint.passages else BLUEPRINT_MARGIN
+    )
+
+
+@dataclass(frozen=True)
+class Coverage:
+    units: Units
+    margin: float
+    population: Population
+    scale: ReportingScale
+    grid: Grid | None = None
+
+    @classmethod
+    def of(cls, test: AdaptiveTest, conditional: bool = False, cap: float | None = None) -> Self:
+        """A more precise test tells close abilities apart, and so needs a finer grid."""
+        bank, design, units = test.bank, test.design, Units.of(test)
+        margin = margin_of(test)
+        if not conditional:
+            return cls(units, margin, Population(design), design.reporting)
+        low, high = ability_range(design)
+        step = min(0.1, narrowest_posterior(bank, design), typical_posterior(bank, design) / 2)
+        abilities = evenly_spaced(low, high, step)
+        if len(abilities) > MOST_ABILITIES:
+            low, high = map(design.reporting.score, (low, high))
+            raise ItemcastError(
+                f"this test is so precise that abilities from {low:g} to {high:g} would need over "
+                f"{MOST_ABILITIES:,} grid points. Narrow --ability-range, or check the largest a."
+            )
+        grid = grid_of(bank, design.replace(max_exposure=cap) if cap else design, abilities)
+        return cls(units, margin, Population(design), design.reporting, grid)
+
+    @property
+    def effort(self) -> float:
+        """What the margin does to sample sizes."""
+        return (MARGIN / self.margin) ** 2
+
+    @property
+    def least_cap_used(self) -> float:
+        return 1 - 1.2 * self.margin
+
+    def margins(self, selection: Floats, cap: float) -> Floats | float:
+        """How far under the cap each unit aims, as a share of it, given P(S) by condition and unit.
+
+        On a grid, margins follow each rate's noise, and keep their mean. That takes a third of the
+        examinees that equal margins would. Counted exposures are all as noisy as each other.
+        """
+        if self.grid is None:
+            return self.margin
+        highest, margin = selection.max(axis=0), _FLAT_PEAKS * self.margin
+        caps = self.units.caps(cap)
+        controlled = highest > caps / CONTROLLED_BELOW
+        if self.units.counted or not controlled.any():
+            return margin
+        noise = _LEAST_NOISE + np.sqrt(1 / np.clip(highest, caps, 1) - 1)
+        return np.asarray(margin * np.minimum(noise / noise[controlled].mean(), 2.8))
+
+    @property
+    def usual_costs(self) -> Floats:
+        """By cohort: about how many examinees count as one in each of its conditions."""
+        return np.array([1.0] if self.grid is None else [1.0, self.grid.cost])
+
+    def measure(
+        self, simulator: Simulator, k: Floats, examinees: ArrayLike, stream: tuple[int, ...]
+    ) -> Rates:
+        """`examinees` is by cohort: the population's, then the grid's if there is one."""
+        sizes = np.broadcast_to(np.ceil(examinees).astype(int), len(self.usual_costs)).tolist()
+        cohorts = [Cohort(self.population, sizes[0], (*stream, 0))]
+        cohorts += self.grid.cohorts(sizes[1], (*stream, 1)) if self.grid else []
+        overall, *others = simulator.run_cohorts(k, cohorts)
+        on_grid = self.grid.joined(others) if self.grid else None
+        return Rates(self.units.factors(k), overall, on_grid)
+
+    def columns(self, k: Floats, rates: Rates) -> dict[str, Any]:
+        """The rate columns of an item table: on a grid, those at each item's worst ability."""
+        overall, units, judged = rates.population, self.units, rates.judged_rate
+        selection = judged[: len(k)]
+        columns: dict[str, Any] = {
+            "selection_rate": selection,
+            "exposure_rate": overall.exposure_rate,
+        }
+        if self.grid is not None:
+            worst = self.grid.abilities[rates.selection[1:, : len(k)].argmax(axis=0)]
+            columns["exposure_rate"] = selection if units.counted else k * selection
+            columns["worst_theta"] = np.where(selection > 0, self.scale.score(worst), np.nan)
+            columns["population_exposure_rate"] = overall.exposure_rate
+        if units.has_passages:
+            inside = units.drawn_as >= len(k)
+            columns["stimulus"] = np.where(inside, np.array(units.ids)[units.drawn_as], "")
+            columns["stimulus_exposure_rate"] = np.where(inside, judged[units.drawn_as], np.nan)
+        return columns
+
+    def __str__(self) -> str:
+        if self.grid is None:
+            return str(self.population)
+        scores = self.scale.score(self.grid.abilities)
+        low, high = (f"{end:zg}".replace("-", "−") for end in scores[[0, -1]])
+        how = ""
+        if isinstance(self.grid, DirectGrid):
+            first, last = (self.scale.score(end) for end in self.population.well_listed)
+            ends = {
+                f"below {first:z.3g}": first > scores[0],
+                f"above {last:z.3g}": last < scores[-1],
+            }
+            sparse = " and ".join(end for end, is_sparse in ends.items() if is_sparse)
+            how = (
+                f" (in steps of {scores[1] - scores[0]:.3g}, each with the starts of listed "
+                "examinees near it"
+                + f"; few are listed {sparse}, so there it holds only if real starts follow "
+                "their trend" * bool(sparse) + ")"
+            ).replace(" -", " −")
+        return f"examinees at every ability from {low} to {high}{how}, and for {self.population}"

@@ -1,0 +1,93 @@
+"""Live examinees who bring a first estimate or a prior of their own."""
+
+import warnings
+from math import isinf, isnan, nan
+from numbers import Real
+from threading import Lock
+
+import numpy as np
+
+from itemcast.bank.options import START_ROLES
+from itemcast.cat.adaptive_test import AdaptiveTest
+from itemcast.cat.compiled.steps import Tables
+from itemcast.delivery.stored import Start
+from itemcast.design.starts import ListedStart
+from itemcast.errors import ItemcastError
+from itemcast.population.prior_columns import start_in_theta
+from itemcast.population.priors import StartRange, completed_starts
+
+_FAR_BEYOND = {"first_estimate": 0.5, "prior_mean": 0.5, "prior_sd": 0.1}
+
+
+class OwnStarts:
+    """`calibrated` has the parts of a start that k was made for. Tables are built on demand."""
+
+    def __init__(
+        self, test: AdaptiveTest, tables: Tables, calibrated: dict[str, ListedStart]
+    ) -> None:
+        self._test, self._tables, self._calibrated = test, tables, calibrated
+        self._by_range = {test.start_range: (test, tables)}
+        self._building = Lock()
+        self._without = (test, tables)
+        if calibrated:
+            # Examinees without a start met the same tables in the simulation.
+            usual = completed_starts(test.design, [nan] * len(START_ROLES))
+            self._without = self._built(test.start_range or StartRange.covering(test.design, usual))
+
+    def checked(self, *typed: float | None) -> Start | None:
+        """One value for each of START_ROLES, as the user gave them. NaN is as good as None."""
+        design = self._test.design
+        own: dict[str, float] = {}
+        for role, value in zip(START_ROLES, typed, strict=True):
+            if value is not None and (not isinstance(value, Real) or isinf(value)):
+                raise ItemcastError(f"{role} is {value!r}: give a number, or None")
+            if value is not None and not isnan(value):
+                own[role] = start_in_theta(role, np.array([value], float), design.reporting)[0]
+        if self._tables.controlled and (unlike := self._unlike_calibrated(own, typed)):
+            warnings.warn(unlike, stacklevel=3)
+        if not own:
+            return None
+        first, mean, sd = completed_starts(design, [own.get(r, nan) for r in START_ROLES])[0]
+        return float(first), float(mean), float(sd)
+
+    def _unlike_calibrated(self, own: dict[str, float], typed: tuple[float | None, ...]) -> str:
+        """The words are the same for every examinee, so that Python shows them once."""
+        if other := [role for role in own if role not in self._calibrated]:
+            return (
+                f"k was not made for examinees with their own {' and '.join(other)}, so the cap "
+                "may not hold. Calibrate with an abilities file that has their starts."
+            )
+        for role, listed in self._calibrated.items():
+            if role not in own and (all(each is None for each in typed) or not listed.blank):
+                fix = "Pass it to start()" + ", as NaN for one who has none" * bool(listed.blank)
+                return (
+                    f"k was made for examinees with their own {role}, and the cap does not hold "
+                    f"if they all start alike. {fix}."
+                )
+            beyond = max(listed.lowest - own.get(role, nan), own.get(role, nan) - listed.highest)
+            if beyond > _FAR_BEYOND[role]:
+                scale = self._test.design.reporting
+                read = scale.distance if role == "prior_sd" else scale.score
+                return (
+                    f"k was made for a {role} from {read(listed.lowest):.4g} to "
+                    f"{read(listed.highest):.4g}, and this one is far outside that. If many are, "
+                    "the cap does not hold."
+                )
+        return ""
+
+    def serving(self, start: Start | None) -> tuple[AdaptiveTest, Tables, Start | None]:
+        """The test and tables for this start, and the start as they take it."""
+        if start is None:
+            return *self._without, None
+        design, starts = self._test.design, np.array([start])
+        within = StartRange.covering(design, starts)
+        first, mean, sd = within.holding(design, starts)[0].tolist()
+        return *self._built(within), (first, mean, sd)
+
+    def _built(self, within: StartRange) -> tuple[AdaptiveTest, Tables]:
+        if within not in self._by_range:
+            with self._building:
+                if within not in self._by_range:
+                    test = AdaptiveTest(self._test.bank, self._test.design, within)
+                    self._by_range[within] = test, test.tables(self._tables.k)
+        return self._by_range[within]

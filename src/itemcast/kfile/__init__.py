@@ -1,0 +1,1 @@
+"""k files, which record a test: writing them, reading them, and listing what has changed since."""
