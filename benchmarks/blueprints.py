@@ -17,14 +17,13 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from tables import figure, print_machine, print_table
 
 import itemcast
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.blueprint.highs import all_rows
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.items import information
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import Tally
 from itemcast.design.model import Design
-from itemcast.population.model import Population
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from made_up_blueprints import LARGEST, made_up_blueprint
@@ -49,7 +48,7 @@ RANDOM = {
 }
 
 
-def timed(simulator: Simulator, k: Floats | None, examinees: int) -> tuple[float, Tally]:
+def timed(simulator: Simulator, k: FloatArray | None, examinees: int) -> tuple[float, Tally]:
     """Processor seconds an examinee. That includes the simulator's check of each test."""
     start = time.process_time()
     tally = simulator.run(k, examinees)
@@ -59,7 +58,7 @@ def timed(simulator: Simulator, k: Floats | None, examinees: int) -> tuple[float
     return seconds, tally
 
 
-def rough_k(simulator: Simulator, examinees: int) -> Floats:
+def rough_k(simulator: Simulator, examinees: int) -> FloatArray:
     """Near enough to the cap for timing. Items that stay in every test keep k = 1."""
     passage = simulator.test.blueprint.passages.of_item
     k = np.ones(len(passage))
@@ -89,7 +88,7 @@ def with_and_without_k(simulator: Simulator, budget: float) -> tuple[list[float]
 def cold_milp(simulator: Simulator, examinees: int = 2) -> float:
     """Seconds an examinee to solve the shadow tests of our own traces from nothing."""
     blueprint, bank = simulator.test.blueprint, simulator.bank
-    traces = simulator.trace(None, Cohort(Population(simulator.design), examinees, 0), examinees)
+    traces = simulator.trace(None, Cohort(simulator.design.population, examinees, 0), examinees)
     rows, passages = all_rows(blueprint), np.zeros(len(blueprint.passages))
     start = time.process_time()
     for _, test in traces.groupby("examinee"):

@@ -1,13 +1,37 @@
 """The errors that itemcast raises on purpose. Each message names the cause and the fix."""
 
+from collections.abc import Iterable
+from typing import Any
+
+from itemcast.messages import settings_in
+
 
 class ItemcastError(ValueError):
-    """Bad input or an impossible request. The command line prints it without a traceback."""
+    """Bad input or an impossible request. The command line prints it without a traceback.
+
+    Attributes:
+        settings: The keywords that are at fault, or that would settle it, in the message's order.
+        suggestions: The values that the message offers, each ready to pass as keywords. They are
+            alternatives, and only the user knows which is true of their files.
+        items: The ids of all the items at fault, of which the message may show only a few.
+
+    Examples:
+        >>> try:
+        ...     itemcast.Design(min_length=10)
+        ... except itemcast.ItemcastError as error:
+        ...     error.settings
+        ('min_length', 'stop_se', 'stop_confidence')
+    """
+
+    def __init__(self, message: str, *, items: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        named = list(settings_in(message))
+        self.settings: tuple[str, ...] = tuple(dict.fromkeys(name for name, _ in named))
+        self.suggestions: list[dict[str, Any]] = [
+            {name: value} for name, value in named if value is not ...
+        ]
+        self.items = tuple(items)
 
 
 class UnknownItemsError(ItemcastError):
-    """Some ids are not in the bank."""
-
-    def __init__(self, message: str, ids: list[str] | None = None) -> None:
-        super().__init__(message)
-        self.ids = ids or []
+    """Some ids, which are its `items`, are not in the bank."""

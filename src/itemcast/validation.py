@@ -1,14 +1,14 @@
 """Pydantic's validation errors, as one message that names the setting and the cause."""
 
 import reprlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from difflib import get_close_matches
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
 from itemcast.errors import ItemcastError
+from itemcast.messages import did_you_mean
 
 _PLAINER = {
     "tuple_type": "it should be a list",
@@ -43,12 +43,6 @@ def describe(error: ValidationError, model: type[BaseModel]) -> str:
         return f"{name}: {reason}" if name else reason
     reason = _PLAINER.get(kind, problem["msg"].replace("Input", "it", 1))
     return f"{name} is {_SHORT.repr(problem['input'])}: {reason}" if name else reason
-
-
-def did_you_mean(name: object, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: empty if no known one is like it."""
-    near = get_close_matches(str(name), known, n=1)
-    return f"; did you mean {near[0]}?" if near else ""
 
 
 def _names_in(annotation: Any, place: Sequence[int | str]) -> list[str]:

@@ -15,14 +15,13 @@ from itemcast import Design, Engine, ItemcastError, simulate
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.outcomes import ENDINGS
 from itemcast.cat.simulator import Simulator
-from itemcast.population.model import Population
 
 RULES = ["progressive", "a-stratified", "posterior-information", "cut"]
 CONTENT = {"content_column": "area", "content": {"x": 0.5, "y": 0.2, "z": 0.3}}
 
 
 def traces_of(bank, design, k, count):
-    return Simulator(bank, design).trace(k, Cohort(Population(design), count, 0), count)
+    return Simulator(bank, design).trace(k, Cohort(design.population, count, 0), count)
 
 
 @pytest.fixture(scope="module")
@@ -174,7 +173,7 @@ def test_a_step_limits_the_leap_of_ml_but_not_the_score(oracle_bank):
 
 def test_each_test_says_why_it_stopped(oracle_bank):
     design = Design(length=12, min_length=3, cut=0.5, stop_confidence=0.95, stop_se=0.25)
-    out = Simulator(oracle_bank, design).outcomes(None, Cohort(Population(design), 3000, 0))
+    out = Simulator(oracle_bank, design).outcomes(None, Cohort(design.population, 3000, 0))
     clear = np.abs(out.estimates - 0.5) >= 1.959964 * out.standard_errors
     expected = np.select([clear, out.standard_errors <= 0.25], ["confidence", "se"], "length")
     assert list(np.array(ENDINGS)[out.endings]) == list(expected)
@@ -185,7 +184,7 @@ def test_each_test_says_why_it_stopped(oracle_bank):
 def test_a_retake_has_the_same_people_with_other_answers(oracle_bank):
     simulator, cohort = (
         Simulator(oracle_bank, Design()),
-        Cohort(Population(Design(theta=1)), 4000, 0),
+        Cohort(Design(theta=1).population, 4000, 0),
     )
     first, second = (simulator.outcomes(None, cohort._replace(retake=r)) for r in (False, True))
     assert list(first.abilities) == list(second.abilities)

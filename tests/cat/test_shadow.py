@@ -20,7 +20,6 @@ from itemcast.cat.cohort import Cohort
 from itemcast.cat.compiled.shadow.data import CURVE_ERROR, OPTIMALITY, TIE_TERM
 from itemcast.cat.items import information
 from itemcast.cat.simulator import Simulator
-from itemcast.population.model import Population
 
 SMALL = {"items": 60, "length": 7, "rows": 8, "enemy_pairs": 25}
 KINDS = {
@@ -45,7 +44,7 @@ def random_k(case, seed, mean):
 
 
 def tally_and_tests(bank, design, k, examinees):
-    simulator, cohort = Simulator(bank, design), Cohort(Population(design), examinees, 0)
+    simulator, cohort = Simulator(bank, design), Cohort(design.population, examinees, 0)
     traces = simulator.trace(k, cohort, examinees)
     tests = np.full((examinees, design.length), -1)
     tests[traces.examinee - 1, traces.position - 1] = [bank.ids.index(item) for item in traces.id]

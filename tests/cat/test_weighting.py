@@ -32,7 +32,9 @@ def test_weighted_figures_are_those_of_direct_simulation(seed, estimator, stop_s
     for node in (0, 7, 20):
         direct = simulator.run(k, 20_000, design.at(ABILITIES[node]))
         expected = direct.selection_rate[found.items]
-        variance = (expected * (1 - expected) + 1e-3) * (1 / found.worth_by_item[node] + 1 / 20_000)
+        variance = (expected * (1 - expected) + 1e-3) * (
+            1 / found.effective_size_by_item[node] + 1 / 20_000
+        )
         assert np.abs((found.selection_rate[node] - expected) / np.sqrt(variance)).max() < 4.5
         assert found.mean(ERROR)[node] == pytest.approx(direct.bias, abs=0.04)
         assert found.mean(SQUARED_ERROR)[node] ** 0.5 == pytest.approx(direct.rmse, rel=0.06)
@@ -50,7 +52,7 @@ def test_the_stated_variance_is_that_of_repeated_samples():
     common = sorted(set.intersection(*(set(run.items) for run in runs)))
     rates, worth = (
         np.array([getattr(run, name)[:, run.items.searchsorted(common)] for run in runs])
-        for name in ("selection_rate", "worth_by_item")
+        for name in ("selection_rate", "effective_size_by_item")
     )
     uncertain = np.abs(rates.mean(axis=0) - 0.5) < 0.4
     stated = (rates * (1 - rates) / worth).mean(axis=0)

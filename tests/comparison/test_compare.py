@@ -10,7 +10,6 @@ from itemcast.cat.simulator import Simulator
 from itemcast.comparison import api, margin
 from itemcast.comparison.measures import BATCHES, measure
 from itemcast.comparison.wording import notes_of
-from itemcast.population.model import Population
 from itemcast.population.reporting_scale import ReportingScale
 
 BANK = three_parameter_bank(80)
@@ -27,7 +26,7 @@ def grid():
 
 
 def sittings(calibration, **changes):
-    simulator, population = Simulator(BANK, calibration.design), Population(calibration.design)
+    simulator, population = Simulator(BANK, calibration.design), calibration.design.population
     cohorts = [Cohort(population, 50, (Purpose.COMPARE, n), **changes) for n in range(BATCHES)]
     traces = pd.concat(
         simulator.trace(calibration.k, cohort, 50).assign(batch=number)

@@ -7,7 +7,6 @@ from made_up import three_parameter_bank
 from itemcast import Design, calibrate, simulate
 from itemcast.cat.simulator import Simulator
 from itemcast.exposure.audit import by_ability, stress
-from itemcast.population.model import Population
 
 BANK = three_parameter_bank(60)
 TEST = {"length": 4, "max_exposure": 0.3, "margin": 0.1, "ability_range": (-1.5, 1.5)}
@@ -28,7 +27,7 @@ def direct(k, thetas):
 
 
 def starts_at(theta, **settings):
-    return Population(Design(**settings)).at(theta).starts(np.uint64(1), range(20_000))
+    return Design(**settings).population.at(theta).priors_for((np.arange(20_000) + 0.5) / 20_000)
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,12 @@
-import numpy as np
 import pytest
 from scipy.stats import kstest
 
 from itemcast import Design
-from itemcast.population.model import Population
+from itemcast.cat.cohort import Cohort
+
+
+def drawn(design, count):
+    return Cohort(design.population, count, 0).draw(1, range(count))[0]
 
 
 @pytest.mark.parametrize(
@@ -17,9 +20,9 @@ from itemcast.population.model import Population
     ],
 )
 def test_draws_have_the_stated_moments(settings, mean, sd):
-    abilities = Population(Design(**settings)).draw(np.uint64(1), range(50_000))
+    abilities = drawn(Design(**settings), 50_000)
     assert (abilities.mean(), abilities.std()) == pytest.approx((mean, sd), abs=0.02)
 
 
 def test_a_normal_population_is_normal():
-    assert kstest(Population(Design()).draw(np.uint64(2), range(200_000)), "norm").pvalue > 0.01
+    assert kstest(drawn(Design(), 200_000), "norm").pvalue > 0.01

@@ -7,7 +7,6 @@ from bank_text import PUBLISHED, follow
 from itemcast import Design
 from itemcast.bank.options import parse_columns
 from itemcast.errors import ItemcastError
-from itemcast.population.model import Population
 from itemcast.population.read import read_abilities
 
 
@@ -73,11 +72,11 @@ def test_the_messages_lead_to_a_grid_under_any_header(tmp_path, header):
 
 def test_a_design_carries_a_file_s_counts_until_its_abilities_change():
     design = Design(abilities=PUBLISHED / "abilities-counts.csv").replace(length=10)
-    assert "25 weighted abilities (mean 0.00, SD 0.99)" in str(Population(design))
+    assert "25 weighted abilities (mean 0.00, SD 0.99)" in str(design.population)
     assert design.replace(abilities=range(-12, 13)).ability_weights is None
     assert design.at(1).ability_weights is None
     unweighted = Design(abilities=PUBLISHED / "abilities-counts.csv", columns="weight=none")
-    assert "SD 1.80" in str(Population(unweighted))
+    assert "SD 1.80" in str(unweighted.population)
     with pytest.raises(ItemcastError, match="one number for each"):
         design.replace(ability_weights=[1, 2])
 

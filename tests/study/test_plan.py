@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from snakemake.utils import update_config
 
 from itemcast.errors import ItemcastError
-from itemcast.population.model import population_moments
 from itemcast.study.plan import Study
 from itemcast.study.populations import population_name
 from itemcast.study.results import design_at
@@ -57,7 +56,7 @@ def test_varied_pools_have_their_own_examinees_and_some_are_rasch(default_config
     assert study.pool_populations("learn1") == study.populations("relative")
     assert study.pool_populations("learn2")[:4] == ["-2", "normal_-2_1.5", "1", "normal_1_1.5"]
     for name in study.pool_populations("validation10"):
-        mean, sd = population_moments(design_at({}, name))
+        mean, sd = design_at({}, name).population.moments
         assert -2 <= mean <= 1
         assert 0 <= sd <= 1.5
         assert population_name(mean, sd) == name
@@ -71,7 +70,7 @@ def test_varied_pools_have_their_own_examinees_and_some_are_rasch(default_config
 def test_every_drawn_population_makes_a_valid_design(default_config):
     study = Study.check(with_range(default_config, {"population_sd": [0, 0.1]}))
     sds = [
-        population_moments(design_at({}, name))[1]
+        design_at({}, name).population.moments[1]
         for pool in study.family("learn")[1::2]
         for name in study.pool_populations(pool)
     ]

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from itemcast.errors import ItemcastError
-from itemcast.tables import find_column, list_some, read_numbers
+from itemcast.messages import list_some
+from itemcast.tables import find_column, read_numbers
 
 
 def numbers(*cells, **options):

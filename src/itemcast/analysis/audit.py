@@ -8,11 +8,11 @@ import pandas as pd
 
 from itemcast.analysis.evidence import by_true_ability, exposure_bands
 from itemcast.analysis.simulation import without_blueprint
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
-from itemcast.control.items_and_passages import Units
-from itemcast.control.targets import Coverage
+from itemcast.control.items_and_passages import ItemsAndPassages
+from itemcast.control.targets import ExposureTargets
 from itemcast.design.caps import item_caps
 from itemcast.exposure.audit import (
     Sensitivity,
@@ -41,9 +41,9 @@ class Audit:
     content: pd.DataFrame
     costs: pd.DataFrame | None
     """None without a cap."""
-    uncontrolled: Floats | None
+    uncontrolled: FloatArray | None
     """Each item's exposure without control; None if the result has no control."""
-    passage_caps: Floats
+    passage_caps: FloatArray
     blueprint_cost: pd.DataFrame | None
 
 
@@ -66,7 +66,9 @@ def audit(result: Result, progress: Listener | None = None) -> Audit:
         content=content_shares(result),
         costs=cost_of_cap(result, simulator=simulator) if result.design.has_cap else None,
         uncontrolled=uncontrolled,
-        passage_caps=Units.of(simulator.test).caps(result.design.max_exposure)[len(items) :],
+        passage_caps=ItemsAndPassages.of(simulator.test).caps(result.design.max_exposure)[
+            len(items) :
+        ],
         blueprint_cost=_cost_of_blueprint(result, simulator, progress),
     )
 
@@ -78,12 +80,12 @@ def _cost_of_blueprint(
     if simulator.test.blueprint is None:
         return None
     free = Simulator(result.bank, without_blueprint(result.design), progress)
-    controls: list[tuple[float, Floats | None, Floats | None]] = [(1.0, None, None)]
-    cap, coverage = result.design.max_exposure, Coverage.of(free.test, result.conditional)
+    controls: list[tuple[float, FloatArray | None, FloatArray | None]] = [(1.0, None, None)]
+    cap, coverage = result.design.max_exposure, ExposureTargets.of(free.test, result.conditional)
     if result.design.has_cap and (result.k < 1).any() and least_possible(free, coverage).cap < cap:
         controls.append((cap, result.k, sketch(free, coverage, cap).k))
 
-    def rmse(under: Simulator, k: Floats | None) -> float:
+    def rmse(under: Simulator, k: FloatArray | None) -> float:
         return result.design.reporting.distance(cost_tally(under, k, audit_effort(simulator)).rmse)
 
     rows = [(cap, rmse(simulator, ours), rmse(free, theirs)) for cap, ours, theirs in controls]

@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.cat.simulator import Simulator
-from itemcast.control.targets import Coverage
+from itemcast.control.targets import ExposureTargets
 from itemcast.exposure.bias_notes import bias_notes
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.bounds import least_possible
@@ -54,7 +55,7 @@ def calibrate(
     guess = None if start is None else starting_k(start, bank)
     with examinee_counter("Calibrating", progress) as counter:
         simulator = Simulator(bank, design, counter)
-        coverage = Coverage.of(simulator.test, conditional)
+        coverage = ExposureTargets.of(simulator.test, conditional)
         if coverage.units.lowest_cap(design.max_exposure) == 1:
             k, rates, verdict, checks = without_control(simulator, coverage)
         else:
@@ -84,7 +85,10 @@ def calibrate(
 
 
 def _verified(
-    simulator: Simulator, coverage: Coverage, guess: Floats | None, expect: Callable[[int], None]
+    simulator: Simulator,
+    coverage: ExposureTargets,
+    guess: FloatArray | None,
+    expect: Callable[[int], None],
 ) -> Check:
     cap, bound = simulator.design.max_exposure, least_possible(simulator, coverage)
     if bound.cap >= cap:

@@ -5,13 +5,12 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.decisions import levels
 from itemcast.cat.simulator import Simulator
 from itemcast.exposure.profile import audit_effort
-from itemcast.population.model import Population
 
 _ROUND_EDGES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0)
 _EXAMINEES = 40_000
@@ -22,7 +21,9 @@ _BY_TRUE_ABILITY = 4
 """Follows the audit's other questions."""
 
 
-def exposure_bands(items: pd.DataFrame, uncontrolled: Floats | None, cap: float) -> pd.DataFrame:
+def exposure_bands(
+    items: pd.DataFrame, uncontrolled: FloatArray | None, cap: float
+) -> pd.DataFrame:
     """low, high, items, share_given and, under control, uncontrolled: the items there without it.
 
     A band holds the rates above `low`, up to `high`. The first is of unused items, and those past
@@ -31,7 +32,7 @@ def exposure_bands(items: pd.DataFrame, uncontrolled: Floats | None, cap: float)
     edges = np.array(sorted({0.0, min(cap / 2, _ROUND_EDGES[0]), cap, *_ROUND_EDGES}))
     rates = np.where(items["used"], items["exposure"], 0)
 
-    def by_band(values: Floats, weights: Floats | None = None) -> Floats:
+    def by_band(values: FloatArray, weights: FloatArray | None = None) -> FloatArray:
         return np.asarray(np.bincount(edges.searchsorted(values), weights, len(edges)))
 
     bands = pd.DataFrame({"low": [0, *edges[:-1]], "high": edges, "items": by_band(rates)})
@@ -41,7 +42,7 @@ def exposure_bands(items: pd.DataFrame, uncontrolled: Floats | None, cap: float)
     return bands[bands["low"] < highest]
 
 
-def by_true_ability(simulator: Simulator, k: Floats) -> pd.DataFrame:
+def by_true_ability(simulator: Simulator, k: FloatArray) -> pd.DataFrame:
     """theta and mean_se, on the reporting scale, and the share who reach each cut: reach_1 and on.
 
     One row for each narrow group of the population that has enough examinees. There are none if
@@ -49,7 +50,7 @@ def by_true_ability(simulator: Simulator, k: Floats) -> pd.DataFrame:
     """
     design, scale = simulator.design, simulator.design.reporting
     examinees = max(ceil(_EXAMINEES * audit_effort(simulator)), _FEWEST)
-    cohort = Cohort(Population(design), examinees, (Purpose.AUDIT, _BY_TRUE_ABILITY))
+    cohort = Cohort(design.population, examinees, (Purpose.AUDIT, _BY_TRUE_ABILITY))
     cuts = design.cut or ()
     reach = [f"reach_{cut + 1}" for cut in range(len(cuts))]
     try:

@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.decisions import levels
 from itemcast.cat.outcomes import ENDINGS
 from itemcast.cat.simulator import Simulator
-from itemcast.population.priors import start_columns
+from itemcast.population.priors import prior_columns
 
 
-def examinee_table(simulator: Simulator, k: Floats, cohort: Cohort) -> pd.DataFrame:
+def examinee_table(simulator: Simulator, k: FloatArray, cohort: Cohort) -> pd.DataFrame:
     """On the reporting scale. With cuts, each examinee sits the test a second time."""
     scale, cuts = simulator.design.reporting, simulator.design.cut
     first = simulator.outcomes(k, cohort)
@@ -22,7 +22,7 @@ def examinee_table(simulator: Simulator, k: Floats, cohort: Cohort) -> pd.DataFr
         "se": scale.distance(first.standard_errors),
         "length": first.lengths,
         "stopped_by": np.array(ENDINGS, object)[first.endings],
-        **start_columns(simulator.starts(cohort), scale),
+        **prior_columns(simulator.starts(cohort), scale),
     }
     if cuts:
         second = simulator.outcomes(k, cohort._replace(retake=True))

@@ -9,7 +9,7 @@ from itemcast.bank.model import Bank
 from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.simulator import Simulator
 from itemcast.control.rates import Rates
-from itemcast.control.targets import Coverage
+from itemcast.control.targets import ExposureTargets
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.bias_notes import bias_notes
@@ -23,7 +23,6 @@ from itemcast.exposure.verification import sample_grid, usual_examinees
 from itemcast.kfile.inputs import DesignSource, KSource, resolve_test
 from itemcast.kfile.write import with_test
 from itemcast.limits import DEFAULT_EXAMINEES, MAX_EXAMINEE_ROWS, MAX_EXAMINEES, MAX_TRACE_ROWS
-from itemcast.population.model import Population
 from itemcast.progress import examinee_counter
 from itemcast.tables import Source
 
@@ -74,7 +73,7 @@ def simulate(
             raise ItemcastError("there is no blueprint to audit; give constraints or enemies")
     with examinee_counter("Simulating", progress) as counter:
         simulator = Simulator(bank, design, counter, audited)
-        coverage, cap = Coverage.of(simulator.test, conditional), design.max_exposure
+        coverage, cap = ExposureTargets.of(simulator.test, conditional), design.max_exposure
         if examinees is None:
             examinees = round(DEFAULT_EXAMINEES * coverage.effort)
             _check_sizes(examinees, traces, per_examinee, design)
@@ -82,7 +81,7 @@ def simulate(
         counter.expect(
             sittings * examinees + (usual_examinees(coverage, cap) // 2 if conditional else 0)
         )
-        cohort = Cohort(Population(design), int(examinees), Purpose.SIMULATE)
+        cohort = Cohort(design.population, int(examinees), Purpose.SIMULATE)
         (tally,) = simulator.run_cohorts(k, [cohort])
         grid = sample_grid(simulator, coverage, k) if conditional else None
         rates = Rates(coverage.units.factors(k), tally, grid)

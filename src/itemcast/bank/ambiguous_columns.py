@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from itemcast.arrays import FloatArray
 from itemcast.bank.formats.candidate_columns import (
     FARTHEST_LOGIT,
     candidates,
     described,
     guess_roles,
 )
-from itemcast.bank.formats.table import Floats, ItemTable
+from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.names import MEANINGS, role_hinted, role_named
 from itemcast.limits import MAX_ABILITY
-from itemcast.tables import column_key, list_some
+from itemcast.messages import list_some
+from itemcast.tables import column_key
 
 _ENOUGH_ITEMS = 8
 """From this many on, locations that all lie from 0 to 1 are no accident."""
@@ -64,7 +66,7 @@ def _rivals(table: ItemTable, other: str, column: str, role: str) -> bool:
     return not (is_bare and role_named(other) and classical == [True, False])
 
 
-def _is_classical(values: Floats, role: str) -> bool:
+def _is_classical(values: FloatArray, role: str) -> bool:
     """Whether these could be proportions correct or, for the slope, correlations."""
     return bool(((values >= (-1 if role == "a" else 0)) & (values <= 1)).all())
 

@@ -10,7 +10,8 @@ from itemcast.bank.model import Bank, Model
 from itemcast.bank.names import role_named, step_named
 from itemcast.bank.options import ReadingOptions
 from itemcast.bank.unread_columns import suspect_columns
-from itemcast.tables import column_key, list_some
+from itemcast.messages import list_some
+from itemcast.tables import column_key
 
 _ROUNDING = 0.006
 

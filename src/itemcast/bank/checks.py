@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from itemcast.bank.formats.table import MAX_THRESHOLDS, Floats, ItemTable, Mask, Parameters
+from itemcast.arrays import BoolArray, FloatArray
+from itemcast.bank.formats.table import MAX_THRESHOLDS, ItemTable, Parameters
 from itemcast.bank.model import Model
 
 MAX_SLOPE = 100
@@ -55,7 +56,7 @@ def _check_asymptotes(table: ItemTable, items: Parameters) -> None:
     c, d = items.c, items.d
     intercepts = -items.a * items.steps[:, 0]
 
-    def check(role: str, faulty: Mask, problem: str, values: Floats) -> None:
+    def check(role: str, faulty: BoolArray, problem: str, values: FloatArray) -> None:
         column = next((name for name, used in table.used.items() if used == role), None)
         if column is not None and _widespread(faulty, values != (role == "d")):
             if np.allclose(values, intercepts, 0.02, 0.02):
@@ -75,6 +76,6 @@ def _check_asymptotes(table: ItemTable, items: Parameters) -> None:
     check("c", c >= d, f"{lower}, but must be below the upper one", c)
 
 
-def _widespread(faulty: Mask, among: Mask) -> bool:
+def _widespread(faulty: BoolArray, among: BoolArray) -> bool:
     """A fault that many items share is one of reading, which leaving them out would hide."""
     return bool(faulty.sum() > 1 and faulty.sum() >= 0.3 * among.sum())

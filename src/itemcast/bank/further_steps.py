@@ -5,11 +5,12 @@ from collections.abc import Collection
 
 import numpy as np
 
+from itemcast.arrays import FloatArray
 from itemcast.bank.formats.candidate_columns import FARTHEST_LOGIT, candidates
-from itemcast.bank.formats.table import Floats, ItemTable, Parameters
+from itemcast.bank.formats.table import ItemTable, Parameters
 from itemcast.bank.model import Model
 from itemcast.bank.names import names_a_step, role_hinted, step_named
-from itemcast.tables import list_some
+from itemcast.messages import list_some
 
 _ROUNDING = 0.011
 
@@ -99,7 +100,7 @@ def _place(table: ItemTable, column: str, read: list[str]) -> int | None:
     rows = np.isfinite(numbers) & (numbers != 0)
     if not rows.any():
         return None
-    steps: Floats = np.column_stack([table.peek(name) for name in read[first:]])[rows]
+    steps: FloatArray = np.column_stack([table.peek(name) for name in read[first:]])[rows]
     below = (sign * steps < sign * numbers[rows, None]).sum(axis=1)
     if np.mean(below == np.isfinite(steps).sum(axis=1)) >= 0.9:
         return len(read)

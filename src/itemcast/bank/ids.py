@@ -8,7 +8,8 @@ import pandas as pd
 
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ITEMS
-from itemcast.tables import column_key, find_column, list_some
+from itemcast.messages import list_some
+from itemcast.tables import column_key, find_column
 from itemcast.tables.header import find_readings, has_header
 from itemcast.tables.read import UNNAMED, limited, table_from
 

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from itemcast.arrays import FloatArray, IndexArray, IntArray
 from itemcast.bank import dependence
 
 if TYPE_CHECKING:
     from itemcast.bank.options import ReadingOptions
-
-Floats = NDArray[np.float64]
 
 
 class Model(IntEnum):
@@ -33,11 +32,11 @@ class Bank:
 
     ids: tuple[str, ...]
     models: NDArray[np.int8]
-    a: Floats
-    steps: Floats
+    a: FloatArray
+    steps: FloatArray
     """One row an item: its b, or its thresholds b_1 … b_m, padded with NaN."""
-    c: Floats
-    d: Floats
+    c: FloatArray
+    d: FloatArray
     scale: float
     labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The bank's other columns as text, by lower-case name."""
@@ -66,17 +65,17 @@ class Bank:
         return len(self.ids)
 
     @property
-    def b(self) -> Floats:
+    def b(self) -> FloatArray:
         """Each item's location: b, or the mean of its thresholds."""
         return np.asarray(np.nanmean(self.steps, axis=1))
 
     @property
-    def slope(self) -> Floats:
+    def slope(self) -> FloatArray:
         """Discrimination on the logistic metric."""
         return self.scale * self.a
 
     @property
-    def top_score(self) -> NDArray[np.int64]:
+    def top_score(self) -> IntArray:
         return np.asarray(np.isfinite(self.steps).sum(axis=1))
 
     @property
@@ -95,7 +94,7 @@ class Bank:
         """The `labels` that seem to keep items out of one test."""
         return dependence.enemy_columns(self.labels)
 
-    def take(self, rows: NDArray[np.intp]) -> Self:
+    def take(self, rows: IndexArray) -> Self:
         """The bank with only these rows."""
         return replace(
             self,

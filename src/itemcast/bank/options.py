@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from itemcast.errors import ItemcastError
-from itemcast.tables import column_key, list_some
-from itemcast.tables.columns import shorten
+from itemcast.messages import list_some, shorten
+from itemcast.tables import column_key
 
 NONE = "none"
 """In place of a column: the file has no such thing."""
 
-START_ROLES = ("first_estimate", "prior_mean", "prior_sd")
-ABILITY_ROLES = ("theta", "weight", *START_ROLES)
+PRIOR_ROLES = ("first_estimate", "prior_mean", "prior_sd")
+ABILITY_ROLES = ("theta", "weight", *PRIOR_ROLES)
 ANSWERS = {"repeats": ("merge", "keep"), "attributes": ("labels",)}
 """What `--columns` takes besides roles: words that answer a question about the whole file."""
 RIGHT_OR_WRONG = ("1PL", "2PL", "3PL", "4PL")
@@ -114,7 +114,7 @@ def _role(typed: str, as_in_mirt: bool) -> str:
         return f"intercept{typed[1:]}"
     if re.fullmatch(r"d\d+", typed):
         return f"b{typed[1:]}"
-    if start := [role for role in START_ROLES if column_key(role) == typed]:
+    if start := [role for role in PRIOR_ROLES if column_key(role) == typed]:
         return start[0]
     letter = typed.removeprefix("logit")
     role = {"a1": "a", "g": "c", "u": "d"}.get(letter, letter)

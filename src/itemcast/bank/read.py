@@ -22,7 +22,8 @@ from itemcast.bank.scale import settle_scale
 from itemcast.bank.unread_columns import refuse_overlooked_columns
 from itemcast.errors import ItemcastError, UnknownItemsError
 from itemcast.limits import MAX_ITEMS
-from itemcast.tables import Source, list_some, read_table, source_name
+from itemcast.messages import list_some
+from itemcast.tables import Source, read_table, source_name
 from itemcast.tables.columns import parse_number
 
 
@@ -164,7 +165,7 @@ def _kept_rows(ids: tuple[str, ...], exclude: Iterable[str], name: str) -> list[
         raise UnknownItemsError(
             f"{name} has no item {list_some(unknown)} to exclude. Check the ids."
             + zeros_hint(unknown, ids),
-            unknown,
+            items=unknown,
         )
     if retired and len(retired) == len(present):
         raise ItemcastError(f"every item of {name} is excluded. Exclude fewer.")

@@ -7,9 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from itemcast.arrays import FloatArray
 from itemcast.bank.formats.table import ItemTable
-from itemcast.bank.model import Bank, Floats
-from itemcast.tables import column_key, list_some
+from itemcast.bank.model import Bank
+from itemcast.messages import list_some
+from itemcast.tables import column_key
 
 _FEWEST_TWINS = 3
 _SHARE_OF_TWINS = 0.05
@@ -96,7 +98,7 @@ def question_twins(table: ItemTable, bank: Bank) -> list[str]:
     )
 
 
-def _too_many(bank: Bank, parameters: Floats, twins: int) -> bool:
+def _too_many(bank: Bank, parameters: FloatArray, twins: int) -> bool:
     """More twins than rounding explains. Rasch items often tie."""
     count = len(parameters)
     is_rasch = np.ptp(bank.a) == 0 and np.ptp(bank.c) == 0 and bank.steps.shape[1] == 1
@@ -113,7 +115,7 @@ def _too_many(bank: Bank, parameters: Floats, twins: int) -> bool:
     return bool(2 * sizes[sizes > 1].sum() > count or twins > 3 * by_chance)
 
 
-def _id_stems(ids: tuple[str, ...], parameters: Floats) -> list[str] | None:
+def _id_stems(ids: tuple[str, ...], parameters: FloatArray) -> list[str] | None:
     """M001 for M001_3, if such stems repeat, and always with the same parameters."""
     for pattern in _ID_STEMS:
         stems = [match[1] if (match := pattern.fullmatch(item)) else item for item in ids]
@@ -128,17 +130,17 @@ def _first_rows(keys: Sequence[str]) -> list[int]:
     return [first.setdefault(key, row) for row, key in enumerate(keys)]
 
 
-def _fixes(keys: Sequence[str], parameters: Floats) -> bool:
+def _fixes(keys: Sequence[str], parameters: FloatArray) -> bool:
     return bool((parameters == parameters[_first_rows(keys)]).all())
 
 
-def _parameters(bank: Bank) -> Floats:
+def _parameters(bank: Bank) -> FloatArray:
     steps = np.nan_to_num(bank.steps, nan=np.inf)
     return np.column_stack([bank.models, bank.a, bank.c, bank.d, steps])
 
 
 def _identifying_column(
-    table: ItemTable, parameters: Floats, fewer_than: int | None = None
+    table: ItemTable, parameters: FloatArray, fewer_than: int | None = None
 ) -> str | None:
     """A column of codes whose value fixes the parameters: one that repeats, and not a position."""
     found = []

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from itemcast.arrays import BoolArray
 from itemcast.bank.formats.candidate_columns import (
     FARTHEST_LOGIT,
     candidates,
@@ -10,12 +11,12 @@ from itemcast.bank.formats.candidate_columns import (
     likeliest_role,
 )
 from itemcast.bank.formats.categories import refuse_other_categories
-from itemcast.bank.formats.table import ItemTable, Mask, Parameters
+from itemcast.bank.formats.table import ItemTable, Parameters
 from itemcast.bank.further_steps import refuse_further_steps
 from itemcast.bank.model import Model
 from itemcast.bank.names import role_hinted, role_named
 from itemcast.errors import ItemcastError
-from itemcast.tables import list_some
+from itemcast.messages import list_some
 
 
 def refuse_overlooked_columns(table: ItemTable, items: Parameters) -> tuple[str, ...]:
@@ -30,7 +31,7 @@ def refuse_overlooked_columns(table: ItemTable, items: Parameters) -> tuple[str,
 
 
 def suspect_columns(
-    table: ItemTable, items: Parameters, absent: dict[str, Mask]
+    table: ItemTable, items: Parameters, absent: dict[str, BoolArray]
 ) -> dict[str, list[str]]:
     """The absent roles that each unread column could have."""
     suspects = {
@@ -44,7 +45,10 @@ def suspect_columns(
 
 
 def _question(
-    table: ItemTable, items: Parameters, absent: dict[str, Mask], suspects: dict[str, list[str]]
+    table: ItemTable,
+    items: Parameters,
+    absent: dict[str, BoolArray],
+    suspects: dict[str, list[str]],
 ) -> ItemcastError:
     possible = [role for role in absent if any(role in roles for roles in suspects.values())]
     if len(suspects) == 1:
@@ -66,7 +70,7 @@ def _question(
     return table.error(f"{subject} that no other column gives. Give {', or '.join(choices)}.")
 
 
-def _absent(table: ItemTable, items: Parameters, unstated: Mask) -> dict[str, Mask]:
+def _absent(table: ItemTable, items: Parameters, unstated: BoolArray) -> dict[str, BoolArray]:
     """The roles that no column has, with the items that could need them."""
     plain = unstated & (items.models == Model.LOGISTIC)
     stepped = table.was_read("b1") or table.was_read("intercept1")
@@ -88,7 +92,7 @@ def _absent(table: ItemTable, items: Parameters, unstated: Mask) -> dict[str, Ma
     }
 
 
-def _could_be(table: ItemTable, column: str, role: str, lacking: Mask) -> bool:
+def _could_be(table: ItemTable, column: str, role: str, lacking: BoolArray) -> bool:
     hinted, values = role_hinted(column), table.values(column)
     filled = np.nan_to_num(table.peek(column), posinf=1) != 0
     if not (filled & lacking).any():

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from itemcast.bank.model import Floats
-from itemcast.blueprint.model import Blueprint, Constraint, Indices, Kind, Passages, Rows
+from itemcast.arrays import FloatArray, IndexArray
+from itemcast.blueprint.model import Blueprint, Constraint, Kind, Passages, Rows
 
 
 class Row(NamedTuple):
-    variables: Indices
-    weights: Floats
+    variables: IndexArray
+    weights: FloatArray
     lower: float
     upper: float
 
@@ -32,7 +32,7 @@ def assemble(
 
     lower, upper = np.zeros(width), np.ones(width)
     fewest, most = np.ones(len(passages), np.intp), passages.sizes
-    orders: dict[bool, Floats | None] = {}
+    orders: dict[bool, FloatArray | None] = {}
     rows: list[tuple[int, Row]] = []
     enemies: list[tuple[int, Row]] = []
     for place, each in enumerate(constraints):
@@ -107,7 +107,7 @@ def _linear_rows(each: Constraint, first: int, fixed_length: int | None) -> Iter
             yield _scaled(each.values - each.high, first, -np.inf, 0)
 
 
-def _scaled(weights: Floats, first: int, lower: float, upper: float) -> Row:
+def _scaled(weights: FloatArray, first: int, lower: float, upper: float) -> Row:
     """One tolerance then suits every row, whatever its unit."""
     used = np.flatnonzero(weights)
     unit = np.abs(weights).max(initial=0) or 1.0

@@ -10,12 +10,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from itemcast.arrays import BoolArray, FloatArray, IndexArray
 from itemcast.bank.ids import ID_NAMES, zeros_hint
-from itemcast.bank.model import Bank, Floats
-from itemcast.blueprint.model import Flags, Indices
+from itemcast.bank.model import Bank
 from itemcast.errors import ItemcastError
-from itemcast.tables import list_some, read_numbers
-from itemcast.tables.columns import parse_number, shorten
+from itemcast.messages import list_some, shorten
+from itemcast.tables import read_numbers
+from itemcast.tables.columns import parse_number
 
 TRUTHS = {"true": "1", "false": "0"}
 
@@ -31,7 +32,7 @@ class Column:
     holds_ids: bool = False
 
     @cached_property
-    def numbers(self) -> Floats | None:
+    def numbers(self) -> FloatArray | None:
         """NaN where blank, and TRUE and FALSE as 1 and 0. None for a column of text."""
         cells = [TRUTHS.get(cell.casefold(), cell) for cell in self.cells]
         parsed = [parse_number(cell) for cell in cells]
@@ -47,7 +48,7 @@ class Column:
         return np.concatenate([live, np.array(parsed[self.live :], float)])
 
     @cached_property
-    def rows_of(self) -> dict[str, Indices]:
+    def rows_of(self) -> dict[str, IndexArray]:
         """The rows that hold each text."""
         rows: dict[str, list[int]] = {}
         for row, cell in enumerate(self.cells):
@@ -62,7 +63,7 @@ class Column:
             found.setdefault(_plain(cell), []).append(cell)
         return found
 
-    def as_numbers(self) -> Floats:
+    def as_numbers(self) -> FloatArray:
         if self.numbers is not None:
             return self.numbers
         row = next((n for n, cell in enumerate(self.cells) if parse_number(cell) is None), 0)
@@ -71,18 +72,18 @@ class Column:
             f"{shorten(self.ids[row])}."
         )
 
-    def missing(self) -> Flags:
+    def missing(self) -> BoolArray:
         if self.numbers is not None:
             return np.isnan(self.numbers)
         return self.holding(["", "NA"])
 
-    def holding(self, texts: Sequence[str]) -> Flags:
+    def holding(self, texts: Sequence[str]) -> BoolArray:
         found = np.zeros(len(self.cells), bool)
         for text in texts:
             found[self.rows_of.get(text, [])] = True
         return found
 
-    def among(self, texts: Sequence[str]) -> Flags:
+    def among(self, texts: Sequence[str]) -> BoolArray:
         """Which cells are one of these texts, in any letter case where that is unambiguous."""
         meant, wanted = [], set(texts)
         for text in texts:
@@ -97,7 +98,7 @@ class Column:
             meant += alike
         return self.holding(meant)
 
-    def refuse_codes(self, wanted: Floats) -> None:
+    def refuse_codes(self, wanted: FloatArray) -> None:
         """As codes, 1.1 and 1.10 differ, so they can't both be taken for one of these numbers."""
         numbers, spellings = self.as_numbers(), defaultdict(list)
         for first, *_ in self.spellings.values():

@@ -14,7 +14,7 @@ from itemcast.blueprint.resolve import resolve_row
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_BLUEPRINT_ITEMS, MAX_ENEMY_GROUPS, MAX_LINEAR_ROWS, MAX_PASSAGES
-from itemcast.tables import list_some
+from itemcast.messages import list_some
 
 
 def build_blueprint(bank: Bank, design: Design, *, feasible: bool = True) -> Blueprint | None:

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from itemcast.bank.model import Floats
-from itemcast.blueprint.model import STAND_ALONE, TOLERANCE, Blueprint, Constraint, Flags, Kind
+from itemcast.arrays import BoolArray, FloatArray, IntArray
+from itemcast.blueprint.model import STAND_ALONE, TOLERANCE, Blueprint, Constraint, Kind
 
 Tests = NDArray[np.integer]
 """One row a test: the bank rows of its items as they were given, padded with −1."""
@@ -33,10 +33,10 @@ class Values:
     as for a mean over passages in a test without any.
     """
 
-    least: Floats
-    most: Floats
-    broken: Flags
-    binding: Flags
+    least: FloatArray
+    most: FloatArray
+    broken: BoolArray
+    binding: BoolArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +47,10 @@ class Compliance:
     tests: int
     violations: int
     """How many tests broke any constraint."""
-    least: Floats
-    most: Floats
-    broken: NDArray[np.int64]
-    binding: NDArray[np.int64]
+    least: FloatArray
+    most: FloatArray
+    broken: IntArray
+    binding: IntArray
 
     def __add__(self, other: Self) -> "Compliance":
         return Compliance(
@@ -173,7 +173,7 @@ class Checker:
         return by_group.T.tocsr(), first_group
 
 
-def _amounts(row: Constraint) -> Floats:
+def _amounts(row: Constraint) -> FloatArray:
     if row.kind in (Kind.SUM, Kind.MEAN) and row.values is not None and len(row.groups[0]):
         return row.values[row.groups[0]]
     return np.zeros(1)
@@ -186,7 +186,7 @@ def _tally(places: Tests, width: int) -> csr_array:
     return csr_array((np.ones(starts[-1]), places[held], starts), shape=(len(places), width))
 
 
-def _steps_back(row: Constraint, tests: Tests, passage: Tests, seen: Flags) -> NDArray[np.int64]:
+def _steps_back(row: Constraint, tests: Tests, passage: Tests, seen: BoolArray) -> IntArray:
     in_passage = passage != STAND_ALONE
     continues = in_passage & (np.diff(passage, axis=1, prepend=STAND_ALONE) == 0)
     if row.values is None:
@@ -198,6 +198,6 @@ def _steps_back(row: Constraint, tests: Tests, passage: Tests, seen: Flags) -> N
     return np.asarray(falls_within.sum(axis=1) + _falls(np.where(in_passage, np.nan, ranks[tests])))
 
 
-def _falls(ranks: Floats) -> NDArray[np.int64]:
+def _falls(ranks: FloatArray) -> IntArray:
     """How many ranks are below an earlier one. NaN is skipped."""
     return np.asarray((ranks < np.fmax.accumulate(ranks, axis=1)).sum(axis=1))

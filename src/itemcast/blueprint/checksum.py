@@ -4,12 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from itemcast.arrays import IndexArray
 from itemcast.bank.checksums import checksum
 from itemcast.blueprint.highs import all_rows
-from itemcast.blueprint.model import Blueprint, Indices
+from itemcast.blueprint.model import Blueprint
 
 
-def blueprint_checksum(blueprint: Blueprint, items: Indices) -> str:
+def blueprint_checksum(blueprint: Blueprint, items: IndexArray) -> str:
     """Of what the rows mean, whatever their wording and their order."""
     passages = np.argsort(blueprint.passages.ids)
     variables = np.concatenate([items, blueprint.item_count + passages])

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.blueprint.attributes import TRUTHS, Column
 from itemcast.errors import ItemcastError
-from itemcast.tables.columns import parse_number, shorten
+from itemcast.messages import shorten
+from itemcast.tables.columns import parse_number
 
 
 class Constant(NamedTuple):
@@ -21,7 +22,7 @@ class Constant(NamedTuple):
         return cls(text, parse_number(TRUTHS.get(text.casefold(), text)))
 
 
-Value = Column | Constant | Floats
+Value = Column | Constant | FloatArray
 
 COMPARISONS = {
     **{"==": np.equal, "!=": np.not_equal, "<": np.less, "<=": np.less_equal},
@@ -29,7 +30,7 @@ COMPARISONS = {
 }
 
 
-def numbers(value: Value) -> Floats:
+def numbers(value: Value) -> FloatArray:
     if isinstance(value, Column):
         return value.as_numbers()
     if not isinstance(value, Constant):
@@ -39,7 +40,7 @@ def numbers(value: Value) -> Floats:
     return np.array(value.number)
 
 
-def truth(value: Value) -> Floats:
+def truth(value: Value) -> FloatArray:
     # DOK == 1 | 2 is true of everything in R, which is never what was meant.
     if not isinstance(value, Constant) and not _is_text(value):
         found = numbers(value)
@@ -50,20 +51,20 @@ def truth(value: Value) -> Floats:
     )
 
 
-def both(left: Floats, right: Floats) -> Floats:
+def both(left: FloatArray, right: FloatArray) -> FloatArray:
     return np.where((left == 0) | (right == 0), 0.0, left * right)
 
 
-def either(left: Floats, right: Floats) -> Floats:
+def either(left: FloatArray, right: FloatArray) -> FloatArray:
     return 1 - both(1 - left, 1 - right)
 
 
-def missing(value: Value) -> Floats:
+def missing(value: Value) -> FloatArray:
     blank = value.missing() if isinstance(value, Column) else np.isnan(numbers(value))
     return blank.astype(float)
 
 
-def compare(left: Value, sign: str, right: Value) -> Floats:
+def compare(left: Value, sign: str, right: Value) -> FloatArray:
     if sign in ("==", "!=") and (_is_text(left) or _is_text(right)):
         equal = _same_text(left, right) if _is_text(left) else _same_text(right, left)
         return equal if sign == "==" else 1 - equal
@@ -74,7 +75,7 @@ def compare(left: Value, sign: str, right: Value) -> Floats:
     return np.where(np.isnan(one) | np.isnan(other), np.nan, COMPARISONS[sign](one, other))
 
 
-def among(value: Value, choices: Sequence[Constant]) -> Floats:
+def among(value: Value, choices: Sequence[Constant]) -> FloatArray:
     if isinstance(value, Column) and value.numbers is None:
         return value.among([choice.text for choice in choices]).astype(float)
     found, wanted = numbers(value), np.array([numbers(choice) for choice in choices])
@@ -87,7 +88,7 @@ def _is_text(value: Value) -> bool:
     return isinstance(value, Column) and value.numbers is None
 
 
-def _same_text(column: Value, other: Value) -> Floats:
+def _same_text(column: Value, other: Value) -> FloatArray:
     assert isinstance(column, Column)
     if isinstance(other, Column):
         return np.equal(column.cells, other.cells) * 1.0

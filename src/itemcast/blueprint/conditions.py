@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.blueprint.attributes import Attributes
 from itemcast.blueprint.comparisons import (
     COMPARISONS,
@@ -21,9 +21,9 @@ from itemcast.blueprint.comparisons import (
 from itemcast.blueprint.tokens import Token, tokens_of
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_CONDITION_DEPTH, MAX_CONDITION_LENGTH
-from itemcast.tables.columns import shorten
+from itemcast.messages import shorten
 
-_FUNCTIONS: dict[str, Callable[[Value], Floats]] = {
+_FUNCTIONS: dict[str, Callable[[Value], FloatArray]] = {
     **dict.fromkeys(("is.na", "isna", "isnull", "isnan"), missing),
     **dict.fromkeys(("notna", "notnull"), lambda value: 1 - missing(value)),
     "abs": lambda value: np.abs(numbers(value)),
@@ -33,7 +33,7 @@ _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _BLANK_WORDS = ("na", "nan", "none")
 
 
-def evaluate(condition: str, attributes: Attributes) -> Floats:
+def evaluate(condition: str, attributes: Attributes) -> FloatArray:
     """For each row: 1 if it matches, 0 if not, and NaN if a blank leaves that open."""
     parser = _Parser(tokens_of(condition), attributes)
     with np.errstate(all="ignore"):

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.blueprint.assemble import assemble
 from itemcast.blueprint.highs import (
     NO_CONSTRAINT,
@@ -47,7 +47,7 @@ def require_feasible(blueprint: Blueprint) -> None:
 
 def conflict(
     blueprint: Blueprint,
-    upper: Floats | None = None,
+    upper: FloatArray | None = None,
     *,
     relaxed: bool = False,
     suspects: Sequence[Sequence[Constraint]] = (),
@@ -98,7 +98,7 @@ def _needed(
     return _needed(kept + late, early, leave_none, kept_more=bool(late)) + late
 
 
-def _proof(blueprint: Blueprint, ceiling: Floats) -> Places | None:
+def _proof(blueprint: Blueprint, ceiling: FloatArray) -> Places | None:
     """If even fractions of items can't meet the blueprint, the constraints that may show it."""
     bounding = [
         place

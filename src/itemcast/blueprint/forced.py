@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IndexArray
 from itemcast.blueprint.conflicts import SECONDS_TO_DECIDE, conflict, require_feasible
 from itemcast.blueprint.highs import HighsModel, all_rows, linear_program, solve
-from itemcast.blueprint.model import Blueprint, Constraint, Indices, Kind
+from itemcast.blueprint.model import Blueprint, Constraint, Kind
 
 _JUST_BELOW = 1 - 1e-5
 
@@ -74,7 +74,7 @@ def least_cap(blueprint: Blueprint, forced: tuple[Forced, ...]) -> LeastCap:
 
 
 def rows_against(
-    blueprint: Blueprint, forced: tuple[Forced, ...], caps: Floats
+    blueprint: Blueprint, forced: tuple[Forced, ...], caps: FloatArray
 ) -> tuple[Constraint, ...]:
     """Any rows by which no mixture of tests keeps every unforced variable below its own cap."""
     ceiling = np.where(caps < 1, caps * _JUST_BELOW, 1)
@@ -85,7 +85,7 @@ def rows_against(
     return conflict(blueprint, ceiling, relaxed=True)
 
 
-def _in_every_test(blueprint: Blueprint) -> Indices:
+def _in_every_test(blueprint: Blueprint) -> IndexArray:
     """Each test that avoids some of the candidates clears them, until no test can."""
     model = HighsModel(blueprint)
     test = model.any_test(SECONDS_TO_DECIDE)

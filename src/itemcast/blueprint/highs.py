@@ -4,9 +4,9 @@ import highspy
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import BoolArray, FloatArray
 from itemcast.blueprint.assemble import Row, stack
-from itemcast.blueprint.model import STAND_ALONE, TOLERANCE, Blueprint, Flags, Kind, Rows
+from itemcast.blueprint.model import STAND_ALONE, TOLERANCE, Blueprint, Kind, Rows
 from itemcast.errors import ItemcastError
 
 NO_CONSTRAINT = -1
@@ -41,11 +41,11 @@ class HighsModel:
 
     def best_test(
         self,
-        objective: Floats,
-        lower: Floats | None = None,
-        upper: Floats | None = None,
+        objective: FloatArray,
+        lower: FloatArray | None = None,
+        upper: FloatArray | None = None,
         lengths: tuple[int, int] | None = None,
-    ) -> Flags | None:
+    ) -> BoolArray | None:
         """The variables of the test with the largest objective, or None if there is no test.
 
         Each array covers the items, or all the variables. `lower` and `upper` tighten the
@@ -64,8 +64,8 @@ class HighsModel:
         return np.array(highs.getSolution().col_value) > 0.5 if solve(highs) else None
 
     def any_test(
-        self, seconds: float, upper: Floats | None = None, leaning: Floats | None = None
-    ) -> Flags | None:
+        self, seconds: float, upper: FloatArray | None = None, leaning: FloatArray | None = None
+    ) -> BoolArray | None:
         """The first test that the search for a large `leaning` comes to, or None if none exists."""
         self.highs.setOptionValue("mip_max_improving_sols", 1)
         self.highs.setOptionValue("time_limit", self.highs.getRunTime() + seconds)
@@ -75,7 +75,7 @@ class HighsModel:
             self.highs.setOptionValue("mip_max_improving_sols", highspy.kHighsIInf)
             self.highs.setOptionValue("time_limit", np.inf)
 
-    def _padded(self, values: Floats | None, otherwise: float) -> Floats:
+    def _padded(self, values: FloatArray | None, otherwise: float) -> FloatArray:
         padded = np.full(len(self._variables), otherwise, float)
         if values is not None:
             padded[: len(values)] = values
@@ -96,7 +96,7 @@ def solve(highs: highspy.Highs) -> bool:
     return True
 
 
-def linear_program(rows: Rows, lower: Floats, upper: Floats) -> highspy.Highs:
+def linear_program(rows: Rows, lower: FloatArray, upper: FloatArray) -> highspy.Highs:
     """Continuous variables within these rows and bounds, with no objective yet."""
     highs = highspy.Highs()
     for option, value in _OPTIONS.items():

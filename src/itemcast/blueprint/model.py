@@ -8,15 +8,12 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IndexArray
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 STAND_ALONE = -1
 TOLERANCE = 1e-9
@@ -45,11 +42,11 @@ class Constraint:
     kind: Kind
     on_passages: bool
     """Whether `groups` and `values` index passages, or else items. PER_PASSAGE is on passages."""
-    groups: tuple[Indices, ...]
+    groups: tuple[IndexArray, ...]
     """What the row matches. There is one group, unless it counts each value of a column."""
     low: float = -np.inf
     high: float = np.inf
-    values: Floats | None = None
+    values: FloatArray | None = None
     """For every item or passage: what SUM and MEAN add (0 if unmatched), or its rank in ORDER."""
     group_names: tuple[str, ...] = ()
     """Each group's value, in a row that counts each value of a column."""
@@ -63,14 +60,14 @@ class Passages:
     """Which passage each item belongs to. Every passage has an item in the bank."""
 
     ids: tuple[str, ...]
-    of_item: Indices
+    of_item: IndexArray
     """A place in `ids`, or STAND_ALONE."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @property
-    def sizes(self) -> Indices:
+    def sizes(self) -> IndexArray:
         return np.bincount(self.of_item[self.of_item != STAND_ALONE], minlength=len(self))
 
 
@@ -79,9 +76,9 @@ class Rows:
     """lower ≤ matrix @ variables ≤ upper. A side with no bound is infinite."""
 
     matrix: "csr_array"
-    lower: Floats
-    upper: Floats
-    constraint: Indices
+    lower: FloatArray
+    upper: FloatArray
+    constraint: IndexArray
     """Each row's place in `Blueprint.constraints`."""
 
     def __len__(self) -> int:
@@ -110,17 +107,17 @@ class Blueprint:
     """Counts, sums, means and all-or-none, each scaled to a largest coefficient of 1."""
     enemies: Rows
     """One row of ones a group, of items or of passages, with an upper bound of 1."""
-    lower: Floats
+    lower: FloatArray
     """Of each variable: 1 if included, or else 0."""
-    upper: Floats
+    upper: FloatArray
     """Of each variable: 0 if excluded, as an excluded passage's items are, or else 1."""
-    passage_min: Indices
+    passage_min: IndexArray
     """At least 1, so z_s = 1 only if the passage is seen. It may exceed `passage_max`."""
-    passage_max: Indices
+    passage_max: IndexArray
     """At most the passage's size."""
-    item_order: Floats | None
+    item_order: FloatArray | None
     """Each item's rank, from 0, in the Order column; None without such a row."""
-    passage_order: Floats | None
+    passage_order: FloatArray | None
 
     @property
     def item_count(self) -> int:

@@ -12,7 +12,8 @@ from itemcast.blueprint.model import STAND_ALONE, Constraint, Kind, Passages, bo
 from itemcast.design.constraints import PASSAGE_COLUMNS, read_bound
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
-from itemcast.tables import find_column, list_some
+from itemcast.messages import list_some
+from itemcast.tables import find_column
 
 _NO_PASSAGE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-", ".")
 

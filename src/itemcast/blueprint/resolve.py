@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IndexArray
 from itemcast.blueprint.attributes import Attributes, Column
 from itemcast.blueprint.conditions import evaluate
-from itemcast.blueprint.model import Constraint, Indices, Kind, bounds_text
+from itemcast.blueprint.model import Constraint, Kind, bounds_text
 from itemcast.design.rows import ConstraintRow, RowType
 from itemcast.errors import ItemcastError
-from itemcast.tables.columns import shorten
+from itemcast.messages import shorten
 
 _NAME = re.compile(r"`[^`]+`|[\w.\- ]+")
 _SUMMED = re.compile(r"(?P<name>[^,\[]*)(?:,(?P<after>.*)|\[(?P<within>.*)\])?", re.DOTALL)
@@ -86,7 +86,7 @@ def _is_column(condition: str, among: Attributes) -> bool:
     return bool(_NAME.fullmatch(condition)) and condition in among
 
 
-def _matches(condition: str, among: Attributes, least: int) -> Indices:
+def _matches(condition: str, among: Attributes, least: int) -> IndexArray:
     """Retired rows count towards `least`, so that retiring an item breaks no row."""
     matched = evaluate(condition, among) == 1
     if not matched.any():
@@ -97,7 +97,7 @@ def _matches(condition: str, among: Attributes, least: int) -> Indices:
     return np.flatnonzero(matched[: among.live])
 
 
-def _by_value(column: Column) -> dict[str, Indices]:
+def _by_value(column: Column) -> dict[str, IndexArray]:
     """As in TestDesign, a blank is a value in a column of text, and NA is none.
 
     A value whose items are all retired keeps its group, so that its lower bound still counts.
@@ -117,7 +117,7 @@ def _by_value(column: Column) -> dict[str, Indices]:
     return groups
 
 
-def _summed(condition: str, kind: Kind, among: Attributes) -> tuple[str, Indices, Floats]:
+def _summed(condition: str, kind: Kind, among: Attributes) -> tuple[str, IndexArray, FloatArray]:
     """The row in words, what it matches, and what each item or passage adds."""
     parts = _SUMMED.fullmatch(condition)
     if parts is None or not _NAME.fullmatch(parts["name"]):
@@ -144,7 +144,7 @@ def _summed(condition: str, kind: Kind, among: Attributes) -> tuple[str, Indices
     return what, matched, values
 
 
-def _ranks(column: Column) -> Floats:
+def _ranks(column: Column) -> FloatArray:
     if len(blank := np.flatnonzero(column.missing()[: column.live])):
         raise ItemcastError(
             f"{column.name} is blank for {shorten(column.ids[blank[0]])}. Put a value there."

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_CONDITION_LENGTH
-from itemcast.tables.columns import shorten
+from itemcast.messages import shorten
 
 
 class Token(NamedTuple):

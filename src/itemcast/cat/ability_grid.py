@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from itemcast.bank.model import Bank, Floats
-from itemcast.cat.compiled.draws import draw_abilities
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.cat.compiled.weighting import Weighting
 from itemcast.cat.items import information
 from itemcast.cat.quadrature import log_likelihoods, whole_vectors
 from itemcast.design.model import Design
-from itemcast.population.model import Population
 
 SPREAD = 3
 """The usual range reaches this many SDs from the mean, which holds 99.7% of a normal population."""
@@ -27,13 +26,13 @@ def ability_range(design: Design) -> tuple[float, float]:
     if design.ability_range is not None:
         return design.ability_range
     centre = design.prior_mean if design.has_prior else sum(design.bounds) / 2
-    low, high = Population(design).quantiles(np.array([_TAIL, 1 - _TAIL])).round(3)
+    low, high = design.population.quantiles(np.array([_TAIL, 1 - _TAIL])).round(3)
     reached = (centre - SPREAD, centre + SPREAD, *(design.cut or ()))
     low, high = min(low, *reached), max(high, *reached)
     return floor(round(10 * low, 6)) / 10, ceil(round(10 * high, 6)) / 10
 
 
-def evenly_spaced(low: float, high: float, widest_step: float) -> Floats:
+def evenly_spaced(low: float, high: float, widest_step: float) -> FloatArray:
     """Both ends included. The step is a tenth, doubled or halved, if the ends allow."""
     step = 0.1 * 2.0 ** floor(np.log2(widest_step / 0.1))
     return np.linspace(low, high, max(2, ceil(round((high - low) / step, 6))) + 1).round(9)
@@ -43,30 +42,29 @@ def evenly_spaced(low: float, high: float, widest_step: float) -> Floats:
 class AbilityGrid:
     """Only for examinees who share one start: selection must see nothing of θ but answers."""
 
-    abilities: Floats
-    shares: Floats
+    abilities: FloatArray
+    shares: FloatArray
     """The chance that an examinee is drawn at each."""
     weighting: Weighting
+    is_normal = False
 
     @classmethod
-    def of(cls, bank: Bank, design: Design, abilities: Floats) -> Self:
-        assert not design.has_starts
+    def of(cls, bank: Bank, design: Design, abilities: FloatArray) -> Self:
+        assert not design.has_examinee_priors
         shares = _shares(bank, design, abilities)
         padding = (0, whole_vectors(len(abilities)) - len(abilities))
         nodes = np.pad(abilities, padding, mode="edge")
         log_shares = np.pad(np.log(shares), padding, constant_values=-np.inf).astype(np.float32)
         return cls(abilities, shares, Weighting(nodes, log_shares, log_likelihoods(bank, nodes)))
 
-    def draw(self, cohort_key: np.uint64, examinees: range) -> Floats:
-        draws = np.empty(len(examinees))
-        draw_abilities(cohort_key, examinees.start, False, draws)
+    def abilities_for(self, draws: FloatArray) -> FloatArray:
         return np.asarray(self.abilities[self.shares.cumsum()[:-1].searchsorted(draws, "right")])
 
-    def starts(self, cohort_key: np.uint64, examinees: range) -> Floats | None:
+    def priors_for(self, draws: FloatArray) -> FloatArray | None:
         return None
 
 
-def _shares(bank: Bank, design: Design, abilities: Floats) -> Floats:
+def _shares(bank: Bank, design: Design, abilities: FloatArray) -> FloatArray:
     """Chances under which the sample tells about as much of one ability as of another.
 
     A test speaks for the abilities within its SE, so examinees are needed in proportion to 1 / SE.

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import BoolArray, FloatArray, IndexArray, IntArray
+from itemcast.bank.model import Bank
 from itemcast.cat.compiled.estimation import RUNNING
 from itemcast.cat.compiled.linking import pin
 from itemcast.cat.compiled.selection import Items, Ranking
@@ -16,6 +17,7 @@ from itemcast.cat.compiled.state import SITTING, Scratch, State
 from itemcast.cat.compiled.steps import Tables
 from itemcast.cat.content import content_sequence
 from itemcast.cat.items import parameter_table
+from itemcast.cat.quadrature import PriorRange
 from itemcast.cat.ranking import build_ranking
 from itemcast.cat.rules import aims, build_estimators, build_rules
 from itemcast.cat.scan import SCANNED, build_scan
@@ -25,7 +27,6 @@ from itemcast.design.caps import item_caps
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
-from itemcast.population.priors import StartRange, listed_starts
 
 if TYPE_CHECKING:
     from itemcast.blueprint.forced import Forced
@@ -37,15 +38,15 @@ if TYPE_CHECKING:
 class AdaptiveTest:
     """One bank under one design, for examinees with the design's starts or any in `starts`."""
 
-    def __init__(self, bank: Bank, design: Design, starts: StartRange | None = None) -> None:
+    def __init__(self, bank: Bank, design: Design, starts: PriorRange | None = None) -> None:
         self.bank, self.design = bank, design
         self.content = content_sequence(bank, design)
         self.strata = strata_of(bank, design, self.content)
         self.item_keys = item_keys(bank.ids)
         self.top_score: list[int] = bank.top_score.tolist()
-        if starts is None and (listed := listed_starts(design)) is not None:
-            starts = StartRange.covering(design, listed)
-        self.start_range = starts
+        if starts is None and (listed := design.population.priors) is not None:
+            starts = PriorRange.covering(design, listed)
+        self.prior_range = starts
         parameters = parameter_table(bank)
         self.ranked_in = self.content.of_item * stratum_count(design) + self.strata
         self.identical = number_alike(parameters, self.ranked_in)
@@ -115,7 +116,7 @@ class AdaptiveTest:
             enemies=self.enemies.lists if self.enemies else None,
         )
 
-    def short_area(self, sure: NDArray[np.bool_]) -> int | None:
+    def short_area(self, sure: BoolArray) -> int | None:
         """An area that might run out, if only these items are sure to be accepted.
 
         A shadow test never does, since it takes ineligible items when it must.
@@ -127,9 +128,7 @@ class AdaptiveTest:
         supply = np.bincount(self.content.of_item[sure], minlength=len(self.content.targets))
         return next(iter(np.flatnonzero(supply < self.content.quotas).tolist()), None)
 
-    def enough_certain(
-        self, certain: NDArray[np.bool_], order: NDArray[np.intp]
-    ) -> NDArray[np.bool_]:
+    def enough_certain(self, certain: BoolArray, order: IndexArray) -> BoolArray:
         """These items and more, taken in this order, such that k = 1 for them lets nobody run out.
 
         Identical items are taken together.
@@ -192,11 +191,11 @@ class AdaptiveTest:
                 "row: a shadow test plans ahead, and never runs out."
             )
 
-    def _items_under(self, ties: TieRule, parameters: Floats) -> Items:
+    def _items_under(self, ties: TieRule, parameters: FloatArray) -> Items:
         twins = find_twins(self._tied, self.item_keys, ties == "random")
         return Items(parameters, self.item_keys, twins, ties == "random")
 
-    def _depth_under(self, k: Floats) -> NDArray[np.int64]:
+    def _depth_under(self, k: FloatArray) -> IntArray:
         """By area and stratum: more items than nearly any test goes through, at the lowest k.
 
         This only decides speed, since a plain scan serves any pick past the ranking's end.
@@ -211,7 +210,7 @@ class AdaptiveTest:
         ]
         return np.asarray(np.repeat(draws, stratum_count(self.design)) + self.design.group_size)
 
-    def _rank(self, depth: NDArray[np.int64]) -> None:
+    def _rank(self, depth: IntArray) -> None:
         heads = np.unique(self._items.twins.head)
         by_area = [heads[self.ranked_in[heads] == area] for area in range(len(depth))]
         self._ranking: Ranking = build_ranking(
@@ -230,7 +229,7 @@ def _check_ties(ties: TieRule) -> None:
         )
 
 
-def checked_k(k: ArrayLike, bank: Bank) -> Floats:
+def checked_k(k: ArrayLike, bank: Bank) -> FloatArray:
     rates = np.array(k, dtype=float)
     if rates.shape != (len(bank),) or not ((rates >= 0) & (rates <= 1)).all():
         raise ItemcastError(f"k must be {len(bank)} numbers from 0 to 1, one an item")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.blueprint.model import STAND_ALONE
 from itemcast.cat.ability_grid import NO_WEIGHTING, AbilityGrid
 from itemcast.cat.adaptive_test import AdaptiveTest
@@ -86,14 +86,14 @@ class BlockRunner:
         abilities, out = self.test(cohort, examinees)
         return Outcomes(abilities, out.estimates, out.standard_errors, out.lengths, out.endings)
 
-    def starts(self, cohort: Cohort, examinees: range) -> Floats:
-        """One row an examinee, which is empty unless they have starts of their own."""
-        design, within = self._test.design, self._test.start_range
-        own = cohort.population.starts(cohort_key(design.seed, cohort.stream), examinees)
-        if own is None:
-            return np.empty((len(examinees), 0))
+    def draw(self, cohort: Cohort, examinees: range) -> tuple[FloatArray, FloatArray]:
+        """Abilities, and one row of priors an examinee, which is empty if they share one."""
+        design, within = self._test.design, self._test.prior_range
+        abilities, priors = cohort.draw(design.seed, examinees)
+        if priors is None:
+            return abilities, np.empty((len(examinees), 0))
         assert within is not None
-        return within.holding(design, own)
+        return abilities, within.holding(design, priors)
 
     def _checked(self, cohort: Cohort, examinees: range) -> int:
         """How many of these tests to check. With enemies alone, checking is slower than testing."""
@@ -104,12 +104,11 @@ class BlockRunner:
 
     def test(
         self, cohort: Cohort, examinees: range, traced: bool = False
-    ) -> tuple[Floats, Outcome]:
+    ) -> tuple[FloatArray, Outcome]:
         if not hasattr(self._thread, "lanes"):
             self._thread.lanes = self._test.new_state(LANES)
         key = cohort_key(self._test.design.seed, cohort.stream)
-        abilities = cohort.population.draw(key, examinees)
-        starts = self.starts(cohort, examinees)
+        abilities, starts = self.draw(cohort, examinees)
         weighting = getattr(cohort.population, "weighting", NO_WEIGHTING)
         sitting_lanes, scores = np.empty((2, LANES), np.uintp)
         answers = np.empty((LANES, self._test.design.length), np.uintp)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from itemcast.arrays import FloatArray
 from itemcast.cat.ability_grid import AbilityGrid
+from itemcast.cat.compiled.draws import draw_abilities
 from itemcast.population.model import Population
 
 Stream = int | tuple[int, ...]
@@ -30,6 +32,12 @@ class Cohort(NamedTuple):
     stream: Stream
     retake: bool = False
     """The same people in a second sitting, with other answers and other draws."""
+
+    def draw(self, seed: int, examinees: range) -> tuple[FloatArray, FloatArray | None]:
+        """These examinees' abilities and, if they have their own, their priors."""
+        draws, population = np.empty(len(examinees)), self.population
+        draw_abilities(cohort_key(seed, self.stream), examinees.start, population.is_normal, draws)
+        return population.abilities_for(draws), population.priors_for(draws)
 
 
 def cohort_key(seed: int, stream: Stream) -> np.uint64:

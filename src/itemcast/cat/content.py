@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import NDArray
 
+from itemcast.arrays import FloatArray, IntArray
 from itemcast.bank.model import Bank
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
@@ -17,16 +17,16 @@ class ContentSequence:
 
     names: tuple[str, ...]
     """Empty without content balancing, when the whole bank is one area."""
-    targets: NDArray[np.float64]
-    of_item: NDArray[np.int64]
-    at_position: NDArray[np.int64]
+    targets: FloatArray
+    of_item: IntArray
+    at_position: IntArray
 
     @property
-    def sizes(self) -> NDArray[np.int64]:
+    def sizes(self) -> IntArray:
         return np.bincount(self.of_item, minlength=len(self.targets))
 
     @property
-    def quotas(self) -> NDArray[np.int64]:
+    def quotas(self) -> IntArray:
         """The items that each area supplies to a test of full length."""
         return np.bincount(self.at_position, minlength=len(self.targets))
 
@@ -54,7 +54,7 @@ def content_sequence(bank: Bank, design: Design) -> ContentSequence:
     return content
 
 
-def _area_order(shares: list[Fraction], length: int) -> NDArray[np.int64]:
+def _area_order(shares: list[Fraction], length: int) -> IntArray:
     """The area with the largest deficit (target less share so far) goes next, the first on ties."""
     given = [0] * len(shares)
     wanted = [area for area, share in enumerate(shares) if share > 0]
@@ -66,7 +66,7 @@ def _area_order(shares: list[Fraction], length: int) -> NDArray[np.int64]:
     return np.array(order, np.int64)
 
 
-def _areas_of_items(bank: Bank, column: str, names: list[str]) -> NDArray[np.int64]:
+def _areas_of_items(bank: Bank, column: str, names: list[str]) -> IntArray:
     labels = bank.labels.get(column.strip().lower())
     if labels is None:
         others = ", ".join(bank.labels) or "none"

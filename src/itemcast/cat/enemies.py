@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from itemcast.blueprint.model import Flags, Indices
+from itemcast.arrays import BoolArray, IndexArray
 from itemcast.cat.compiled.steps import EnemyLists
 from itemcast.cat.content import ContentSequence
 
 
-def _rows(matrix: csr_array) -> list[Indices]:
+def _rows(matrix: csr_array) -> list[IndexArray]:
     return np.split(matrix.indices, matrix.indptr[1:-1])[: matrix.shape[0]]
 
 
@@ -56,7 +56,7 @@ class Enemies:
         self._contested = counts > 0
         self._fewest_first = np.lexsort((keys, counts))
 
-    def short_area(self, sure: Flags) -> int | None:
+    def short_area(self, sure: BoolArray) -> int | None:
         """An area that might run out, if only these items are sure to be accepted."""
         for area in np.flatnonzero(self._content.quotas).tolist():
             reserve = sure & (self._content.of_item == area)
@@ -64,7 +64,7 @@ class Enemies:
                 return int(area)
         return None
 
-    def _outlasts(self, reserve: Flags, area: int) -> bool:
+    def _outlasts(self, reserve: BoolArray, area: int) -> bool:
         """Whether the items given before the area's last position can't remove all of these."""
         content = self._content
         removes = np.where(self._contested, self._rivals @ reserve.astype(float), reserve)
@@ -75,7 +75,7 @@ class Enemies:
         )
         return bool(reserve.sum() > most)
 
-    def _apart(self, reserve: Flags) -> Flags:
+    def _apart(self, reserve: BoolArray) -> BoolArray:
         """Some of these items, such that no item given removes two of them."""
         kept, taken = reserve & ~self._contested, np.zeros(len(reserve), bool)
         for item in self._fewest_first[(reserve & self._contested)[self._fewest_first]]:

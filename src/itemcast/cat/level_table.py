@@ -6,9 +6,8 @@ from math import nan
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IntArray
 from itemcast.cat.decisions import levels
 
 
@@ -16,10 +15,10 @@ from itemcast.cat.decisions import levels
 class LevelTable:
     """Examinees by two levels of theirs, such as the true one and the one given."""
 
-    counts: NDArray[np.int64]
+    counts: IntArray
 
     @classmethod
-    def of(cls, first: Floats, second: Floats, cuts: Sequence[float]) -> Self:
+    def of(cls, first: FloatArray, second: FloatArray, cuts: Sequence[float]) -> Self:
         size = len(cuts) + 1
         cells = levels(first, cuts) * size + levels(second, cuts)
         return cls(np.bincount(cells, minlength=size * size).reshape(size, size))
@@ -33,7 +32,7 @@ class LevelTable:
         return type(self)(np.add.reduceat(np.add.reduceat(self.counts, sides), sides, axis=1))
 
     @property
-    def shares(self) -> Floats:
+    def shares(self) -> FloatArray:
         return np.asarray(self.counts / self.counts.sum())
 
     @property

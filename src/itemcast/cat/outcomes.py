@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IntArray
 from itemcast.design.model import Design
 
 ENDINGS = ("length", "se", "confidence", "blueprint")
@@ -15,11 +15,11 @@ ENDINGS = ("length", "se", "confidence", "blueprint")
 class Outcomes(NamedTuple):
     """By examinee, in θ."""
 
-    abilities: Floats
-    estimates: Floats
-    standard_errors: Floats
+    abilities: FloatArray
+    estimates: FloatArray
+    standard_errors: FloatArray
     """Of the final score."""
-    lengths: NDArray[np.int64]
+    lengths: IntArray
     endings: NDArray[np.uint8]
 
     @classmethod

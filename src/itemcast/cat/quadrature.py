@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from math import ceil, inf, sqrt
+from math import ceil, floor, inf, log2, sqrt
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Bank, Floats, Model
+from itemcast.arrays import Float32Array, FloatArray
+from itemcast.bank.model import Bank, Model
 from itemcast.cat.compiled.estimation import (
     MARGIN,
     MODE,
     POSTERIOR_MEAN,
     WEIGHTED_MODE,
     Estimator,
-    Singles,
     fill_start,
 )
 from itemcast.cat.compiled.linking import pin
@@ -23,7 +24,7 @@ from itemcast.cat.items import Curves, curves, parameter_table, sharpness
 from itemcast.design.fields import WITH_PRIOR, EstimatorName
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
-from itemcast.population.priors import StartRange
+from itemcast.population.priors import FIRST_ESTIMATE, PRIOR_SD
 
 MAX_TABLE_BYTES = 2_000_000_000
 _NEGLIGIBLE_LOG_DENSITY = 12.0
@@ -32,17 +33,48 @@ _LEAST_TABULATED = 1e-24
 _SUMS = {POSTERIOR_MEAN: 1, MODE: 2, WEIGHTED_MODE: 3}
 _KINDS = {"eap": POSTERIOR_MEAN, "map": MODE, "ml": MODE, "wle": WEIGHTED_MODE}
 
+_PRIOR_REACH = 6
+_PRIOR_ROOM = 1
+"""For audits that move the population."""
+
+
+class PriorRange(NamedTuple):
+    """The priors that a test's tables serve."""
+
+    lowest: float
+    highest: float
+    """Of first estimates and prior means."""
+    least_sd: float
+    most_sd: float
+
+    @classmethod
+    def covering(cls, design: Design, priors: FloatArray) -> Self:
+        """In coarse steps, so that a simulation and its live sessions share their tables."""
+        centre, sds = design.prior_mean, priors[:, PRIOR_SD] / design.prior_sd
+        farthest = np.abs(priors[:, :PRIOR_SD] - centre).max()
+        reach = _PRIOR_REACH * ceil((farthest + _PRIOR_ROOM) / _PRIOR_REACH)
+        least, most = 2.0 ** min(floor(log2(sds.min())), -2), 2.0 ** max(ceil(log2(sds.max())), 0)
+        return cls(centre - reach, centre + reach, least * design.prior_sd, most * design.prior_sd)
+
+    def holding(self, design: Design, priors: FloatArray) -> FloatArray:
+        """The priors as a test takes them. Bounds hold the first estimate, like every other."""
+        low = np.array([self.lowest, self.lowest, self.least_sd])
+        high = np.array([self.highest, self.highest, self.most_sd])
+        if design.estimator != "eap":
+            low[FIRST_ESTIMATE], high[FIRST_ESTIMATE] = design.bounds
+        return np.ascontiguousarray(priors.clip(low, high))
+
 
 def build_estimator(
     bank: Bank,
     design: Design,
     name: EstimatorName,
-    starts: StartRange | None,
+    starts: PriorRange | None,
     after: Estimator | None,
 ) -> Estimator:
     """One whose nodes serve these starts, and whose place in a lane is `after` another's."""
     kind, mean, sd = _KINDS[name], design.prior_mean, design.prior_sd
-    starts = starts or StartRange(mean, mean, sd, sd)
+    starts = starts or PriorRange(mean, mean, sd, sd)
     if kind == POSTERIOR_MEAN:
         lowest = _posterior_limit(bank, design.length, starts.lowest, starts.most_sd, -1)
         highest = _posterior_limit(bank, design.length, starts.highest, starts.most_sd, 1)
@@ -76,7 +108,7 @@ def build_estimator(
     return estimator
 
 
-def information_table(bank: Bank, thetas: Floats) -> Singles:
+def information_table(bank: Bank, thetas: FloatArray) -> Float32Array:
     """By θ and item. Nothing in it is so small that products with it would be slow."""
     _check_size(bank, len(thetas) * len(bank))
     table = np.empty((len(thetas), len(bank)), np.float32)
@@ -85,7 +117,7 @@ def information_table(bank: Bank, thetas: Floats) -> Singles:
     return table
 
 
-def log_likelihoods(bank: Bank, thetas: Floats) -> Singles:
+def log_likelihoods(bank: Bank, thetas: FloatArray) -> Float32Array:
     """log P, by answer and θ."""
     return _by_answer(
         bank, thetas, len(thetas), lambda part: np.log(_answer_rows(POSTERIOR_MEAN, part))
@@ -97,8 +129,8 @@ def _first_rows(bank: Bank) -> NDArray[np.uint32]:
 
 
 def _by_answer(
-    bank: Bank, nodes: Floats, width: int, rows_of: Callable[[Curves], Floats]
-) -> Singles:
+    bank: Bank, nodes: FloatArray, width: int, rows_of: Callable[[Curves], FloatArray]
+) -> Float32Array:
     """A table with one row for each score of each item."""
     scores, first_row = bank.top_score + 1, _first_rows(bank)
     _check_size(bank, int(scores.sum()) * width)
@@ -122,7 +154,7 @@ def whole_vectors(count: float) -> int:
     return WIDTH * ceil(count / WIDTH)
 
 
-def _curves_in_parts(bank: Bank, thetas: Floats) -> Iterator[tuple[slice, Curves]]:
+def _curves_in_parts(bank: Bank, thetas: FloatArray) -> Iterator[tuple[slice, Curves]]:
     parameters = parameter_table(bank)
     size = max(1, 200_000 // (len(thetas) * bank.steps.shape[1]))
     for first in range(0, len(bank), size):
@@ -130,7 +162,7 @@ def _curves_in_parts(bank: Bank, thetas: Floats) -> Iterator[tuple[slice, Curves
         yield items, curves(parameters[items], thetas)
 
 
-def _answer_rows(kind: int, part: Curves) -> Floats:
+def _answer_rows(kind: int, part: Curves) -> FloatArray:
     """Each answer's contribution, by item, score and node. Nothing may round to zero in float32."""
     if kind == POSTERIOR_MEAN:
         return np.maximum(part.probability, _TINY).swapaxes(1, 2)
@@ -142,14 +174,14 @@ def _answer_rows(kind: int, part: Curves) -> Floats:
     return np.concatenate([slope, *(np.broadcast_to(s[:, None], slope.shape) for s in shared)], 2)
 
 
-def _largest(values: Floats, count: int) -> Floats:
+def _largest(values: FloatArray, count: int) -> FloatArray:
     """The `count` largest values along the first axis."""
     most = values if len(values) <= count else np.partition(values, -count, axis=0)[-count:]
     # In order, so that their sum doesn't depend on the bank's.
     return np.sort(most, axis=0)
 
 
-def greatest_bend(bank: Bank) -> Floats:
+def greatest_bend(bank: Bank) -> FloatArray:
     """By item. An answer bends the log posterior by at most a²/4, or a²/2 if it is graded."""
     return np.asarray(sharpness(bank) ** 2 / np.where(bank.models == Model.GRADED, 2, 4))
 

@@ -4,14 +4,13 @@ from math import ceil, floor, log
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Bank, Floats, Model
+from itemcast.arrays import Float32Array, FloatArray, IntArray, ItemArray
+from itemcast.bank.model import Bank, Model
 from itemcast.cat.compiled.criteria import (
     DISTANCE_TOLERANCE,
     INFORMATION_TOLERANCE,
     LEAST_INFORMATION,
-    Indices,
     tabulate_criterion,
 )
 from itemcast.cat.compiled.selection import CEILING, RISE, SLACK, START, Ranking
@@ -32,11 +31,11 @@ _NO_LINE = (-np.inf, np.finfo(np.float32).min, 0, 0)
 class _Lists(NamedTuple):
     """One content area's candidates, by cell and slot. Unused slots hold the bank's size."""
 
-    order: Indices
-    lines: NDArray[np.float32]
-    leader: Floats
+    order: ItemArray
+    lines: Float32Array
+    leader: FloatArray
     """By cell: the criterion from which its lines are measured."""
-    unlisted: Floats
+    unlisted: FloatArray
     """By cell: the most that an item left out can reach."""
 
 
@@ -44,8 +43,8 @@ def build_ranking(
     bank: Bank,
     by_distance: bool,
     estimates: tuple[float, float],
-    heads: list[Indices],
-    depth: NDArray[np.int64],
+    heads: list[ItemArray],
+    depth: IntArray,
 ) -> Ranking:
     """List, for each cell and area, each of its `heads` that can be among the `depth` best there.
 
@@ -78,7 +77,7 @@ def build_ranking(
     )
 
 
-def _worth_splitting(lists: list[_Lists], depth: NDArray[np.int64], cells_per_unit: int) -> bool:
+def _worth_splitting(lists: list[_Lists], depth: IntArray, cells_per_unit: int) -> bool:
     """Finer cells shorten lists towards `depth` and thin out close contests, but take memory."""
     cells = _PARTS * len(lists[0].order)
     widths = np.array([area.order.shape[1] for area in lists])
@@ -108,7 +107,9 @@ class _Splitter:
         self.location = np.append(bank.b, np.inf)
         self.bend = np.append(_log_information_bend(bank), 0)
 
-    def split(self, parents: Indices, unlisted: Floats, cells_per_unit: int, depth: int) -> _Lists:
+    def split(
+        self, parents: ItemArray, unlisted: FloatArray, cells_per_unit: int, depth: int
+    ) -> _Lists:
         """Cut each cell into parts, and keep those of its candidates that matter in each part."""
         parents = np.pad(parents, ((0, 0), (0, 1)), constant_values=self.no_item)
         steps = _PARTS * np.arange(len(parents))[:, None] + np.arange(_PARTS + 1)
@@ -133,7 +134,7 @@ class _Splitter:
         return _Lists(order, lines, leader, np.maximum(dropped, unlisted.repeat(_PARTS)))
 
     @np.errstate(invalid="ignore")
-    def _split_some(self, parents: Indices, edges: Floats, depth: int) -> _Lists:
+    def _split_some(self, parents: ItemArray, edges: FloatArray, depth: int) -> _Lists:
         parents = parents[:, : (parents < self.no_item).sum(axis=1).max() + 1].copy()
         values = np.empty((len(parents), _PARTS + 1, parents.shape[1]))
         tabulate_criterion(self.parameters, self.by_distance, parents, edges, self.scratch, values)
@@ -158,7 +159,9 @@ class _Splitter:
         lines = np.stack(columns, axis=-1, dtype=np.float32)
         return _Lists(items.take(slots), lines, leader[:, 0], unlisted)
 
-    def _slack(self, items: Indices, edges: Floats, left: Floats, right: Floats) -> Floats:
+    def _slack(
+        self, items: ItemArray, edges: FloatArray, left: FloatArray, right: FloatArray
+    ) -> FloatArray:
         """How far a criterion can be from the line between its values at a cell's edges."""
         width = edges[0, 1] - edges[0, 0]
         if self.by_distance:
@@ -168,7 +171,7 @@ class _Splitter:
         return self.bend[items] * width**2 / 8 + np.where(vanishes, np.abs(right - left), 0)
 
 
-def _log_information_bend(bank: Bank) -> Floats:
+def _log_information_bend(bank: Bank) -> FloatArray:
     """A bound on |(log I)″| over all θ, for slope a and top score m.
 
     Logistic: log I is linear in θ less four softplus terms, each bending by at most a²/4.

@@ -3,20 +3,19 @@
 from math import inf
 
 import numpy as np
-from numpy.typing import NDArray
 
+from itemcast.arrays import IntArray
 from itemcast.bank.model import Bank
 from itemcast.cat.compiled.estimation import Estimator
 from itemcast.cat.compiled.steps import Rules
-from itemcast.cat.quadrature import build_estimator
+from itemcast.cat.quadrature import PriorRange, build_estimator
 from itemcast.cat.strata import stratum_count, stratum_order
 from itemcast.design.fields import EstimatorName
 from itemcast.design.model import Design
-from itemcast.population.priors import StartRange
 
 
 def build_estimators(
-    bank: Bank, design: Design, starts: StartRange | None
+    bank: Bank, design: Design, starts: PriorRange | None
 ) -> tuple[Estimator, Estimator, Estimator]:
     """For the test, for its score, and for any posterior that selects. Alike ones are one."""
     posterior = "eap" if design.selection == "posterior-information" else design.estimator
@@ -28,7 +27,7 @@ def build_estimators(
     return built[names[0]], built[names[1]], built[names[2]]
 
 
-def aims(design: Design, estimator: Estimator, starts: StartRange | None) -> tuple[float, float]:
+def aims(design: Design, estimator: Estimator, starts: PriorRange | None) -> tuple[float, float]:
     """The range of the θ at which items may be ranked."""
     if design.selection == "cut" and design.cut:
         return design.cut[0], design.cut[-1]
@@ -38,7 +37,7 @@ def aims(design: Design, estimator: Estimator, starts: StartRange | None) -> tup
     return min(ends), max(ends)
 
 
-def build_rules(design: Design, area_at: NDArray[np.int64], estimators: int) -> Rules:
+def build_rules(design: Design, area_at: IntArray, estimators: int) -> Rules:
     group_at = np.ones(design.length, np.int64)
     if design.selection == "randomesque":
         group_at[:] = design.group_size

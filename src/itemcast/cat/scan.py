@@ -3,9 +3,9 @@
 from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray, IndexArray
+from itemcast.bank.model import Bank
 from itemcast.cat.compiled.estimation import Estimator
 from itemcast.cat.compiled.scan import NEIGHBOURS, POSTERIOR, PROGRESSIVE, RANKED, Scan
 from itemcast.cat.content import ContentSequence
@@ -28,7 +28,7 @@ def build_scan(
     estimates: tuple[float, float],
 ) -> Scan:
     rule = SCANNED.get(design.selection, RANKED)
-    items: NDArray[np.intp] = np.lexsort((keys, content.of_item))[: len(bank) * (rule != RANKED)]
+    items: IndexArray = np.lexsort((keys, content.of_item))[: len(bank) * (rule != RANKED)]
     nodes_per_unit = _NODES_PER_SLOPE * float(sharpness(bank).max())
     lowest = estimates[0] - NEIGHBOURS / nodes_per_unit
     if rule == PROGRESSIVE:
@@ -57,7 +57,7 @@ def build_scan(
     )
 
 
-def _weights(design: Design) -> Floats:
+def _weights(design: Design) -> FloatArray:
     """Barrada, Olea, Ponsoda and Abad's, as in catR: 0 at the first position, 1 at the last."""
     powers = np.arange(1.0, design.length) ** design.acceleration
     rising = powers if design.stop_se else powers.cumsum()

@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.blueprint.model import Blueprint
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.block_runner import BlockRunner
@@ -25,7 +26,6 @@ from itemcast.cat.tally import Tally
 from itemcast.cat.traces import trace_table
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
-from itemcast.population.model import Population
 from itemcast.progress import Listener
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class Simulator:
         stream: Stream = 0,
     ) -> Tally:
         """Test examinees under exposure parameters k, or with no control if k is None."""
-        cohort = Cohort(Population(population or self.design), examinees, stream)
+        cohort = Cohort((population or self.design).population, examinees, stream)
         return self.run_cohorts(k, [cohort])[0]
 
     def run_cohorts(self, k: ArrayLike | None, cohorts: list[Cohort]) -> list[Tally]:
@@ -111,9 +111,9 @@ class Simulator:
         finally:
             run.called_off[0] = True
 
-    def starts(self, cohort: Cohort) -> Floats:
+    def starts(self, cohort: Cohort) -> FloatArray:
         """One row an examinee, which is empty unless they have starts of their own."""
-        return BlockRunner(self.test, None).starts(cohort, range(cohort.examinees))
+        return BlockRunner(self.test, None).draw(cohort, range(cohort.examinees))[1]
 
     def trace(self, k: ArrayLike | None, cohort: Cohort, count: int) -> pd.DataFrame:
         """The tests of a cohort's first `count` examinees, one row an item given."""
@@ -122,7 +122,7 @@ class Simulator:
             trace_table(
                 self.test,
                 *run.test(cohort, block, traced=True),
-                run.starts(cohort, block),
+                run.draw(cohort, block)[1],
                 block.start,
             )
             for block in _blocks(count, min(self._block_size, _TRACED_IN_BLOCK))

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from itemcast.arrays import IntArray
 from itemcast.bank.model import Bank
 from itemcast.cat.content import ContentSequence
 from itemcast.design.model import Design
@@ -15,7 +15,7 @@ def stratum_count(design: Design) -> int:
     return design.strata if design.selection == "a-stratified" else 1
 
 
-def strata_of(bank: Bank, design: Design, content: ContentSequence) -> NDArray[np.int64]:
+def strata_of(bank: Bank, design: Design, content: ContentSequence) -> IntArray:
     """By item, from 0 for the lowest a. Each run of `strata` items in b gives one to each."""
     count = stratum_count(design)
     if count == 1:
@@ -38,12 +38,12 @@ def strata_of(bank: Bank, design: Design, content: ContentSequence) -> NDArray[n
     return strata
 
 
-def keeping_strata(bank: Bank, design: Design, strata: NDArray[np.int64]) -> Bank:
+def with_strata(bank: Bank, design: Design, strata: IntArray) -> Bank:
     """The bank with these strata. Retiring one item would otherwise move every later block."""
     return replace(bank, labels={**bank.labels, _label(design.strata): tuple(map(str, strata))})
 
 
-def stratum_order(design: Design) -> NDArray[np.int64]:
+def stratum_order(design: Design) -> IntArray:
     """By position: its own stratum, then the others by distance, the higher of two first."""
     count = stratum_count(design)
     own = np.arange(design.length) * count // design.length

@@ -5,9 +5,8 @@ from math import nan, sqrt
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IntArray
 from itemcast.cat.level_table import LevelTable
 from itemcast.cat.outcomes import ENDINGS
 from itemcast.cat.shadow.tally import NO_SHADOW, ShadowTally
@@ -29,8 +28,8 @@ class Tally:
     """
 
     examinees: int
-    selected: NDArray[np.int64]
-    given: NDArray[np.int64]
+    selected: IntArray
+    given: IntArray
     error_sum: float
     squared_error_sum: float
     met_tie: int
@@ -42,9 +41,9 @@ class Tally:
     squared_se_sum: float
     covered: int
     """Examinees whose error is at most INTERVAL_Z times their SE."""
-    lengths: NDArray[np.int64]
+    lengths: IntArray
     """Tests of each length, from 0."""
-    endings: NDArray[np.int64]
+    endings: IntArray
     """Tests that stopped for each of ENDINGS."""
     decisions: LevelTable | None = None
     """With cuts: by the true level, then the one given."""
@@ -63,17 +62,17 @@ class Tally:
         return type(self)(*sums)
 
     @property
-    def selection_rate(self) -> Floats:
+    def selection_rate(self) -> FloatArray:
         """P(S): the share of examinees for whom each item was drawn."""
         return self.selected / self.examinees
 
     @property
-    def unit_counts(self) -> NDArray[np.int64]:
+    def unit_counts(self) -> IntArray:
         """`selected`, then the tests that held each passage."""
         return np.append(self.selected, self.shadow.passages_given)
 
     @property
-    def exposure_rate(self) -> Floats:
+    def exposure_rate(self) -> FloatArray:
         """P(A): the share of examinees to whom each item was given."""
         return self.given / self.examinees
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.compiled.block import Outcome
-from itemcast.population.priors import start_columns
+from itemcast.population.priors import prior_columns
 
 
 def trace_table(
-    test: AdaptiveTest, abilities: Floats, outcome: Outcome, starts: Floats, first: int
+    test: AdaptiveTest, abilities: FloatArray, outcome: Outcome, starts: FloatArray, first: int
 ) -> pd.DataFrame:
     """One row an item given. `rejected` lists, in bank order, those drawn there but not given.
 
@@ -37,6 +37,6 @@ def trace_table(
             "estimate": scale.score(estimates),
             "se": scale.distance(errors),
             "rejected": ["|".join(rejected.get(step, ())) for step in steps],
-            **{role: own[examinees] for role, own in start_columns(starts, scale).items()},
+            **{role: own[examinees] for role, own in prior_columns(starts, scale).items()},
         }
     )

@@ -5,6 +5,7 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from itemcast.arrays import IntArray
 from itemcast.cat.compiled.state import Twins
 
 Keys = NDArray[np.uint64]
@@ -15,7 +16,7 @@ def item_keys(ids: tuple[str, ...]) -> Keys:
     return np.frombuffer(b"".join(digest.digest() for digest in digests), "<u8").astype(np.uint64)
 
 
-def number_alike(traits: ArrayLike, areas: ArrayLike) -> NDArray[np.int64]:
+def number_alike(traits: ArrayLike, areas: ArrayLike) -> IntArray:
     """For each item, a number that it shares with those of its area that have the same traits."""
     rows = np.column_stack([traits, areas])
     order = np.lexsort(rows.T)
@@ -25,7 +26,7 @@ def number_alike(traits: ArrayLike, areas: ArrayLike) -> NDArray[np.int64]:
     return numbers
 
 
-def find_twins(sets: NDArray[np.int64], keys: Keys, random_ties: bool) -> Twins:
+def find_twins(sets: IntArray, keys: Keys, random_ties: bool) -> Twins:
     """A set's head is chosen by key, so it depends on neither the bank's order nor the tie rule."""
     by_key = np.lexsort((keys, sets))
     sizes = np.bincount(sets)

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IndexArray
 from itemcast.cat.compiled import weighting
 from itemcast.cat.compiled.weighting import WeightedSums
 
@@ -28,13 +27,13 @@ def empty_sums(items: int, nodes: int) -> WeightedSums:
 
 @dataclass(frozen=True, eq=False)
 class WeightedTally:
-    moments: Floats
+    moments: FloatArray
     """By moment and ability."""
-    totals: Floats
+    totals: FloatArray
     """By ability, and Σ w or Σ w², over all tests. Rounded as `sums` is, so that 1 stays 1."""
-    items: NDArray[np.intp]
+    items: IndexArray
     """Those that were ever selected, in order. The others have no columns."""
-    sums: Floats
+    sums: FloatArray
     """By item, ability, and Σ w or Σ w², over the tests that selected the item."""
 
     @classmethod
@@ -51,30 +50,30 @@ class WeightedTally:
         sums[items.searchsorted(other.items)] += other.sums
         return type(self)(self.moments + other.moments, self.totals + other.totals, items, sums)
 
-    def mean(self, moment: int) -> Floats:
+    def mean(self, moment: int) -> FloatArray:
         """By ability."""
         return np.asarray(self.moments[moment] / np.maximum(self.moments[weighting.WEIGHT], 1e-100))
 
     @property
-    def worth(self) -> Floats:
+    def effective_size(self) -> FloatArray:
         """By ability: as how many examinees of that ability the sample counts (Kish's n)."""
         squares = np.maximum(self.totals[:, 1], 1e-300)
         return np.asarray(np.maximum(self._weight**2 / squares, 1e-3))
 
     @property
-    def selection_rate(self) -> Floats:
+    def selection_rate(self) -> FloatArray:
         """P(S), by ability and item."""
         return np.asarray(np.minimum(self.sums[..., 0] / self._weight, 1).T)
 
     @property
-    def worth_by_item(self) -> Floats:
+    def effective_size_by_item(self) -> FloatArray:
         """The examinees whose count would have each rate's variance, Σ w²(S − P)² / (Σ w)²."""
-        rate, worth = self.selection_rate, self.worth[:, None]
+        rate, worth = self.selection_rate, self.effective_size[:, None]
         chosen = self.sums[..., 1].T
         others = np.maximum(self.totals[:, 1:] - chosen, 0)
         variance = (chosen * (1 - rate) ** 2 + others * rate**2) / self._weight[:, None] ** 2
         return np.asarray((rate * (1 - rate) + _FEW / worth) / (variance + _FEW / worth**2))
 
     @property
-    def _weight(self) -> Floats:
+    def _weight(self) -> FloatArray:
         return np.asarray(np.maximum(self.totals[:, 0], 1e-100))

@@ -12,6 +12,7 @@ from typing import Any
 from itemcast import interrupt
 from itemcast.cli import calibrate, compare, monitor, predict, simulate, study, text
 from itemcast.errors import ItemcastError
+from itemcast.messages import with_flags
 
 COMMANDS = (study, calibrate, simulate, compare, monitor, predict, text)
 
@@ -28,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Snakemake answers Ctrl-C itself, and needs time to cancel its jobs.
         return arguments.run(arguments) or 0
     except ItemcastError as error:
-        print(f"itemcast: {error}", file=sys.stderr)
+        print(f"itemcast: {with_flags(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print(interrupt.MESSAGE, file=sys.stderr)

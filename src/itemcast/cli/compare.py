@@ -57,7 +57,7 @@ def run(arguments: Namespace) -> None:
     from itemcast.cli.compare_table import describe_comparison
     from itemcast.comparison.api import run_comparison
     from itemcast.comparison.folder import Folder
-    from itemcast.tables.columns import counted
+    from itemcast.messages import counted
 
     inputs = [arguments.bank, *arguments.designs, *filter(None, [arguments.design])]
     inputs += dict.fromkeys(file for variant in stated for file in variant.request.files)

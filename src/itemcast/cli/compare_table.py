@@ -16,7 +16,7 @@ from itemcast.comparison.wording import (
     unbeaten_sentence,
     verdict_word,
 )
-from itemcast.tables import list_some
+from itemcast.messages import list_some
 
 _NAME_WIDTH = 28
 

@@ -15,7 +15,7 @@ from itemcast.design.model import Design
 from itemcast.design.setting import NONE, Setting, Shape, settings_of
 from itemcast.errors import ItemcastError
 from itemcast.files import read_bytes
-from itemcast.validation import did_you_mean
+from itemcast.messages import did_you_mean
 
 _PLACEHOLDERS = {int: "N", float: "X", Path: "FILE", str: "NAME"}
 # A name may hold commas, as in "Data, chance=70%", so only a value ends at one.

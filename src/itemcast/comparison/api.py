@@ -29,8 +29,8 @@ from itemcast.exposure.results import Calibration
 from itemcast.kfile.inputs import resolve
 from itemcast.kfile.open_bank import open_bank
 from itemcast.limits import COMPARED_EXAMINEES, MAX_COMPARED_EXAMINEES
+from itemcast.messages import did_you_mean
 from itemcast.tables import Source
-from itemcast.validation import did_you_mean
 
 _FEWEST_EXAMINEES = 1_000
 _SHARE_UNDER_CONSTRAINTS = 0.5
@@ -118,7 +118,7 @@ def run_comparison(
 
     ran = [entry for entry in entries if entry.calibration]
     if not ran and len({entry.reason for entry in entries}) == 1:
-        raise ItemcastError(entries[0].reason)
+        raise ItemcastError(str(entries[0].reason))
     reference, notes = next(iter(ran), None), []
     if wanted is not None and entries[wanted] in ran:
         reference = entries[wanted]

@@ -21,7 +21,8 @@ from itemcast.errors import ItemcastError
 from itemcast.exposure.results import Calibration
 from itemcast.files import read_bytes, refuse_overwriting, write_together
 from itemcast.kfile.record import as_line, portable
-from itemcast.tables import list_some, table_text
+from itemcast.messages import list_some
+from itemcast.tables import table_text
 
 _LONGEST_NAME = 80
 _CHECKSUM = re.compile(rb"sha256:[0-9a-f]{16}")

@@ -13,17 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat import decisions
 from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.outcomes import Outcomes
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import Tally
 from itemcast.control.rates import Rates
-from itemcast.control.targets import Coverage
+from itemcast.control.targets import ExposureTargets
 from itemcast.exposure.results import Calibration
 from itemcast.exposure.verdict import judge
-from itemcast.population.model import Population
 from itemcast.population.reporting_scale import ReportingScale
 
 _TALLIED = ("rmse", "overlap_rate", "unused_items", "mean_length", "bias", "mean_se", "reliability")
@@ -51,7 +50,7 @@ class Interval(NamedTuple):
 class Measures:
     highest: Interval
     """The highest exposure in the population, from the examinees who verified the cap."""
-    samples: dict[str, Floats]
+    samples: dict[str, FloatArray]
     """Each other figure: from all examinees, then without each batch in turn."""
 
     @property
@@ -79,7 +78,7 @@ def measure(calibration: Calibration, examinees: int, seed: int, scale: Reportin
     """Every design that is measured with one seed meets the same examinees and answers."""
     design, k = calibration.design, calibration.k
     simulator = Simulator(calibration.bank, design.replace(seed=seed))
-    population, size = Population(design), ceil(examinees / BATCHES)
+    population, size = design.population, ceil(examinees / BATCHES)
     cohorts = [Cohort(population, size, (Purpose.COMPARE, batch)) for batch in range(BATCHES)]
 
     def sitting(retake: bool) -> Outcomes:
@@ -103,7 +102,7 @@ def measure(calibration: Calibration, examinees: int, seed: int, scale: Reportin
 
 def _highest_exposure(simulator: Simulator, calibration: Calibration) -> Interval:
     """Many items lie just under a cap, so in a smaller sample the highest would seem over it."""
-    coverage, k = Coverage.of(simulator.test), calibration.k
+    coverage, k = ExposureTargets.of(simulator.test), calibration.k
     rates = Rates(coverage.units.factors(k), calibration.tally)
     found = judge(simulator.test, coverage, k, rates, calibration.verdict.cap, _RISK_OF_A_BOUND)
     return Interval(found.highest, found.lower, found.upper)
@@ -116,7 +115,7 @@ def _without_each(batches: list[Tally]) -> list[Tally]:
     return [up_to[-1], from_on[1], *between, up_to[-2]]
 
 
-def _means(values: decisions.Flags) -> Floats:
+def _means(values: decisions.BoolArray) -> FloatArray:
     """Over all examinees, then without each batch in turn."""
     batches = values.reshape(BATCHES, -1).mean(axis=1)
     return np.append(batches.mean(), (batches.sum() - batches) / (BATCHES - 1))

@@ -12,7 +12,6 @@ from itemcast.comparison.variants import Variant
 from itemcast.design.model import Design
 from itemcast.design.setting import settings_of
 from itemcast.exposure.results import Calibration
-from itemcast.population.model import population_moments
 from itemcast.population.reporting_scale import ReportingScale
 
 
@@ -180,5 +179,5 @@ def _varied(entry: Entry) -> dict[str, Any]:
 
 def _population_key(design: Design) -> Hashable:
     """Examinees' own starts are part of the test, so they make no other population."""
-    moments = tuple(round(moment, 9) for moment in population_moments(design))
+    moments = tuple(round(moment, 9) for moment in design.population.moments)
     return moments, design.abilities is None

@@ -14,7 +14,7 @@ from itemcast.design.overrides import Layer, merge
 from itemcast.design.setting import NONE, settings_of
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_DESIGNS
-from itemcast.validation import did_you_mean
+from itemcast.messages import did_you_mean
 
 Designs = DesignSource | Sequence[DesignSource] | Mapping[str, DesignSource]
 Varied = Mapping[str, Iterable[Any]]

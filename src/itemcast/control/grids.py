@@ -8,7 +8,8 @@ from operator import add
 
 import numpy as np
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.cat.ability_grid import AbilityGrid
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.compiled.weighting import ERROR, LENGTH, MOMENTS, SQUARED_ERROR
@@ -24,7 +25,7 @@ WEIGHTED_COST = 5
 class WeightedGrid:
     """One sample, in which each test counts at every ability by its likelihood there."""
 
-    abilities: Floats
+    abilities: FloatArray
     source: AbilityGrid
 
     @property
@@ -43,7 +44,7 @@ class WeightedGrid:
 class DirectGrid:
     """A cohort at each ability. A start tells of θ, which the answers' likelihood leaves out."""
 
-    abilities: Floats
+    abilities: FloatArray
     populations: list[Population]
 
     @property
@@ -61,9 +62,9 @@ class DirectGrid:
 Grid = WeightedGrid | DirectGrid
 
 
-def grid_of(bank: Bank, design: Design, abilities: Floats) -> Grid:
-    if design.has_starts:
-        return DirectGrid(abilities, list(map(Population(design).at, abilities.tolist())))
+def grid_of(bank: Bank, design: Design, abilities: FloatArray) -> Grid:
+    if design.has_examinee_priors:
+        return DirectGrid(abilities, list(map(design.population.at, abilities.tolist())))
     return WeightedGrid(abilities, AbilityGrid.of(bank, design, abilities))
 
 

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 
 MARGIN, BLUEPRINT_MARGIN, PASSAGE_MARGIN = 0.025, 0.05, 0.1
 """Calibration aims this share of the cap below it, which leaves room to show that it holds.
@@ -37,7 +37,9 @@ def upper_critical_value(risk: float) -> float:
     return critical_value(risk, _RESERVE)
 
 
-def exposure_bound(k: Floats, selection: Floats, examinees: Floats | int, z: float) -> Floats:
+def exposure_bound(
+    k: FloatArray, selection: FloatArray, examinees: FloatArray | int, z: float
+) -> FloatArray:
     """k times Wilson's continuity-corrected bound on P(S): upper if z > 0, else lower."""
     rate = np.clip(selection + np.sign(z) * 0.5 / examinees, 0, 1)
     pull = z * z / examinees
@@ -46,8 +48,8 @@ def exposure_bound(k: Floats, selection: Floats, examinees: Floats | int, z: flo
 
 
 def relative_noise(
-    factors: Floats, exposure: Floats, caps: Floats, least_room: Floats | float
-) -> Floats:
+    factors: FloatArray, exposure: FloatArray, caps: FloatArray, least_room: FloatArray | float
+) -> FloatArray:
     """The examinees that put each exposure, a factor times a rate, one SE inside its cap."""
     room = np.maximum(caps - exposure, least_room * caps)
     return np.asarray(exposure * np.maximum(factors - exposure, 0) / room**2)

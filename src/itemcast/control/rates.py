@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)
 class Rates:
-    factors: Floats
-    """By unit: see `Units.factors`."""
+    factors: FloatArray
+    """By unit: see `ItemsAndPassages.factors`."""
     population: Tally
     grid: Tally | None = None
 
@@ -25,47 +25,49 @@ class Rates:
         return sum(tally.examinees for tally in self.tallies)
 
     @cached_property
-    def selection(self) -> Floats:
+    def selection(self) -> FloatArray:
         """P(S), by condition and unit. A peak between two abilities stands in for the nearer."""
         overall = self.population.unit_counts / self.population.examinees
         if self.grid is None or (weighted := self.grid.by_ability) is None:
             return overall[None]
-        selection = np.zeros((len(self.worth), len(overall)))
+        selection = np.zeros((len(self.effective_size), len(overall)))
         selection[0], selection[1:, weighted.items] = overall, raise_peaks(weighted.selection_rate)
         return selection
 
     @property
-    def exposure(self) -> Floats:
+    def exposure(self) -> FloatArray:
         """By condition and unit, with 0 for a unit that is exempt."""
         return np.asarray(self.factors * self.selection)
 
     @property
-    def judged_rate(self) -> Floats:
+    def judged_rate(self) -> FloatArray:
         """By unit: its selection rate in the population or, on a grid, at its worst ability."""
         return np.asarray(self.selection[-1 if self.grid is None else 1 :].max(axis=0))
 
     @cached_property
-    def worth(self) -> Floats:
+    def effective_size(self) -> FloatArray:
         """By condition: as how many of its own examinees the sample counts."""
         weighted = self.grid and self.grid.by_ability
-        return np.array([self.population.examinees, *(weighted.worth if weighted else ())], float)
+        return np.array(
+            [self.population.examinees, *(weighted.effective_size if weighted else ())], float
+        )
 
     @property
-    def worth_by_item(self) -> Floats:
+    def effective_size_by_item(self) -> FloatArray:
         """By condition and unit: the examinees whose count would be as precise as the rate."""
-        worth = self.worth[:, None].repeat(self.selection.shape[1], axis=1)
+        worth = self.effective_size[:, None].repeat(self.selection.shape[1], axis=1)
         if weighted := self.grid and self.grid.by_ability:
-            worth[1:, weighted.items] = weighted.worth_by_item
+            worth[1:, weighted.items] = weighted.effective_size_by_item
         return worth
 
-    def examinees_for(self, worth: Floats | float) -> Floats:
+    def examinees_for(self, worth: FloatArray | float) -> FloatArray:
         """By cohort: how many examinees would be worth this much in each of its conditions."""
-        times = worth / self.worth
+        times = worth / self.effective_size
         parts = zip(self.tallies, np.split(times, [1]), strict=False)
         return np.array([tally.examinees * part.max() for tally, part in parts])
 
 
-def raise_peaks(rates: Floats) -> Floats:
+def raise_peaks(rates: FloatArray) -> FloatArray:
     """By evenly spaced ability: a rate beside a peak becomes the top of the parabola through it."""
     below, at, above = rates[:-2], rates[1:-1], rates[2:]
     slope, bend = (above - below) / 2, 2 * at - below - above

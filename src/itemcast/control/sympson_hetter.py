@@ -6,15 +6,15 @@ from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IntArray
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
-from itemcast.control.items_and_passages import Units
+from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.precision import exposure_bound, relative_noise
 from itemcast.control.rates import Rates
-from itemcast.control.targets import Coverage
+from itemcast.control.targets import ExposureTargets
 
 _LEAST_K = 1e-4
 _SURELY = 4.0
@@ -44,15 +44,15 @@ PAPER = Schedule()
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    k: Floats
-    exposure: Floats
+    k: FloatArray
+    exposure: FloatArray
     """By condition and unit: what the pooled rounds expect under k."""
-    demand: Floats
+    demand: FloatArray
     """Likewise, exposure / k, from which k was set. Without a shadow test it is P(S)."""
-    surely_reached: Floats
+    surely_reached: FloatArray
     """By unit, under a shadow test, which may ignore k: an exposure that the rounds have shown."""
-    limits: Floats
-    """By unit: see `Units.limits`."""
+    limits: FloatArray
+    """By unit: see `ItemsAndPassages.limits`."""
     last: Rates
     """The last round."""
     rounds: pd.DataFrame
@@ -60,12 +60,12 @@ class Fit:
     settled: bool
 
     @property
-    def selection_rate(self) -> Floats:
+    def selection_rate(self) -> FloatArray:
         """In each unit's worst condition."""
         return np.asarray(self.demand.max(axis=0))
 
     @property
-    def exposure_rate(self) -> Floats:
+    def exposure_rate(self) -> FloatArray:
         """As counted in the last round."""
         return self.last.population.exposure_rate
 
@@ -86,7 +86,7 @@ def fit_k(
     simulator: Simulator,
     schedule: Schedule = PAPER,
     *,
-    coverage: Coverage | None = None,
+    coverage: ExposureTargets | None = None,
     start: ArrayLike | None = None,
     cap: float | None = None,
     under_cap: bool = False,
@@ -94,12 +94,12 @@ def fit_k(
 ) -> Fit:
     """Iterate from `start` (all 1 by default) towards `cap` (the design's), or a margin under it.
 
-    Units that have caps of their own aim at those.
+    ItemsAndPassages that have caps of their own aim at those.
 
     Under several conditions, each item's k is set by the one that selects it most, and the
     schedule's examinees are what the sample must be worth in each.
     """
-    coverage = coverage or Coverage.of(simulator.test)
+    coverage = coverage or ExposureTargets.of(simulator.test)
     cap, units = cap or simulator.design.max_exposure, coverage.units
     caps, alike = units.caps(cap), _interchangeable(simulator, units)
     k = np.ones(len(simulator.bank))
@@ -114,9 +114,9 @@ def fit_k(
     quiet_rounds, settling, memory = 0, True, 0.0
     while True:
         rates = coverage.measure(simulator, k, sizes, (Purpose.FIT, attempt, len(log)))
-        weight = memory * weight + rates.worth[:, None]
-        gain, measured = rates.worth[:, None] / weight, _shared(rates, alike)
-        if units.counted:
+        weight = memory * weight + rates.effective_size[:, None]
+        gain, measured = rates.effective_size[:, None] / weight, _shared(rates, alike)
+        if units.uses_shadow_test:
             counted = counted + (rates.factors * measured - counted) * gain
             measured = rates.factors * measured / units.k_of(k)
         demand = demand + (measured - demand) * gain
@@ -154,7 +154,7 @@ def fit_k(
     )
 
 
-def _shared(rates: Rates, alike: NDArray[np.int64]) -> Floats:
+def _shared(rates: Rates, alike: IntArray) -> FloatArray:
     """The selection rates, each averaged over the items that must share a k."""
     copies = np.bincount(alike)
     if copies.max() == 1:
@@ -165,7 +165,7 @@ def _shared(rates: Rates, alike: NDArray[np.int64]) -> Floats:
     return np.asarray((sums / copies)[:, alike])
 
 
-def _interchangeable(simulator: Simulator, units: Units) -> NDArray[np.int64]:
+def _interchangeable(simulator: Simulator, units: ItemsAndPassages) -> IntArray:
     """Numbers the units, with one number for those that must share a k.
 
     Under random ties, identical items have one selection rate, so a difference would be noise.
@@ -177,7 +177,9 @@ def _interchangeable(simulator: Simulator, units: Units) -> NDArray[np.int64]:
     return numbers
 
 
-def _usable(k: Floats, tie_break: Floats, alike: NDArray[np.int64], simulator: Simulator) -> Floats:
+def _usable(
+    k: FloatArray, tie_break: FloatArray, alike: IntArray, simulator: Simulator
+) -> FloatArray:
     """Set each area's largest k to 1, as many as it supplies, so that no examinee runs out.
 
     A shadow test never does, and only needs k above 0.
@@ -194,7 +196,7 @@ def _usable(k: Floats, tie_break: Floats, alike: NDArray[np.int64], simulator: S
     return np.where(certain, 1.0, k)
 
 
-def _noise(target: Floats, k: Floats, examinees: int) -> Floats:
+def _noise(target: FloatArray, k: FloatArray, examinees: int) -> FloatArray:
     """The change in exposure that chance alone exceeds, for some item, in one round of ten."""
     z = -NormalDist().inv_cdf(0.05 / max(1, int((k < 1).sum())))
     return np.asarray(z * np.sqrt(2 * target * (1 - target) / examinees))

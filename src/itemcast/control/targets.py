@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.ability_grid import ability_range, evenly_spaced
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.quadrature import narrowest_posterior, typical_posterior
 from itemcast.cat.simulator import Simulator
 from itemcast.control.grids import DirectGrid, Grid, grid_of
-from itemcast.control.items_and_passages import Units
+from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.precision import BLUEPRINT_MARGIN, CONTROLLED_BELOW, MARGIN, PASSAGE_MARGIN
 from itemcast.control.rates import Rates
 from itemcast.errors import ItemcastError
@@ -35,8 +35,8 @@ def margin_of(test: AdaptiveTest) -> float:
 
 
 @dataclass(frozen=True)
-class Coverage:
-    units: Units
+class ExposureTargets:
+    units: ItemsAndPassages
     margin: float
     population: Population
     scale: ReportingScale
@@ -45,10 +45,10 @@ class Coverage:
     @classmethod
     def of(cls, test: AdaptiveTest, conditional: bool = False, cap: float | None = None) -> Self:
         """A more precise test tells close abilities apart, and so needs a finer grid."""
-        bank, design, units = test.bank, test.design, Units.of(test)
+        bank, design, units = test.bank, test.design, ItemsAndPassages.of(test)
         margin = margin_of(test)
         if not conditional:
-            return cls(units, margin, Population(design), design.reporting)
+            return cls(units, margin, design.population, design.reporting)
         low, high = ability_range(design)
         step = min(0.1, narrowest_posterior(bank, design), typical_posterior(bank, design) / 2)
         abilities = evenly_spaced(low, high, step)
@@ -59,7 +59,7 @@ class Coverage:
                 f"{MOST_ABILITIES:,} grid points. Narrow --ability-range, or check the largest a."
             )
         grid = grid_of(bank, design.replace(max_exposure=cap) if cap else design, abilities)
-        return cls(units, margin, Population(design), design.reporting, grid)
+        return cls(units, margin, design.population, design.reporting, grid)
 
     @property
     def effort(self) -> float:
@@ -70,7 +70,7 @@ class Coverage:
     def least_cap_used(self) -> float:
         return 1 - 1.2 * self.margin
 
-    def margins(self, selection: Floats, cap: float) -> Floats | float:
+    def margins(self, selection: FloatArray, cap: float) -> FloatArray | float:
         """How far under the cap each unit aims, as a share of it, given P(S) by condition and unit.
 
         On a grid, margins follow each rate's noise, and keep their mean. That takes a third of the
@@ -81,18 +81,18 @@ class Coverage:
         highest, margin = selection.max(axis=0), _FLAT_PEAKS * self.margin
         caps = self.units.caps(cap)
         controlled = highest > caps / CONTROLLED_BELOW
-        if self.units.counted or not controlled.any():
+        if self.units.uses_shadow_test or not controlled.any():
             return margin
         noise = _LEAST_NOISE + np.sqrt(1 / np.clip(highest, caps, 1) - 1)
         return np.asarray(margin * np.minimum(noise / noise[controlled].mean(), 2.8))
 
     @property
-    def usual_costs(self) -> Floats:
+    def usual_costs(self) -> FloatArray:
         """By cohort: about how many examinees count as one in each of its conditions."""
         return np.array([1.0] if self.grid is None else [1.0, self.grid.cost])
 
     def measure(
-        self, simulator: Simulator, k: Floats, examinees: ArrayLike, stream: tuple[int, ...]
+        self, simulator: Simulator, k: FloatArray, examinees: ArrayLike, stream: tuple[int, ...]
     ) -> Rates:
         """`examinees` is by cohort: the population's, then the grid's if there is one."""
         sizes = np.broadcast_to(np.ceil(examinees).astype(int), len(self.usual_costs)).tolist()
@@ -102,7 +102,7 @@ class Coverage:
         on_grid = self.grid.joined(others) if self.grid else None
         return Rates(self.units.factors(k), overall, on_grid)
 
-    def columns(self, k: Floats, rates: Rates) -> dict[str, Any]:
+    def columns(self, k: FloatArray, rates: Rates) -> dict[str, Any]:
         """The rate columns of an item table: on a grid, those at each item's worst ability."""
         overall, units, judged = rates.population, self.units, rates.judged_rate
         selection = judged[: len(k)]
@@ -112,7 +112,7 @@ class Coverage:
         }
         if self.grid is not None:
             worst = self.grid.abilities[rates.selection[1:, : len(k)].argmax(axis=0)]
-            columns["exposure_rate"] = selection if units.counted else k * selection
+            columns["exposure_rate"] = selection if units.uses_shadow_test else k * selection
             columns["worst_theta"] = np.where(selection > 0, self.scale.score(worst), np.nan)
             columns["population_exposure_rate"] = overall.exposure_rate
         if units.has_passages:

@@ -13,7 +13,7 @@ from itemcast.bank.model import Bank
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.cohort import Purpose, cohort_key
 from itemcast.cat.compiled import live
-from itemcast.delivery.examinee_priors import OwnStarts
+from itemcast.delivery.examinee_priors import ExamineePriors
 from itemcast.delivery.session import Session
 from itemcast.delivery.stored import Checksums, Start, StoredSession, unusable
 from itemcast.design.load import DesignSource
@@ -21,7 +21,8 @@ from itemcast.errors import ItemcastError
 from itemcast.exposure.verdict import dependence_warning, unmodelled_columns
 from itemcast.kfile.inputs import KSource, resolve_test
 from itemcast.limits import MAX_EXAMINEES
-from itemcast.tables import Source, list_some
+from itemcast.messages import list_some
+from itemcast.tables import Source
 
 _WHAT_DIFFERS = {"bank": "another bank", "design": "another design", "k": "other k"}
 
@@ -62,7 +63,7 @@ class Engine:
         for note in self.notes:
             warnings.warn(f"{note} Check the cap with itemcast.simulate.", stacklevel=2)
         self._tables = self._test.tables(k)
-        self._starts = OwnStarts(self._test, self._tables, resolved.starts)
+        self._starts = ExamineePriors(self._test, self._tables, resolved.starts)
         self._checksums = Checksums.of(self._test, k)
         self._row_of = {item: row for row, item in enumerate(self.bank.ids)}
         self._never_runs_out = self._test.short_area(k == 1) is None

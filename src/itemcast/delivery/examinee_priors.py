@@ -7,47 +7,48 @@ from threading import Lock
 
 import numpy as np
 
-from itemcast.bank.options import START_ROLES
+from itemcast.bank.options import PRIOR_ROLES
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.compiled.steps import Tables
+from itemcast.cat.quadrature import PriorRange
 from itemcast.delivery.stored import Start
-from itemcast.design.starts import ListedStart
 from itemcast.errors import ItemcastError
-from itemcast.population.prior_columns import start_in_theta
-from itemcast.population.priors import StartRange, completed_starts
+from itemcast.population.priors import PriorSummary, completed_priors, prior_in_theta
 
 _FAR_BEYOND = {"first_estimate": 0.5, "prior_mean": 0.5, "prior_sd": 0.1}
 
 
-class OwnStarts:
+class ExamineePriors:
     """`calibrated` has the parts of a start that k was made for. Tables are built on demand."""
 
     def __init__(
-        self, test: AdaptiveTest, tables: Tables, calibrated: dict[str, ListedStart]
+        self, test: AdaptiveTest, tables: Tables, calibrated: dict[str, PriorSummary]
     ) -> None:
         self._test, self._tables, self._calibrated = test, tables, calibrated
-        self._by_range = {test.start_range: (test, tables)}
+        self._by_range = {test.prior_range: (test, tables)}
         self._building = Lock()
         self._without = (test, tables)
         if calibrated:
             # Examinees without a start met the same tables in the simulation.
-            usual = completed_starts(test.design, [nan] * len(START_ROLES))
-            self._without = self._built(test.start_range or StartRange.covering(test.design, usual))
+            usual = completed_priors(test.design.default_prior, [nan] * len(PRIOR_ROLES))
+            self._without = self._built(test.prior_range or PriorRange.covering(test.design, usual))
 
     def checked(self, *typed: float | None) -> Start | None:
-        """One value for each of START_ROLES, as the user gave them. NaN is as good as None."""
+        """One value for each of PRIOR_ROLES, as the user gave them. NaN is as good as None."""
         design = self._test.design
         own: dict[str, float] = {}
-        for role, value in zip(START_ROLES, typed, strict=True):
+        for role, value in zip(PRIOR_ROLES, typed, strict=True):
             if value is not None and (not isinstance(value, Real) or isinf(value)):
                 raise ItemcastError(f"{role} is {value!r}: give a number, or None")
             if value is not None and not isnan(value):
-                own[role] = start_in_theta(role, np.array([value], float), design.reporting)[0]
+                own[role] = prior_in_theta(role, np.array([value], float), design.reporting)[0]
         if self._tables.controlled and (unlike := self._unlike_calibrated(own, typed)):
             warnings.warn(unlike, stacklevel=3)
         if not own:
             return None
-        first, mean, sd = completed_starts(design, [own.get(r, nan) for r in START_ROLES])[0]
+        first, mean, sd = completed_priors(
+            design.default_prior, [own.get(r, nan) for r in PRIOR_ROLES]
+        )[0]
         return float(first), float(mean), float(sd)
 
     def _unlike_calibrated(self, own: dict[str, float], typed: tuple[float | None, ...]) -> str:
@@ -80,11 +81,11 @@ class OwnStarts:
         if start is None:
             return *self._without, None
         design, starts = self._test.design, np.array([start])
-        within = StartRange.covering(design, starts)
+        within = PriorRange.covering(design, starts)
         first, mean, sd = within.holding(design, starts)[0].tolist()
         return *self._built(within), (first, mean, sd)
 
-    def _built(self, within: StartRange) -> tuple[AdaptiveTest, Tables]:
+    def _built(self, within: PriorRange) -> tuple[AdaptiveTest, Tables]:
         if within not in self._by_range:
             with self._building:
                 if within not in self._by_range:

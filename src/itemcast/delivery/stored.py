@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from itemcast.arrays import FloatArray
 from itemcast.bank.checksums import bank_checksum, checksum
-from itemcast.bank.model import Floats
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.design.fields import Ability, Spread
 from itemcast.design.overrides import WITH_ABILITIES
@@ -35,7 +35,7 @@ class Checksums(BaseModel):
     k: str
 
     @classmethod
-    def of(cls, test: AdaptiveTest, k: Floats) -> Self:
+    def of(cls, test: AdaptiveTest, k: FloatArray) -> Self:
         """The bank's order counts only if it breaks ties."""
         bank, design = test.bank, test.design
         rows = np.argsort(test.item_keys)

@@ -5,30 +5,31 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.limits import MIN_CAP
-from itemcast.tables import column_key, find_column, list_some
-from itemcast.tables.columns import shorten
+from itemcast.messages import list_some, shorten
+from itemcast.tables import column_key, find_column
 from itemcast.tables.notations import parse_shares
 
 K_FILE_COLUMN = "cap"
 
 
-def item_caps(bank: Bank, design: Design) -> Floats:
+def item_caps(bank: Bank, design: Design) -> FloatArray:
     """Each item's cap, in the bank's order. One of 1 limits nothing."""
-    return np.nan_to_num(own_caps(bank, design), nan=design.max_exposure)
+    return np.nan_to_num(item_specific_caps(bank, design), nan=design.max_exposure)
 
 
-def own_caps(bank: Bank, design: Design) -> Floats:
+def item_specific_caps(bank: Bank, design: Design) -> FloatArray:
     """By item, with NaN for one that has `max_exposure`."""
     if (column := cap_column_of(bank, design)) is None:
         return np.full(len(bank), np.nan)
     return _read_caps(bank.labels[column], column, f"{bank.source}, item", bank.ids)
 
 
-def own_passage_caps(design: Design, passages: Sequence[str]) -> Floats:
+def passage_specific_caps(design: Design, passages: Sequence[str]) -> FloatArray:
     """Likewise, if the stimuli have the column too."""
     from itemcast.design.constraints import PASSAGE_COLUMNS
 
@@ -66,7 +67,7 @@ def _named(name: str, columns: Iterable[str]) -> str | None:
     return next((column for column in columns if column_key(column) == column_key(name)), None)
 
 
-def _read_caps(cells: Sequence[str], column: str, place: str, ids: Sequence[str]) -> Floats:
+def _read_caps(cells: Sequence[str], column: str, place: str, ids: Sequence[str]) -> FloatArray:
     # Rounding makes 7% and 0.07 one number.
     caps = parse_shares(list(cells)).round(12)
     # A failed look-up is no blank, and "none" could mean no cap at all.

@@ -1,6 +1,6 @@
 """Settings that contradict each other. Each check raises a `ValueError` that names them."""
 
-from itemcast.design.fields import RANDOM_GROUPS, START_LISTS, Fields
+from itemcast.design.fields import PRIOR_LISTS, RANDOM_GROUPS, Fields
 from itemcast.design.rows import stated_lengths
 
 _IN_SHADOW_TESTS = ("information", "cut", "posterior-information", "progressive")
@@ -95,7 +95,7 @@ def _check_examinees(design: Fields) -> None:
     count, weights = len(design.abilities or ()), design.ability_weights
     if weights is not None and (len(weights) != count or not any(weights)):
         raise ValueError("ability_weights needs one number for each of abilities, not all 0")
-    for name, single in START_LISTS.items():
+    for name, single in PRIOR_LISTS.items():
         if (values := getattr(design, name)) is not None and (len(values) != count or not count):
             raise ValueError(
                 f"{name} needs one number for each of abilities; {single} gives everyone the same"

@@ -12,8 +12,9 @@ from pydantic import BaseModel
 from itemcast.design.rows import PASSAGE_WORDS, ConstraintRow, RowType
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_CONSTRAINTS, MAX_PASSAGES
-from itemcast.tables import column_key, find_column, list_some, read_table
-from itemcast.tables.columns import parse_number, shorten
+from itemcast.messages import list_some, shorten
+from itemcast.tables import column_key, find_column, read_table
+from itemcast.tables.columns import parse_number
 
 PASSAGE_COLUMNS = (
     *("stid", "stimulus_id", "passage_id", "testlet_id", "set_id"),

@@ -2,7 +2,6 @@
 
 from itemcast.design.fields import WITH_BOUNDS, WITH_PRIOR
 from itemcast.design.model import Design
-from itemcast.design.starts import listed_parts
 
 _OWN = "each examinee's own"
 
@@ -62,7 +61,7 @@ def describe_selection(design: Design) -> str:
 
 
 def describe_estimate(design: Design) -> str:
-    scale, own = design.reporting, listed_parts(design)
+    scale, own = design.reporting, design.population.prior_summaries
     mean, sd = (
         f"mean {_score(design, design.prior_mean)}",
         f"SD {scale.distance(design.prior_sd):g}",

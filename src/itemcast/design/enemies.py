@@ -12,8 +12,8 @@ from itemcast.bank.ids import ID_NAMES
 from itemcast.design.constraints import refuse_unread, table_of
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ENEMY_GROUPS
+from itemcast.messages import shorten
 from itemcast.tables import column_key, find_column
-from itemcast.tables.columns import shorten
 from itemcast.tables.header import find_readings, has_header
 from itemcast.tables.read import limited
 

@@ -6,7 +6,7 @@ and k files record it.
 
 from pathlib import Path
 from statistics import NormalDist
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,7 +16,6 @@ from itemcast.design.setting import (
     EXAMINEES,
     RUN,
     Help,
-    Measure,
     Needs,
     OrFile,
     OrTable,
@@ -31,7 +30,10 @@ from itemcast.limits import (
     MIN_SCALE,
     MIN_SD,
 )
-from itemcast.population.reporting_scale import ReportingScale
+from itemcast.population.reporting_scale import Measure, ReportingScale
+
+if TYPE_CHECKING:
+    from itemcast.population.model import Population
 
 Ability = Annotated[float, Field(ge=-MAX_ABILITY, le=MAX_ABILITY)]
 Spread = Annotated[float, Field(ge=MIN_SD, le=MAX_SD)]
@@ -55,14 +57,14 @@ WITH_PRIOR, WITH_BOUNDS = ("eap", "map"), ("map", "wle", "ml")
 """Estimators."""
 RANDOM_GROUPS = ("randomesque", "mcbride-martin")
 """The selection rules that draw among the best few items."""
-START_LISTS = {
+PRIOR_LISTS = {
     "first_estimates": "first_estimate",
     "prior_means": "prior_mean",
     "prior_sds": "prior_sd",
 }
 """The lists that give each of `abilities` a start, and the setting that each stands in for."""
 
-_POINT, _DISTANCE = Measure.POINT, Measure.DISTANCE
+_SCORE, _SD = Measure.SCORE, Measure.SD
 _NEEDS_PRIOR = Needs(
     estimator=WITH_PRIOR, final_estimator=WITH_PRIOR, selection=("posterior-information",)
 )
@@ -99,11 +101,11 @@ class Fields(BaseModel):
 
     length: Annotated[Length, Help(heading="the test")] = 20
     """Items in a test; with `stop_se` or `stop_confidence`, the most."""
-    stop_se: Annotated[float | None, _DISTANCE, Field(gt=0), Help("SE")] = None
+    stop_se: Annotated[float | None, Measure.SE, Field(gt=0), Help("SE")] = None
     """End a test once its standard error is at most this."""
     cut: Annotated[
         tuple[Ability, ...] | None,
-        _POINT,
+        _SCORE,
         Field(min_length=1, max_length=MAX_CUTS),
         Help("T[,T...]"),
     ] = None
@@ -121,40 +123,40 @@ class Fields(BaseModel):
     reporting_scale: Annotated[tuple[float, float] | None, Help(("MEAN", "SD"))] = None
     """The scale of every ability, cut and SE that you type or read: 50 10 for T-scores."""
 
-    theta: Annotated[Ability | None, _POINT, Help("T", heading=EXAMINEES)] = None
+    theta: Annotated[Ability | None, _SCORE, Help("T", heading=EXAMINEES)] = None
     """Give every examinee this ability."""
-    abilities: Annotated[tuple[Ability, ...] | None, _POINT, OrFile, Field(min_length=1), _LONG] = (
+    abilities: Annotated[tuple[Ability, ...] | None, _SCORE, OrFile, Field(min_length=1), _LONG] = (
         None
     )
     """Draw examinees from these abilities."""
     ability_weights: Annotated[tuple[Share, ...] | None, _LONG, Help("W")] = None
     """The weight or count of each of `abilities`, if their file has no column for it."""
-    first_estimates: Annotated[tuple[Ability | None, ...] | None, _POINT, _LONG, Help("T")] = None
+    first_estimates: Annotated[tuple[Ability | None, ...] | None, _SCORE, _LONG, Help("T")] = None
     """The first estimate of each of `abilities`, if their file has no column for it."""
-    prior_means: Annotated[tuple[Ability | None, ...] | None, _POINT, _LONG, Help("M")] = None
+    prior_means: Annotated[tuple[Ability | None, ...] | None, _SCORE, _LONG, Help("M")] = None
     """Likewise, the mean of each one's prior."""
-    prior_sds: Annotated[tuple[Spread | None, ...] | None, _DISTANCE, _LONG, Help("S")] = None
+    prior_sds: Annotated[tuple[Spread | None, ...] | None, _SD, _LONG, Help("S")] = None
     """Likewise, the standard deviation of each one's prior."""
-    population_mean: Annotated[Ability, _POINT, Help("M")] = 0.0
+    population_mean: Annotated[Ability, _SCORE, Help("M")] = 0.0
     """The mean of a normal population."""
-    population_sd: Annotated[Spread, _DISTANCE, Help("S")] = 1.0
+    population_sd: Annotated[Spread, _SD, Help("S")] = 1.0
     """The standard deviation of a normal population."""
-    ability_range: Annotated[tuple[Ability, Ability] | None, _POINT, Help(("LOW", "HIGH"))] = None
+    ability_range: Annotated[tuple[Ability, Ability] | None, _SCORE, Help(("LOW", "HIGH"))] = None
     """The abilities that `conditional` and the audit cover, if not those of the population."""
 
     estimator: Annotated[EstimatorName, Help(heading="the estimate")] = "eap"
     """How ability is estimated."""
     final_estimator: Annotated[EstimatorName | None, Help("NAME")] = None
     """How the finished test is scored, if not by `estimator`."""
-    max_step: Annotated[float | None, _DISTANCE, Field(gt=0), Help("STEP")] = None
+    max_step: Annotated[float | None, Measure.STEP, Field(gt=0), Help("STEP")] = None
     """The most that one answer may move the estimate by which items are chosen."""
-    first_estimate: Annotated[Ability, _POINT, Help("T")] = 0.0
+    first_estimate: Annotated[Ability, _SCORE, Help("T")] = 0.0
     """The estimate before any answer."""
-    prior_mean: Annotated[Ability, _POINT, _NEEDS_PRIOR, Help("M")] = 0.0
+    prior_mean: Annotated[Ability, _SCORE, _NEEDS_PRIOR, Help("M")] = 0.0
     """The mean of the normal prior."""
-    prior_sd: Annotated[Spread, _DISTANCE, _NEEDS_PRIOR, Help("S")] = 1.0
+    prior_sd: Annotated[Spread, _SD, _NEEDS_PRIOR, Help("S")] = 1.0
     """The standard deviation of the normal prior."""
-    bounds: Annotated[tuple[Ability, Ability], _POINT, _NEEDS_BOUNDS, Help(("LOW", "HIGH"))] = (
+    bounds: Annotated[tuple[Ability, Ability], _SCORE, _NEEDS_BOUNDS, Help(("LOW", "HIGH"))] = (
         -4.0,
         4.0,
     )
@@ -225,9 +227,31 @@ class Fields(BaseModel):
         return _NEEDS_PRIOR.is_met(vars(self))
 
     @property
-    def has_starts(self) -> bool:
+    def has_examinee_priors(self) -> bool:
         """Whether examinees have first estimates or priors of their own."""
-        return any(getattr(self, name) is not None for name in START_LISTS)
+        return any(getattr(self, name) is not None for name in PRIOR_LISTS)
+
+    @property
+    def default_prior(self) -> tuple[float, float, float]:
+        """The first estimate, prior mean and prior SD of an examinee who has none of their own."""
+        return self.first_estimate, self.prior_mean, self.prior_sd
+
+    @property
+    def population(self) -> "Population":
+        # `--help` needs the fields, and must not wait for numpy.
+        import numpy as np
+
+        from itemcast.population.model import Population
+
+        normal, priors = (self.population_mean, self.population_sd), None
+        if self.theta is not None:
+            normal = (self.theta, 0.0)
+        if self.has_examinee_priors:
+            blank = [None] * len(self.abilities or ())
+            priors = np.array([getattr(self, name) or blank for name in PRIOR_LISTS], float).T
+        return Population(
+            normal, self.abilities, self.ability_weights, priors, self.default_prior, self.reporting
+        )
 
     @property
     def reporting(self) -> ReportingScale:

@@ -75,7 +75,9 @@ class Request:
             if named := [word for word in re.findall(r"\w+", str(error)) if word in inherited]:
                 names = " and ".join(dict.fromkeys(named))
                 context.append(f"{names} came from {inherited_from}, and you can give another")
-            raise ItemcastError(f"{error} ({'; '.join(context)})" if context else error) from None
+            raise ItemcastError(
+                f"{error} ({'; '.join(context)})" if context else str(error)
+            ) from None
         return design
 
 

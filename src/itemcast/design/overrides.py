@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from itemcast.design.fields import START_LISTS
+from itemcast.design.fields import PRIOR_LISTS
 
 Layer = Mapping[str, Any]
 """The settings that one source sets, and no others."""
 
-WITH_ABILITIES = ("ability_weights", *START_LISTS)
+WITH_ABILITIES = ("ability_weights", *PRIOR_LISTS)
 """The lists with one value for each of `abilities`, which their file may hold too."""
 POPULATIONS = (("theta",), ("abilities", *WITH_ABILITIES), ("population_mean", "population_sd"))
 """The settings of each way to state who takes the test."""

@@ -5,9 +5,8 @@ from typing import Any
 
 from itemcast.design.fields import Fields
 from itemcast.design.overrides import Layer
-from itemcast.design.setting import FromFile, InTheta, Measure, settings_of
-from itemcast.limits import MAX_ABILITY
-from itemcast.population.reporting_scale import ReportingScale
+from itemcast.design.setting import FromFile, InTheta, settings_of
+from itemcast.population.reporting_scale import Measure, ReportingScale
 
 
 def stated_scale(settings: Layer) -> ReportingScale:
@@ -41,27 +40,18 @@ def as_read(name: str, value: Any, scale: ReportingScale) -> Any:
     """A setting's value in θ, on the reporting scale."""
     if (measure := _measure(name)) is None or scale.is_theta:
         return value
-    convert = scale.score if measure is Measure.POINT else scale.distance
-    return _each_number(value, lambda number: round(convert(number), 9))
+    return _each_number(value, lambda number: round(scale.reported(number, measure), 9))
 
 
 def _in_theta(name: str, value: Any, scale: ReportingScale) -> Any:
     if isinstance(value, InTheta):
         return value.value
-    if (measure := _measure(name)) is None or (scale.is_theta and name != "cut"):
+    if (measure := _measure(name)) is None or not (numbers := _numbers(value)):
         return value
-    if not (numbers := _numbers(value)):
-        return value
-    if measure is Measure.DISTANCE:
-        if scale.seems_distance_in_theta(max(numbers), below=1 if name == "stop_se" else 2):
-            raise ValueError(scale.mistaken_for_theta(name, max(numbers), is_point=False))
-        return _each_number(value, scale.theta_distance)
-    if scale.seems_theta(min(numbers), max(numbers)):
-        raise ValueError(scale.mistaken_for_theta(name, numbers[0], is_point=True))
-    for number in (min(numbers), max(numbers)):
-        if abs(scale.theta(number)) > MAX_ABILITY:
-            raise ValueError(f"{name} {scale.beyond_reach(number)}")
-    return _each_number(value, scale.theta)
+    scale.check(f"`{name}`", min(numbers), max(numbers), measure)
+    return (
+        value if scale.is_theta else _each_number(value, lambda typed: scale.theta(typed, measure))
+    )
 
 
 def _measure(name: str) -> Measure | None:

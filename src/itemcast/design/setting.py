@@ -10,6 +10,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
+from itemcast.population.reporting_scale import Measure
+
 BANK, EXAMINEES, RUN = "the bank", "the examinees", "the run"
 """Headings that say how a k file hands their settings on: only to a bank that they read as before,
 only to an audit, and not at all."""
@@ -48,15 +50,6 @@ class InTheta:
     """A value that is in θ already, whatever the reporting scale."""
 
     value: Any
-
-
-class Measure(Enum):
-    """Marks a setting that users give on the reporting scale."""
-
-    POINT = auto()
-    """An ability or a cut."""
-    DISTANCE = auto()
-    """An SE, an SD or a step."""
 
 
 class Needs:

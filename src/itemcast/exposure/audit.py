@@ -15,7 +15,6 @@ from itemcast.cat.simulator import Simulator
 from itemcast.exposure.costs import cost_of_cap as cost_of_cap
 from itemcast.exposure.profile import Profile, profile
 from itemcast.exposure.results import Result
-from itemcast.population.model import Population
 
 SHIFTS = (-0.5, -0.25, 0.25, 0.5)
 """In θ."""
@@ -54,7 +53,7 @@ class Sensitivity:
 
 def stress(result: Result, *, simulator: Simulator | None = None) -> Sensitivity:
     simulator = simulator or Simulator(result.bank, result.design)
-    population = Population(result.design).quantiles(_QUANTILES)
+    population = result.design.population.quantiles(_QUANTILES)
     low, high = ability_range(result.design)
     lowest, highest = min(low, population[0] + SHIFTS[0]), max(high, population[-1] + SHIFTS[-1])
     step = max(0.1, (highest - lowest) / 100)

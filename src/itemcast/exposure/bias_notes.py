@@ -5,8 +5,7 @@ import numpy as np
 from itemcast.cat.tally import Tally
 from itemcast.design.fields import WITH_BOUNDS, WITH_PRIOR
 from itemcast.design.model import Design
-from itemcast.population.model import Population, population_moments
-from itemcast.population.priors import PRIOR_MEAN, PRIOR_SD, listed_starts
+from itemcast.population.priors import PRIOR_MEAN, PRIOR_SD
 
 OUTSIDE = 0.05
 FAR_APART = 0.5
@@ -30,7 +29,7 @@ def bias_notes(design: Design, tally: Tally) -> list[str]:
 
 
 def _bounds_notes(design: Design, tally: Tally) -> list[str]:
-    low, high = Population(design).quantiles(np.array([OUTSIDE, 1 - OUTSIDE]))
+    low, high = design.population.quantiles(np.array([OUTSIDE, 1 - OUTSIDE]))
     if design.bounds[0] <= low <= high <= design.bounds[1]:
         return []
     scale = design.reporting
@@ -43,7 +42,7 @@ def _bounds_notes(design: Design, tally: Tally) -> list[str]:
 
 
 def _prior_notes(design: Design, tally: Tally) -> list[str]:
-    mean, sd = population_moments(design)
+    mean, sd = design.population.moments
     if _fits((mean - design.prior_mean) / design.prior_sd, sd / design.prior_sd):
         return []
     score, points = design.reporting.score, design.reporting.distance
@@ -58,7 +57,7 @@ def _prior_notes(design: Design, tally: Tally) -> list[str]:
 
 
 def _own_prior_notes(design: Design, tally: Tally) -> list[str]:
-    starts, weights = listed_starts(design), design.ability_weights
+    starts, weights = design.population.priors, design.ability_weights
     assert starts is not None
     gaps = (np.array(design.abilities) - starts[:, PRIOR_MEAN]) / starts[:, PRIOR_SD]
     mean = float(np.average(gaps, weights=weights))

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.control.rates import Rates
-from itemcast.control.targets import Coverage
+from itemcast.control.targets import ExposureTargets
 from itemcast.errors import ItemcastError
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class BlueprintFindings:
 
 
 def blueprint_findings(
-    coverage: Coverage, k: Floats, rates: Rates, enforced: bool = True
+    coverage: ExposureTargets, k: FloatArray, rates: Rates, enforced: bool = True
 ) -> BlueprintFindings | None:
     """None without a blueprint."""
     tally, units = rates.population, coverage.units
@@ -61,7 +61,7 @@ def blueprint_findings(
         violations=compliance.violations,
         forced=units.forced,
         ineligible_rate=tally.shadow.tests_with_ineligible / tally.examinees
-        if units.counted
+        if units.uses_shadow_test
         else None,
         constraints=table,
         passages=pd.DataFrame(

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.blueprint.model import Blueprint, Constraint, Kind
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
-from itemcast.control.items_and_passages import Units
-from itemcast.control.targets import Coverage
-from itemcast.tables import list_some
+from itemcast.control.items_and_passages import ItemsAndPassages
+from itemcast.control.targets import ExposureTargets
+from itemcast.messages import list_some
 
 _TAKING_WEAK_ITEMS = ("progressive", "a-stratified")
 
@@ -25,10 +25,10 @@ class Bound(NamedTuple):
     """The content area whose length / size sets it, if that does."""
 
 
-def least_possible(simulator: Simulator, coverage: Coverage) -> Bound:
+def least_possible(simulator: Simulator, coverage: ExposureTargets) -> Bound:
     units, content, cap = coverage.units, simulator.content, simulator.design.max_exposure
     if shadow := simulator.test.shadow:
-        if units.has_own_caps:
+        if units.has_item_caps:
             return _of_own_caps_under(shadow.blueprint, units, cap)
         return _of_blueprint(shadow.blueprint, units)
     supplied, areas = _least_supplied(simulator), len(content.targets)
@@ -37,7 +37,7 @@ def least_possible(simulator: Simulator, coverage: Coverage) -> Bound:
     means = np.where(left > sharing, inf, np.maximum(left, 0) / np.maximum(sharing, 1))
     area = int(means.argmax())
     effect = f"its items' exposure averages at least {means[area]:.3g}"
-    if units.has_own_caps:
+    if units.has_item_caps:
         total = units.caps(cap)[content.of_item == area].sum()
         effect = (
             f"their exposures add up to at least {supplied[area]:.3g}, but their caps "
@@ -54,7 +54,7 @@ def area_demand(simulator: Simulator, area: int) -> str:
     )
 
 
-def _least_supplied(simulator: Simulator) -> Floats:
+def _least_supplied(simulator: Simulator) -> FloatArray:
     """By area: the items that it gives a test on average, whatever k is."""
     design, content = simulator.design, simulator.content
     areas = len(content.targets)
@@ -68,7 +68,7 @@ def _least_supplied(simulator: Simulator) -> Floats:
     return np.asarray(0.9 * np.bincount(content.of_item, uncontrolled, areas) / 2000)
 
 
-def _of_blueprint(blueprint: Blueprint, units: Units) -> Bound:
+def _of_blueprint(blueprint: Blueprint, units: ItemsAndPassages) -> Bound:
     from itemcast.blueprint.forced import least_cap
 
     least = least_cap(blueprint, units.forced)
@@ -76,7 +76,7 @@ def _of_blueprint(blueprint: Blueprint, units: Units) -> Bound:
     return _because(least.cap, least.because, units, effect)
 
 
-def _of_own_caps_under(blueprint: Blueprint, units: Units, cap: float) -> Bound:
+def _of_own_caps_under(blueprint: Blueprint, units: ItemsAndPassages, cap: float) -> Bound:
     """It tells only whether these very caps are ruled out."""
     from itemcast.blueprint.forced import rows_against
 
@@ -84,7 +84,9 @@ def _of_own_caps_under(blueprint: Blueprint, units: Units, cap: float) -> Bound:
     return _because(inf if rows else 0, rows, units, "more often than its cap allows")
 
 
-def _because(cap: float, rows: tuple[Constraint, ...], units: Units, effect: str) -> Bound:
+def _because(
+    cap: float, rows: tuple[Constraint, ...], units: ItemsAndPassages, effect: str
+) -> Bound:
     telling = [row for row in rows if row.kind is not Kind.LENGTH]
     cause = (
         f"To meet {list_some(list(map(str, telling or rows)))}, tests must give some "

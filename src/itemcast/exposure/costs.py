@@ -5,12 +5,12 @@ from math import ceil, nan
 
 import pandas as pd
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import Tally
 from itemcast.control.sympson_hetter import Fit
-from itemcast.control.targets import Coverage
+from itemcast.control.targets import ExposureTargets
 from itemcast.exposure.bounds import least_possible
 from itemcast.exposure.feasibility import tightest_cap, within_reach
 from itemcast.exposure.profile import audit_effort
@@ -27,7 +27,7 @@ _COST = 2
 """Follows the audit's other questions."""
 
 
-def cost_tally(simulator: Simulator, k: Floats | None, effort: float) -> Tally:
+def cost_tally(simulator: Simulator, k: FloatArray | None, effort: float) -> Tally:
     """Every comparison of costs meets the same examinees."""
     examinees = max(ceil(_COST_EXAMINEES * effort), _FEWEST_FOR_COST)
     return simulator.run(k, examinees, stream=(Purpose.AUDIT, _COST))
@@ -45,7 +45,7 @@ def cost_of_cap(result: Result, *, simulator: Simulator | None = None) -> pd.Dat
     """
     simulator = simulator or Simulator(result.bank, result.design)
     cap = result.design.max_exposure
-    coverage = Coverage.of(simulator.test, result.conditional)
+    coverage = ExposureTargets.of(simulator.test, result.conditional)
     bound = least_possible(simulator, coverage).cap
 
     @cache
@@ -53,30 +53,30 @@ def cost_of_cap(result: Result, *, simulator: Simulator | None = None) -> pd.Dat
         # Only a cap near the least possible needs a fit good enough to tell whether it holds.
         return sketch(simulator, coverage, each, 0.4 if each < 3 * bound else 0.15)
 
-    def calibrated_for(each: float) -> Floats:
+    def calibrated_for(each: float) -> FloatArray:
         return result.k if each == cap and isinstance(result, Calibration) else fit_at(each).k
 
     holds = bool(result.verdict.holds and (result.k < 1).any())
-    controls: dict[float, Floats | None] = {1.0: None}
+    controls: dict[float, FloatArray | None] = {1.0: None}
     reaches_tightest = False
-    if coverage.units.has_own_caps:
+    if coverage.units.has_item_caps:
         if result.verdict.holds or (bound < cap and within_reach(fit_at(cap), cap, coverage)):
             controls[nan] = calibrated_for(cap)
     else:
         tightest = LOWEST_CAP_SEARCHED
-        if coverage.units.counted:
+        if coverage.units.uses_shadow_test:
             tightest = cap if holds else 1
         elif bound >= tightest or not within_reach(fit_at(tightest), tightest, coverage):
             tightest = tightest_cap(fit_at, coverage, max(bound, tightest), cap if holds else 1)
         caps = sorted({tightest, cap, *_ROUND_CAPS}, reverse=True)
         controls |= {each: calibrated_for(each) for each in caps if tightest <= each < 1}
-        reaches_tightest = tightest > LOWEST_CAP_SEARCHED and not coverage.units.counted
+        reaches_tightest = tightest > LOWEST_CAP_SEARCHED and not coverage.units.uses_shadow_test
     table = pd.DataFrame([_cost_row(simulator, each, k) for each, k in controls.items()])
     table.attrs["reaches_tightest"] = reaches_tightest
     return table
 
 
-def _cost_row(simulator: Simulator, cap: float, k: Floats | None) -> dict[str, float]:
+def _cost_row(simulator: Simulator, cap: float, k: FloatArray | None) -> dict[str, float]:
     # Tests under a tight cap are slow, with their many rejections.
     tally = cost_tally(simulator, k, (10 * cap if cap < 0.1 else 1) * audit_effort(simulator))
     return {

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.decisions import accurate
 from itemcast.cat.level_table import LevelTable
@@ -16,7 +16,6 @@ from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import INTERVAL_Z, Tally
 from itemcast.design.rescaling import as_read
 from itemcast.exposure.profile import audit_effort, profile
-from itemcast.population.model import Population
 
 MOST_RETESTED = 50_000
 _FEWEST_RETESTED = 5_000
@@ -45,13 +44,13 @@ class CutFindings:
         }
 
 
-def cut_findings(simulator: Simulator, k: Floats, tally: Tally) -> CutFindings | None:
+def cut_findings(simulator: Simulator, k: FloatArray, tally: Tally) -> CutFindings | None:
     """None without cuts. Tests a bounded number of examinees twice, and once without control."""
     design = simulator.design
     if design.cut is None or tally.decisions is None:
         return None
     most = max(ceil(MOST_RETESTED * audit_effort(simulator)), _FEWEST_RETESTED)
-    cohort = Cohort(Population(design), min(tally.examinees, most), Purpose.SIMULATE)
+    cohort = Cohort(design.population, min(tally.examinees, most), Purpose.SIMULATE)
     first = simulator.outcomes(k, cohort)
     second = simulator.outcomes(k, cohort._replace(retake=True))
     free = simulator.outcomes(None, cohort) if (k < 1).any() else None
@@ -94,7 +93,7 @@ def _cost(controlled: Outcomes, free: Outcomes | None, cuts: tuple[float, ...]) 
     return {"added_wrong_decisions": added, "added_wrong_decisions_margin": margin}
 
 
-def _on_cut(simulator: Simulator, k: Floats, cut: float, examinees: int) -> dict[str, float]:
+def _on_cut(simulator: Simulator, k: FloatArray, cut: float, examinees: int) -> dict[str, float]:
     """NaN if k leaves some of them without items."""
     found = profile(simulator, k, np.array([cut]), examinees, _CUTS)
     row = found.table(simulator.design.reporting).iloc[0]

@@ -6,8 +6,8 @@ import shlex
 from itemcast.bank.model import Bank
 from itemcast.design.model import Design
 from itemcast.design.plausibility import idle_notes
+from itemcast.messages import shorten
 from itemcast.tables import column_key
-from itemcast.tables.columns import shorten
 
 _SEEMS_A_CAP = re.compile(
     r"(item|own|exposure)?cap|rmax|(max|maximum|target)(exposure|exp|expo)?rate|"

@@ -11,7 +11,7 @@ import numpy as np
 from itemcast.bank.model import Bank
 from itemcast.cat.simulator import Simulator
 from itemcast.control.sympson_hetter import Fit
-from itemcast.control.targets import Coverage
+from itemcast.control.targets import ExposureTargets
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.bounds import Bound, area_demand
@@ -22,7 +22,7 @@ from itemcast.exposure.verification import (
     sketch,
     usual_examinees,
 )
-from itemcast.tables import list_some
+from itemcast.messages import list_some
 
 CAPS = [n / 1000 for n in (*range(5, 30), *range(30, 400, 5), *range(400, 1001, 10))]
 
@@ -61,7 +61,7 @@ class CapError(ItemcastError):
 
 
 def tightest_cap(
-    fit_at: Callable[[float], Fit], coverage: Coverage, above: float, at_most: float = 1
+    fit_at: Callable[[float], Fit], coverage: ExposureTargets, above: float, at_most: float = 1
 ) -> float:
     """The lowest round cap in the range at which a fit keeps every unit to its target."""
     caps = [cap for cap in CAPS if above < cap < at_most]
@@ -75,20 +75,20 @@ def tightest_cap(
     return [*caps, at_most][bisect_left(range(len(caps)), True, lo=not coverage.grid, key=holds)]
 
 
-def within_reach(fit: Fit, cap: float, coverage: Coverage) -> bool:
+def within_reach(fit: Fit, cap: float, coverage: ExposureTargets) -> bool:
     """Whether the units that k can't control stay as far under the cap as the rest."""
     uncontrolled = fit.exposure.max(axis=0) * (coverage.units.k_of(fit.k) == 1)
     targets = coverage.units.limits(cap) * (1 - coverage.margin) * (1 + 1e-9)
     return bool((np.maximum(uncontrolled, fit.surely_reached) <= targets).all())
 
 
-def ruled_out(simulator: Simulator, coverage: Coverage, bound: Bound) -> CapError:
+def ruled_out(simulator: Simulator, coverage: ExposureTargets, bound: Bound) -> CapError:
     """The error for a cap below the least possible. It never waits for a long search."""
-    above = bound.cap / (1 - coverage.margin) if coverage.units.counted else bound.cap
+    above = bound.cap / (1 - coverage.margin) if coverage.units.uses_shadow_test else bound.cap
     budget = _QUICK_DRAWS * (_BLUEPRINT_PATIENCE if bound.area is None else 1)
     coverage, above = _searched(simulator, coverage, above)
     advice, found = _advice(simulator, coverage, above, budget)
-    if advice is None and coverage.units.has_own_caps:
+    if advice is None and coverage.units.has_item_caps:
         advice = "Raise the caps, add items, or shorten the test."
     elif advice is None:
         advice = (
@@ -101,7 +101,9 @@ def ruled_out(simulator: Simulator, coverage: Coverage, bound: Bound) -> CapErro
     return _error(simulator, coverage, f"{bound.cause} {advice}", above, found)
 
 
-def not_held(simulator: Simulator, coverage: Coverage, attempt: Attempt, bound: Bound) -> CapError:
+def not_held(
+    simulator: Simulator, coverage: ExposureTargets, attempt: Attempt, bound: Bound
+) -> CapError:
     """The error for a calibration that ended without a verdict that the cap holds."""
     bank, design, fit, units = simulator.bank, simulator.design, attempt.fit, coverage.units
     cap = design.max_exposure
@@ -127,7 +129,7 @@ def not_held(simulator: Simulator, coverage: Coverage, attempt: Attempt, bound: 
         )
     unit = fit.worst_unit
     name, reached = f"{units.kind(unit)} {units.ids[unit]}", fit.last.exposure[:, unit].max()
-    name += f" (whose cap is {units.caps(cap)[unit]:g})" * units.has_own_caps
+    name += f" (whose cap is {units.caps(cap)[unit]:g})" * units.has_item_caps
     if inside := [
         each
         for each in units.forced
@@ -140,7 +142,7 @@ def not_held(simulator: Simulator, coverage: Coverage, attempt: Attempt, bound: 
             "include them by a row. To control them, let tests choose among several passages."
         )
         return _error(simulator, coverage, reasons, above, None)
-    if units.counted:
+    if units.uses_shadow_test:
         above = max(above, bound.cap / (1 - coverage.margin))
         cause = f"The blueprint needs {name} so often that k leaves it at {reached:.2f}."
         cause += f" {bound.cause}" if bound.cap > 0.8 * cap else ""
@@ -158,20 +160,22 @@ def not_held(simulator: Simulator, coverage: Coverage, attempt: Attempt, bound: 
     return _error(simulator, coverage, f"{cause} {advice or 'Raise the cap.'}", above, found)
 
 
-def _searched(simulator: Simulator, coverage: Coverage, above: float) -> tuple[Coverage, float]:
+def _searched(
+    simulator: Simulator, coverage: ExposureTargets, above: float
+) -> tuple[ExposureTargets, float]:
     """What a cap to try stands for, and a value that it must be above.
 
     It is `max_exposure` alone if the items that this can free would fill a test. Otherwise it is
     the least to which every cap is raised.
     """
     units, test, cap = coverage.units, simulator.test, simulator.design.max_exposure
-    if not units.has_own_caps or (not test.shadow and test.short_area(units.caps(1) == 1) is None):
+    if not units.has_item_caps or (not test.shadow and test.short_area(units.caps(1) == 1) is None):
         return coverage, above
     return replace(coverage, units=replace(units, lifted_from=cap)), units.lowest_cap(cap)
 
 
 def _advice(
-    simulator: Simulator, coverage: Coverage, above: float, budget: float
+    simulator: Simulator, coverage: ExposureTargets, above: float, budget: float
 ) -> tuple[str | None, float | None]:
     """A cap to try, if the budget of draws finds one, and that cap if it is certain to hold."""
     spent = 0.0
@@ -200,15 +204,15 @@ def _advice(
         raised = f"raise those below it in column {simulator.design.cap_column}"
         in_use = np.isnan(coverage.units.own_caps[: len(simulator.bank)]).any()
         fix = f"{raised} and {fix}" if usual < cap and in_use else raised
-    elif coverage.units.has_own_caps:
+    elif coverage.units.has_item_caps:
         subject += " for the items with none of their own"
     return f"{subject} {holds}: {fix}, or add items, or shorten the test.", found
 
 
-def _draws_to_calibrate(simulator: Simulator, coverage: Coverage, cap: float) -> float:
+def _draws_to_calibrate(simulator: Simulator, coverage: ExposureTargets, cap: float) -> float:
     """About how much work it takes, counted in items selected on the fast path."""
     each = simulator.design.length * (3 + 1 / float(np.median(coverage.units.caps(cap))))
-    if coverage.units.counted:
+    if coverage.units.uses_shadow_test:
         each = (
             simulator.design.length
             * len(simulator.bank)
@@ -217,32 +221,34 @@ def _draws_to_calibrate(simulator: Simulator, coverage: Coverage, cap: float) ->
     return usual_examinees(coverage, cap) * each
 
 
-def _confirmed(simulator: Simulator, coverage: Coverage, cap: float) -> float:
+def _confirmed(simulator: Simulator, coverage: ExposureTargets, cap: float) -> float:
     """The first cap from this one up that the very calibration which the user would run holds."""
     while True:
-        rerun = replace(Coverage.of(simulator.test, bool(coverage.grid), cap), units=coverage.units)
+        rerun = replace(
+            ExposureTargets.of(simulator.test, bool(coverage.grid), cap), units=coverage.units
+        )
         if cap == 1 or fit_and_verify(simulator, rerun, cap, start=None).holds:
             return cap
         # Sketches of a shadow test are too rough to tell caps that are close together.
-        above = cap * (1 + coverage.margin) if coverage.units.counted else cap
+        above = cap * (1 + coverage.margin) if coverage.units.uses_shadow_test else cap
         cap = tightest_cap(partial(sketch, simulator, coverage), coverage, above)
 
 
 def _workable_cap(bank: Bank, design: Design, conditional: bool, above: float) -> float:
     simulator = Simulator(bank, design)
-    coverage, _ = _searched(simulator, Coverage.of(simulator.test, conditional), above)
+    coverage, _ = _searched(simulator, ExposureTargets.of(simulator.test, conditional), above)
     sketched = tightest_cap(partial(sketch, simulator, coverage), coverage, above)
     return _confirmed(simulator, coverage, sketched)
 
 
-def _the_caps(design: Design, coverage: Coverage) -> str:
-    if coverage.units.has_own_caps:
+def _the_caps(design: Design, coverage: ExposureTargets) -> str:
+    if coverage.units.has_item_caps:
         return f"the caps of column {design.cap_column}"
     return f"a cap of {design.max_exposure:g}"
 
 
 def _error(
-    simulator: Simulator, coverage: Coverage, reasons: str, above: float, found: float | None
+    simulator: Simulator, coverage: ExposureTargets, reasons: str, above: float, found: float | None
 ) -> CapError:
     bank, design = simulator.bank, simulator.design
     return CapError(

@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.compiled.weighting import ERROR, LENGTH, SQUARED_ERROR
 from itemcast.cat.simulator import Simulator
 from itemcast.control.grids import grid_of
-from itemcast.control.items_and_passages import Units
+from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.precision import MARGIN
 from itemcast.control.targets import margin_of
 from itemcast.population.reporting_scale import ReportingScale
@@ -26,14 +26,14 @@ _MORE_WITH_STARTS = 4
 class Profile:
     """NaN at any ability where k leaves some examinees without items."""
 
-    abilities: Floats
+    abilities: FloatArray
     """In θ."""
-    exposure: Floats
+    exposure: FloatArray
     """By ability and unit, with 0 for those that are exempt."""
-    moments: Floats
+    moments: FloatArray
     """By ability: the mean error, squared error and length, and the overlap rate."""
-    limits: Floats | None
-    """By unit, if some have caps of their own: see `Units.limits`."""
+    limits: FloatArray | None
+    """By unit, if some have caps of their own: see `ItemsAndPassages.limits`."""
 
     @property
     def of_caps(self) -> Self | None:
@@ -42,7 +42,7 @@ class Profile:
             return None
         return replace(self, exposure=self.exposure / self.limits, limits=None)
 
-    def highest_among(self, abilities: Floats) -> float:
+    def highest_among(self, abilities: FloatArray) -> float:
         """The highest exposure in a population of these abilities, each between two of the grid."""
         places = np.interp(abilities, self.abilities, np.arange(len(self.abilities)))
         shares = np.maximum(1 - np.abs(places[:, None] - np.arange(len(self.abilities))), 0)
@@ -70,10 +70,10 @@ def audit_effort(simulator: Simulator) -> float:
 
 
 def profile(
-    simulator: Simulator, k: Floats, abilities: Floats, examinees: int, question: int
+    simulator: Simulator, k: FloatArray, abilities: FloatArray, examinees: int, question: int
 ) -> Profile:
-    units, design = Units.of(simulator.test), simulator.design
-    examinees *= _MORE_WITH_STARTS if design.has_starts else 1
+    units, design = ItemsAndPassages.of(simulator.test), simulator.design
+    examinees *= _MORE_WITH_STARTS if design.has_examinee_priors else 1
     factors, examinees = units.factors(k), ceil(examinees * audit_effort(simulator))
     exposure, moments = (
         np.full((len(abilities), len(factors)), np.nan),
@@ -99,7 +99,7 @@ def profile(
         exposure[rows, weighted.items] = factors[weighted.items] * weighted.selection_rate
         items = weighted.items < len(k)
         given = weighted.selection_rate[:, items] * (
-            1 if units.counted else k[weighted.items[items]]
+            1 if units.uses_shadow_test else k[weighted.items[items]]
         )
         overlap = (given**2).sum(axis=1) / given.sum(axis=1)
         moments[rows] = np.column_stack(
@@ -107,5 +107,5 @@ def profile(
         )
 
     measure(slice(0, len(abilities)))
-    limits = units.limits(design.max_exposure) if units.has_own_caps else None
+    limits = units.limits(design.max_exposure) if units.has_item_caps else None
     return Profile(abilities, exposure, moments, limits)

@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from itemcast.arrays import FloatArray
 from itemcast.bank.describe import columns_ignored, columns_read
-from itemcast.bank.model import Bank, Floats
+from itemcast.bank.model import Bank
 from itemcast.blueprint.columns_used import columns_used
 from itemcast.cat.tally import Tally
 from itemcast.design.caps import cap_column_of
@@ -23,7 +24,7 @@ LENGTH_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 class Result:
     bank: Bank = field(repr=False)
     design: Design = field(repr=False)
-    k: Floats = field(repr=False)
+    k: FloatArray = field(repr=False)
     items: pd.DataFrame = field(repr=False)
     """One row an item, in the bank's order."""
     tally: Tally = field(repr=False)

@@ -5,13 +5,13 @@ from math import nan
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
 from itemcast.control.grids import WEIGHTED_COST
 from itemcast.control.rates import Rates
-from itemcast.control.targets import Coverage
+from itemcast.control.targets import ExposureTargets
 from itemcast.exposure.verdict import TieEffect, Verdict
 
 NOTICEABLE = 0.01
@@ -21,7 +21,7 @@ _GIVEN_AT_CAP = 10_000
 
 
 def with_tie_effect(
-    verdict: Verdict, simulator: Simulator, coverage: Coverage, k: Floats, judged: Rates
+    verdict: Verdict, simulator: Simulator, coverage: ExposureTargets, k: FloatArray, judged: Rates
 ) -> Verdict:
     """The verdict, with the highest exposure under the other tie rule if that changes exposure."""
     rule, limits = simulator.design.ties, coverage.units.limits(verdict.cap)
@@ -35,7 +35,7 @@ def with_tie_effect(
 
     other = simulator.with_ties("bank-order" if rule == "random" else "random")
 
-    def exposure(under: Simulator, share: float) -> Floats:
+    def exposure(under: Simulator, share: float) -> FloatArray:
         return coverage.measure(under, k, share * sizes, (Purpose.TIES,)).exposure
 
     try:

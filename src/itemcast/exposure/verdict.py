@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.blueprint.columns_used import columns_used
 from itemcast.cat.adaptive_test import AdaptiveTest
-from itemcast.control.items_and_passages import Units
+from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.precision import (
     CONTROLLED_BELOW,
     RISK,
@@ -20,7 +20,7 @@ from itemcast.control.precision import (
     upper_critical_value,
 )
 from itemcast.control.rates import Rates
-from itemcast.control.targets import Coverage
+from itemcast.control.targets import ExposureTargets
 from itemcast.design.describe import describe_test
 from itemcast.design.fields import TieRule
 
@@ -52,7 +52,7 @@ class TieEffect:
 
 
 @dataclass(frozen=True)
-class OwnCaps:
+class ItemCaps:
     """Exposure as a share of each unit's cap, where caps differ. Those of 1 are left out."""
 
     column: str
@@ -98,7 +98,7 @@ class Verdict:
     """The bank's passage and enemy columns that the test makes no use of."""
     ties: TieEffect | None = None
     """None if the tie rule changes no item's exposure."""
-    own_caps: OwnCaps | None = None
+    own_caps: ItemCaps | None = None
     """If there are any, they decide whether the cap holds, and `highest` doesn't."""
 
     @property
@@ -175,20 +175,25 @@ class Verdict:
 
 
 def judge(
-    test: AdaptiveTest, coverage: Coverage, k: Floats, rates: Rates, cap: float, risk: float = RISK
+    test: AdaptiveTest,
+    coverage: ExposureTargets,
+    k: FloatArray,
+    rates: Rates,
+    cap: float,
+    risk: float = RISK,
 ) -> Verdict:
     """Judge every unit in every condition at once, with chance `risk` of a bound being wrong."""
     units, exposure = coverage.units, rates.exposure.max(axis=0)
-    bound = partial(exposure_bound, rates.factors, rates.selection, rates.worth_by_item)
+    bound = partial(exposure_bound, rates.factors, rates.selection, rates.effective_size_by_item)
     lower = bound(-critical_value(risk, rates.selection.size)).max(axis=0)
     upper = np.maximum(bound(upper_critical_value(risk)).max(axis=0), exposure)
     caps, limits = units.caps(cap), units.limits(cap)
     used = units.strictest(exposure / caps, caps, np.maximum)
     used, over = used[units.controlled(k, CONTROLLED_BELOW)], lower > caps
     worst, own_caps = _highest_unit(units, exposure), None
-    if units.has_own_caps:
+    if units.has_item_caps:
         nearest = _highest_unit(units, np.where(caps < 1, exposure / caps, -1))
-        own_caps = OwnCaps(
+        own_caps = ItemCaps(
             column=str(test.design.cap_column),
             count=int(np.isfinite(units.own_caps[: units.item_count]).sum()),
             description=_describe_own_caps(units, str(test.design.cap_column), cap),
@@ -219,12 +224,12 @@ def judge(
     )
 
 
-def _highest_unit(units: Units, values: Floats) -> int:
+def _highest_unit(units: ItemsAndPassages, values: FloatArray) -> int:
     highest: list[int] = np.flatnonzero(values == values.max()).tolist()
     return min(highest, key=lambda unit: (unit < units.item_count, units.ids[unit]))
 
 
-def _describe_own_caps(units: Units, column: str, cap: float) -> str:
+def _describe_own_caps(units: ItemsAndPassages, column: str, cap: float) -> str:
     has_own = np.isfinite(units.own_caps)
     counts = Counter(map(units.kind, np.flatnonzero(has_own).tolist()))
     whom = " and ".join(f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in counts.items())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import Tally
@@ -21,7 +21,7 @@ from itemcast.control.precision import (
 )
 from itemcast.control.rates import Rates
 from itemcast.control.sympson_hetter import Fit, Schedule, fit_k
-from itemcast.control.targets import Coverage
+from itemcast.control.targets import ExposureTargets
 from itemcast.exposure.verdict import Verdict, judge
 
 TRIES = 4
@@ -40,7 +40,7 @@ _GIVEN_AT_OWN_CAP = 30
 
 
 class Check(NamedTuple):
-    k: Floats
+    k: FloatArray
     rates: Rates
     """Of the fresh examinees."""
     verdict: Verdict
@@ -58,7 +58,7 @@ class Attempt:
         return self.check is not None and bool(self.check.verdict.holds)
 
 
-def sketch(simulator: Simulator, coverage: Coverage, cap: float, effort: float = 0.5) -> Fit:
+def sketch(simulator: Simulator, coverage: ExposureTargets, cap: float, effort: float = 0.5) -> Fit:
     """A short fit, which shows what a cap costs and about whether it is within reach."""
     examinees = ceil(effort * _schedule(cap, coverage).examinees)
     schedule = Schedule(examinees, patience=3, max_rounds=20, refine_examinees=8 * examinees)
@@ -66,14 +66,14 @@ def sketch(simulator: Simulator, coverage: Coverage, cap: float, effort: float =
     return fit_k(simulator, schedule, coverage=coverage, start=start, cap=cap, under_cap=True)
 
 
-def usual_examinees(coverage: Coverage, cap: float) -> int:
+def usual_examinees(coverage: ExposureTargets, cap: float) -> int:
     """About how many `fit_and_verify` simulates."""
     cap = coverage.units.lowest_cap(cap)
     times = 2.5 * coverage.grid.cost / WEIGHTED_COST if coverage.grid else 1
     return round(times * (8_000 + 160_000 * (1 - cap) * coverage.effort) / cap)
 
 
-def without_control(simulator: Simulator, coverage: Coverage) -> Check:
+def without_control(simulator: Simulator, coverage: ExposureTargets) -> Check:
     """For a test with no cap below 1, which leaves nothing to fit."""
     k, cap = np.ones(len(simulator.bank)), simulator.design.max_exposure
     rates = _check(simulator, coverage, k, np.zeros_like(coverage.usual_costs), 1)
@@ -81,7 +81,7 @@ def without_control(simulator: Simulator, coverage: Coverage) -> Check:
 
 
 def fit_and_verify(
-    simulator: Simulator, coverage: Coverage, cap: float, start: ArrayLike | None
+    simulator: Simulator, coverage: ExposureTargets, cap: float, start: ArrayLike | None
 ) -> Attempt:
     """Fit and check until a check passes. Try t gets 1 / 2^t of the 5% risk."""
     fit_under = partial(fit_k, simulator, coverage=coverage, cap=cap, under_cap=True)
@@ -110,13 +110,13 @@ def fit_and_verify(
             passed = Attempt(fit, check)
             if (check.verdict.cap_used or 1) >= coverage.least_cap_used:
                 break
-        elif coverage.units.counted and check.verdict.holds is False and attempt > 1:
+        elif coverage.units.uses_shadow_test and check.verdict.holds is False and attempt > 1:
             # No refit helps a unit that the blueprint needs whatever its k.
             return passed or Attempt(fit, None)
     return passed or Attempt(fit, check)
 
 
-def sample_grid(simulator: Simulator, coverage: Coverage, k: Floats) -> Tally | None:
+def sample_grid(simulator: Simulator, coverage: ExposureTargets, k: FloatArray) -> Tally | None:
     """Enough examinees to judge a given k at every ability, as sized by a pilot run."""
     cap = simulator.design.max_exposure
     caps, grid_cost = coverage.units.caps(cap), coverage.usual_costs[1]
@@ -124,25 +124,25 @@ def sample_grid(simulator: Simulator, coverage: Coverage, k: Floats) -> Tally | 
     pilot = coverage.measure(simulator, k, [1, fewest], (Purpose.CHECK, 0, 1))
     if caps.min() == 1:
         return pilot.grid
-    exposure = pilot.exposure * (np.arange(len(pilot.worth)) > 0)[:, None]
+    exposure = pilot.exposure * (np.arange(len(pilot.effective_size)) > 0)[:, None]
     margins = coverage.margins(pilot.selection[1:], cap)
     noise = relative_noise(pilot.factors, exposure, caps, margins)
     size = pilot.examinees_for(_worth(noise, RISK))[1] if (exposure < 1.3 * caps).all() else 0
     return coverage.measure(simulator, k, [1, max(size, fewest)], (Purpose.CHECK, 0, 0)).grid
 
 
-def _first_guess(coverage: Coverage, cap: float) -> Floats:
+def _first_guess(coverage: ExposureTargets, cap: float) -> FloatArray:
     """From k = cap the iteration settles in a few rounds. From k = 1 it needs about 2 / cap."""
     caps = coverage.units.caps(cap)
     return coverage.units.strictest(caps, caps, np.minimum)[coverage.units.drawn_as]
 
 
-def _fewest_for_own_caps(coverage: Coverage, cap: float) -> Floats:
+def _fewest_for_own_caps(coverage: ExposureTargets, cap: float) -> FloatArray:
     units = coverage.units
-    return units.has_own_caps * _GIVEN_AT_OWN_CAP / units.lowest_cap(cap) * coverage.usual_costs
+    return units.has_item_caps * _GIVEN_AT_OWN_CAP / units.lowest_cap(cap) * coverage.usual_costs
 
 
-def _schedule(cap: float, coverage: Coverage) -> Schedule:
+def _schedule(cap: float, coverage: ExposureTargets) -> Schedule:
     """Rounds in which an item at the lowest cap is given 200 times, or 80 at each grid point.
 
     They grow slowly, since errors in k take many rounds to work down to the items selected last.
@@ -151,13 +151,13 @@ def _schedule(cap: float, coverage: Coverage) -> Schedule:
     return Schedule(
         ceil(given / coverage.units.lowest_cap(cap)),
         patience=min(ceil(1 / np.median(coverage.units.caps(cap))), 20),
-        max_rounds=20 if coverage.units.counted else 60,
+        max_rounds=20 if coverage.units.uses_shadow_test else 60,
         growth=1.15,
         memory=0.85,
     )
 
 
-def _worth_to_check(coverage: Coverage, fit: Fit, cap: float, risk: float) -> Floats:
+def _worth_to_check(coverage: ExposureTargets, fit: Fit, cap: float, risk: float) -> FloatArray:
     # Items that must stay at k = 1 can have less than their margin, and then need more examinees.
     units = coverage.units
     least_room = coverage.margins(fit.demand, cap) * np.where(units.k_of(fit.k) < 1, 1, 0.5)
@@ -165,7 +165,7 @@ def _worth_to_check(coverage: Coverage, fit: Fit, cap: float, risk: float) -> Fl
     return _worth(noise, risk)
 
 
-def _worth(noise: Floats, risk: float) -> Floats:
+def _worth(noise: FloatArray, risk: float) -> FloatArray:
     """By condition: examinees at which the margin spans the bound, and the worst error of all."""
     by_item = noise.max(axis=0)
     at_risk = max(1, int((by_item > by_item.max() / 2).sum()))
@@ -174,7 +174,7 @@ def _worth(noise: Floats, risk: float) -> Floats:
 
 
 def _check(
-    simulator: Simulator, coverage: Coverage, k: Floats, sizes: Floats, attempt: int
+    simulator: Simulator, coverage: ExposureTargets, k: FloatArray, sizes: FloatArray, attempt: int
 ) -> Rates:
     sizes = np.maximum(np.ceil(sizes / 100) * 100, _FEWEST_CHECKED * coverage.effort)
     if coverage.grid:

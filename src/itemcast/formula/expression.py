@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.errors import ItemcastError
 
 MAX_CHARACTERS = 5_000
@@ -26,7 +26,7 @@ Expression = float | str | Operation
 """A constant, the name of a terminal, or an operation on other expressions."""
 
 # Past the edge of its domain, an operation keeps the value that it had at the edge.
-UNARY: dict[str, Callable[[Floats], Floats]] = {
+UNARY: dict[str, Callable[[FloatArray], FloatArray]] = {
     "neg": np.negative,
     "abs": np.abs,
     "square": np.square,
@@ -34,7 +34,7 @@ UNARY: dict[str, Callable[[Floats], Floats]] = {
     "log": lambda x: np.log(np.maximum(x, TINY)),
     "sqrt": lambda x: np.sqrt(np.maximum(x, 0)),
 }
-BINARY: dict[str, Callable[[Floats, Floats], Floats]] = {
+BINARY: dict[str, Callable[[FloatArray, FloatArray], FloatArray]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -84,7 +84,7 @@ def _convert(node: ast.expr, terminals: Collection[str]) -> Expression:
     )
 
 
-def evaluate(expression: Expression, terminals: Mapping[str, Floats]) -> Floats:
+def evaluate(expression: Expression, terminals: Mapping[str, FloatArray]) -> FloatArray:
     """The expression's value for each item, finite wherever the terminals are."""
     if isinstance(expression, str):
         return terminals[expression]

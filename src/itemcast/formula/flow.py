@@ -12,9 +12,8 @@ The constants were tuned on generated pools that the study is not scored on.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import Float32Array, FloatArray
 from itemcast.cat.compiled.jit import allocating
 from itemcast.formula.grid import Course
 from itemcast.formula.tabulation import Integers
@@ -57,13 +56,13 @@ PASSES = (
 
 
 class Groups(NamedTuple):
-    mass: Floats
-    estimate: Floats
-    drift: Floats
+    mass: FloatArray
+    estimate: FloatArray
+    drift: FloatArray
     """How far the last answer moved the estimate, on average."""
-    likelihood: Floats
+    likelihood: FloatArray
     """P(group | ability)."""
-    seen: NDArray[np.float32]
+    seen: Float32Array
     """By group and column: the chance of having reached the item that holds that column."""
 
 
@@ -73,13 +72,13 @@ class Parts(NamedTuple):
     group: Integers
     item: Integers
     score: Integers
-    share: Floats
+    share: FloatArray
     """The share of the group that was given the item."""
-    mass: Floats
-    estimate: Floats
+    mass: FloatArray
+    estimate: FloatArray
 
 
-def run_passes(course: Course, length: int) -> list[Floats]:
+def run_passes(course: Course, length: int) -> list[FloatArray]:
     """What the last two passes find.
 
     The first pass expects everyone to reach every item, and the others what the one before found.
@@ -100,7 +99,7 @@ def run_passes(course: Course, length: int) -> list[Floats]:
 
 
 @allocating
-def run_pass(course: Course, expected: Floats, detail: Detail) -> Floats:
+def run_pass(course: Course, expected: FloatArray, detail: Detail) -> FloatArray:
     """By position and item: the share of examinees who reach the item there.
 
     `expected` is a forecast of the same. Items that tie get the mean of their set, which is exact
@@ -143,7 +142,12 @@ def run_pass(course: Course, expected: Floats, detail: Detail) -> Floats:
 
 @allocating
 def _give_items(
-    course: Course, groups: Groups, k: Floats, detail: Detail, columns: Integers, reached: Floats
+    course: Course,
+    groups: Groups,
+    k: FloatArray,
+    detail: Detail,
+    columns: Integers,
+    reached: FloatArray,
 ) -> tuple[Parts, int]:
     """Give every group one item, adding to `reached` and to what the group has seen.
 
@@ -219,7 +223,7 @@ def _give_items(
 
 
 @allocating
-def _is_nearer(points: Floats, below: int, above: int, estimate: float) -> bool:
+def _is_nearer(points: FloatArray, below: int, above: int, estimate: float) -> bool:
     """Whether the point `below` is nearer than the one `above`. Either may be off the end."""
     if below < 0 or above == len(points):
         return below >= 0
@@ -227,7 +231,7 @@ def _is_nearer(points: Floats, below: int, above: int, estimate: float) -> bool:
 
 
 @allocating
-def _share_among_ties(ties: Integers, reached: Floats) -> None:
+def _share_among_ties(ties: Integers, reached: FloatArray) -> None:
     totals, counts = np.zeros(len(ties)), np.zeros(len(ties))
     for item, tie in enumerate(ties):
         totals[tie] += reached[item]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.cat.items import information, parameter_table
 from itemcast.cat.twins import number_alike
 from itemcast.design.model import Design
@@ -17,7 +18,6 @@ from itemcast.formula.tabulation import (
     normal_weights,
     score_chances,
 )
-from itemcast.population.model import population_moments
 
 Order = NDArray[np.int32]
 
@@ -34,22 +34,22 @@ class Course(NamedTuple):
     first_estimate: float
     by_distance: bool
     """In a Rasch bank the nearest b is best, and b lie too close together for any grid."""
-    points: Floats
+    points: FloatArray
     """Ascending: a grid of estimates or, by distance, the items' b."""
     order: Order
     """At each point, the items from best to worst. By distance, the item at each point: in one row
     for going down and one for going up, which both meet equal b in the bank's order."""
     ties: Integers
     """By item: a number that it shares with those that it is drawn among at random."""
-    abilities: Floats
-    prior: Floats
-    population: Floats
-    chances: Floats
+    abilities: FloatArray
+    prior: FloatArray
+    population: FloatArray
+    chances: FloatArray
     """P(score), by item, score and ability."""
 
 
 def lay_course(bank: Bank, design: Design) -> Course:
-    mean, sd = population_moments(design)
+    mean, sd = design.population.moments
     farthest = (abs(mean - design.prior_mean) + 2 * sd) / design.prior_sd
     reach = USUAL_REACH if farthest <= USUAL_REACH - 0.5 else WIDE_REACH
     rows = np.arange(len(bank))
@@ -75,7 +75,7 @@ def lay_course(bank: Bank, design: Design) -> Course:
     )
 
 
-def _order_by_estimate(bank: Bank, design: Design, reach: int) -> tuple[Floats, Order]:
+def _order_by_estimate(bank: Bank, design: Design, reach: int) -> tuple[FloatArray, Order]:
     """Information is computed at the knots, and its logarithm is interpolated between them."""
     knots = design.prior_mean + design.prior_sd * np.arange(-reach, reach + 1e-9, KNOT_STEP)
     logs = np.log(np.maximum(information(bank, knots), _LEAST_INFORMATION))
@@ -90,7 +90,7 @@ def _order_by_estimate(bank: Bank, design: Design, reach: int) -> tuple[Floats, 
     return points, order.reshape(len(points), -1)
 
 
-def _population(abilities: Floats, mean: float, sd: float) -> Floats:
+def _population(abilities: FloatArray, mean: float, sd: float) -> FloatArray:
     """Those beyond either end of the grid are put at that end."""
     weights = normal_weights(abilities, mean, sd)
     if sd > 0:

@@ -7,7 +7,8 @@ from typing import Any, Literal, overload
 import pandas as pd
 
 from itemcast.analysis.calibration import calibrate
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
@@ -28,7 +29,7 @@ class Prediction:
     bank: Bank = field(repr=False)
     design: Design = field(repr=False)
     formula: Formula
-    k_formula: Floats = field(repr=False)
+    k_formula: FloatArray = field(repr=False)
     items: pd.DataFrame = field(repr=False)
     """`id` and `k_formula`, in the bank's order."""
 

@@ -8,7 +8,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.files import decode, read_bytes, write_atomically
@@ -40,14 +41,14 @@ class Formula(BaseModel):
         earlier = SINGLE_PASS_TERMINALS if self.method == "relative" else ()
         return parse(self.expression, [*TERMINALS[self.method], *earlier])
 
-    def predict(self, bank: Bank, design: Design) -> Floats:
+    def predict(self, bank: Bank, design: Design) -> FloatArray:
         """k̂ for each item, whether or not the design is in the training range."""
         # Imported here so that reading and typesetting a formula never loads numba.
         from itemcast.formula.single_pass.terminals import single_pass_terminals
         from itemcast.formula.terminals import compute_terminals
 
         used = terminals_in(self.tree)
-        terminals: dict[str, Floats] = {}
+        terminals: dict[str, FloatArray] = {}
         if used.intersection(SINGLE_PASS_TERMINALS):
             terminals |= single_pass_terminals(bank, design)
         if not terminals or used - terminals.keys():
@@ -78,6 +79,8 @@ class Formula(BaseModel):
         return formula
 
 
-def predict_k(tree: Expression, terminals: Mapping[str, Floats], cap: float | Floats) -> Floats:
+def predict_k(
+    tree: Expression, terminals: Mapping[str, FloatArray], cap: float | FloatArray
+) -> FloatArray:
     """The expression's value, clamped to the range that Sympson–Hetter parameters have."""
     return np.clip(evaluate(tree, terminals), cap, 1)

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray, IntArray
+from itemcast.bank.model import Bank
 from itemcast.cat.items import probabilities
 from itemcast.design.model import Design
-from itemcast.population.model import population_moments
 
-Integers = NDArray[np.int64]
+Integers = IntArray
 
 _LEAST_CHANCE = 1e-9
 
@@ -25,25 +25,25 @@ def best_first(information: NDArray[np.floating]) -> Integers:
     return keys
 
 
-def ability_grid(design: Design, step: float, steps: Integers) -> Floats:
+def ability_grid(design: Design, step: float, steps: Integers) -> FloatArray:
     """So many steps of prior SDs from the prior's mean, moved up onto the population's mean."""
-    shift = (population_moments(design)[0] - design.prior_mean) / design.prior_sd % step
+    shift = (design.population.moments[0] - design.prior_mean) / design.prior_sd % step
     return design.prior_mean + design.prior_sd * (step * steps + shift)
 
 
-def score_chances(bank: Bank, abilities: Floats) -> Floats:
+def score_chances(bank: Bank, abilities: FloatArray) -> FloatArray:
     """P(score), by item, score and ability, and never quite 0."""
     chances = probabilities(bank, abilities).transpose(1, 2, 0)
     return np.ascontiguousarray(np.maximum(chances, _LEAST_CHANCE))
 
 
-def normal_weights(points: Floats, mean: float, sd: float) -> Floats:
+def normal_weights(points: FloatArray, mean: float, sd: float) -> FloatArray:
     squares = ((points - mean) / max(sd, 1e-3)) ** 2
     density = np.exp((squares.min() - squares) / 2)
     return np.asarray(density / density.sum())
 
 
-def reached_by(point: float, reached: Floats) -> Floats:
+def reached_by(point: float, reached: FloatArray) -> FloatArray:
     """The sum over positions of a table by position and item, up to a point that may split one."""
     counted = np.clip(point - np.arange(len(reached)), 0, 1)
     return np.asarray((counted[:, np.newaxis] * reached).sum(axis=0))

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.cat.items import information, probabilities
 from itemcast.design.model import Design
 from itemcast.formula.flow import run_passes
 from itemcast.formula.grid import lay_course
 from itemcast.formula.methods import Method
 from itemcast.formula.tabulation import reached_by
-from itemcast.population.model import population_moments
 
 PAPER_SCALE = 1.7
 OPENING, ENDING = 0.25, 0.95
@@ -18,13 +18,13 @@ LEAST_LOAD = 0.001
 """Above zero, so that a formula may divide by it."""
 
 
-def compute_terminals(method: Method, bank: Bank, design: Design) -> dict[str, Floats]:
+def compute_terminals(method: Method, bank: Bank, design: Design) -> dict[str, FloatArray]:
     """Each of the method's terminals, for this design's examinees."""
     return _paper(bank, design) if method == "paper" else _relative(bank, design)
 
 
-def _paper(bank: Bank, design: Design) -> dict[str, Floats]:
-    theta, _ = population_moments(design)
+def _paper(bank: Bank, design: Design) -> dict[str, FloatArray]:
+    theta, _ = design.population.moments
     return {
         "a": bank.slope / PAPER_SCALE,
         "b": bank.b,
@@ -34,7 +34,7 @@ def _paper(bank: Bank, design: Design) -> dict[str, Floats]:
     }
 
 
-def _relative(bank: Bank, design: Design) -> dict[str, Floats]:
+def _relative(bank: Bank, design: Design) -> dict[str, FloatArray]:
     passes = run_passes(lay_course(bank, design), design.length)
     previous, last = (reached / design.max_exposure for reached in passes)
     load = last.sum(axis=0)

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from itemcast.bank.model import Bank, Floats, Model
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank, Model
 from itemcast.design.model import Design
-from itemcast.tables import list_some
+from itemcast.messages import list_some
 
 HARMLESS = {
     # These only decide what the bank holds, and the bank is checked.
@@ -114,7 +115,7 @@ class TrainingRange(BaseModel):
         return found
 
 
-def unequal_twins(bank: Bank, design: Design, k: Floats) -> list[str]:
+def unequal_twins(bank: Bank, design: Design, k: FloatArray) -> list[str]:
     """A departure, if a formula's k favours some identical items while ties are random.
 
     The single pass takes identical items in the bank's order. With random ties those items are

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.bank.read import amend
 from itemcast.cat.adaptive_test import checked_k
 from itemcast.design.load import DesignSource, Request
 from itemcast.design.model import Design
-from itemcast.design.starts import listed_parts
 from itemcast.exposure.results import Result
 from itemcast.kfile.open_bank import open_bank, with_caps_of, with_population_of
 from itemcast.kfile.read import no_design_note, no_strata_note
@@ -57,7 +57,9 @@ def resolve_test(
         notes.append(no_strata_note("the k given"))
     if exposure is None and for_delivery and _states_a_cap(design):
         notes.append("The design has a cap, but no k was given as exposure=, so nothing holds it.")
-    return ResolvedTest(bank, design, k, bool(conditional), notes, listed_parts(design))
+    return ResolvedTest(
+        bank, design, k, bool(conditional), notes, design.population.prior_summaries
+    )
 
 
 def _states_a_cap(design: Design) -> bool:
@@ -65,7 +67,7 @@ def _states_a_cap(design: Design) -> bool:
     return is_stated or design.cap_column is not None
 
 
-def starting_k(start: KSource, bank: Bank) -> Floats:
+def starting_k(start: KSource, bank: Bank) -> FloatArray:
     """A first guess, so the bank may have changed in any way. Its design plays no part."""
     table = _k_table(start)
     return checked_k(start, bank) if table is None else table.guess(bank)  # type: ignore[arg-type]

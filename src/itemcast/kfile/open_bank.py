@@ -122,5 +122,5 @@ def _open_without(source: Source | Bank, design: Design, k: KTable, retired: Seq
     try:
         return open_bank(source, design.excluding([*design.exclude, *sorted(wanted)]))
     except UnknownItemsError as error:
-        present = wanted.difference(error.ids)
+        present = wanted.difference(error.items)
     return open_bank(source, design.excluding([*design.exclude, *sorted(present)]))

@@ -5,21 +5,21 @@ from typing import Any, Self, get_args
 
 import numpy as np
 
+from itemcast.arrays import FloatArray, IndexArray
 from itemcast.bank.formats.table import ItemTable
-from itemcast.bank.model import Bank, Floats
+from itemcast.bank.model import Bank
 from itemcast.blueprint.columns_used import columns_used
-from itemcast.cat.strata import keeping_strata
+from itemcast.cat.strata import with_strata
 from itemcast.control.precision import CONTROLLED_BELOW, MARGIN
-from itemcast.design.caps import K_FILE_COLUMN, item_caps, own_caps
+from itemcast.design.caps import K_FILE_COLUMN, item_caps, item_specific_caps
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
 from itemcast.design.setting import RUN, settings_of
-from itemcast.design.starts import ListedStart
 from itemcast.errors import ItemcastError
 from itemcast.kfile.record import (
     from_line,
 )
-from itemcast.kfile.table import Rows, count_items
+from itemcast.kfile.table import count_items
 from itemcast.kfile.write import (
     BANK_ROW,
     DESIGN,
@@ -34,7 +34,8 @@ from itemcast.kfile.write import (
     STARTS,
     STRATUM,
 )
-from itemcast.tables import list_some
+from itemcast.messages import list_some
+from itemcast.population.priors import PriorSummary
 from itemcast.tables.columns import parse_number
 
 _CLEARLY = 1.02
@@ -55,7 +56,7 @@ class RecordedTest:
     files: dict[str, str] = field(default_factory=dict)
     """Where each list that is held whole came from."""
     exclusion_files: tuple[str, ...] = ()
-    starts: dict[str, ListedStart] = field(default_factory=dict)
+    starts: dict[str, PriorSummary] = field(default_factory=dict)
 
     @classmethod
     def read(cls, table: ItemTable) -> Self:
@@ -70,7 +71,7 @@ class RecordedTest:
         retiring = settings.pop(EXCLUSION_FILES, [])
         try:
             listed = settings.pop(STARTS, {}).items()
-            starts = {part: ListedStart(*map(float, values)) for part, values in listed}
+            starts = {part: PriorSummary(*map(float, values)) for part, values in listed}
         except (AttributeError, TypeError, ValueError):
             raise _damaged(table.source) from None
         kinds = (bool, list | None, int, dict, list)
@@ -93,7 +94,7 @@ class RecordedTest:
             starts,
         )
 
-    def item_notes(self, rows: Rows, bank: Bank, design: Design) -> list[str]:
+    def item_notes(self, rows: IndexArray, bank: Bank, design: Design) -> list[str]:
         """How the bank's items, which have these rows, differ beyond their parameters."""
         name, notes = self.table.source, []
         if relabelled := self.relabelled(rows, bank):
@@ -136,7 +137,7 @@ class RecordedTest:
             )
         return notes
 
-    def with_strata(self, rows: Rows, bank: Bank, design: Design) -> Bank:
+    def with_strata(self, rows: IndexArray, bank: Bank, design: Design) -> Bank:
         """The items stay in the strata that k was made for, whichever of them have left."""
         then = [self.settings.get(name) for name in ("selection", "strata")]
         holds_them = then == [design.selection, design.strata]
@@ -161,9 +162,9 @@ class RecordedTest:
                 f"{self.table.source}: the column {STRATUM} was changed for {list_some(moved)}, "
                 "and k holds only in the strata that it was made for. Restore it."
             )
-        return keeping_strata(bank, design, strata.astype(np.int64) - 1)
+        return with_strata(bank, design, strata.astype(np.int64) - 1)
 
-    def relabelled(self, rows: Rows, bank: Bank) -> list[str]:
+    def relabelled(self, rows: IndexArray, bank: Bank) -> list[str]:
         """The items whose label has changed, in a column that the recorded test used."""
         lines = _cells(self.table, LABELS)
         recorded = {line: from_line(line) or {} for line in set(lines)}
@@ -177,15 +178,15 @@ class RecordedTest:
             )
         ]
 
-    def _recapped(self, rows: Rows, bank: Bank, design: Design) -> list[str]:
+    def _recapped(self, rows: IndexArray, bank: Bank, design: Design) -> list[str]:
         """Another `max_exposure`, or no column at all, has a note of its own."""
         if design.cap_column is None or self.settings.get("cap_column") is None:
             return []
-        now = np.nan_to_num(own_caps(bank, design), nan=self.settings["max_exposure"])
+        now = np.nan_to_num(item_specific_caps(bank, design), nan=self.settings["max_exposure"])
         changed = np.abs(_numbers(self.table, K_FILE_COLUMN)[rows] - now) > 1e-6
         return [bank.ids[item] for item in np.flatnonzero(changed)]
 
-    def _order_notes(self, rows: Rows) -> list[str]:
+    def _order_notes(self, rows: IndexArray) -> list[str]:
         name = self.table.source
         places = _numbers(self.table, BANK_ROW)[rows]
         if (places := places[np.isfinite(places)]).size:
@@ -196,7 +197,9 @@ class RecordedTest:
             change = f"The bank's rows are in another order than those of {name}"
         return [f"{change}, and the bank's order breaks ties."] if moved else []
 
-    def own_rate_notes(self, k: Floats, rows: Rows, bank: Bank, design: Design) -> list[str]:
+    def own_rate_notes(
+        self, k: FloatArray, rows: IndexArray, bank: Bank, design: Design
+    ) -> list[str]:
         """For delivery, which simulates nothing: whether the file's own rates break the cap."""
         selected = _numbers(self.table, "selection_rate")[rows]
         if design.constraints is None:
@@ -213,7 +216,7 @@ class RecordedTest:
             f"{exposure[worst]:.3f}, above the cap of {caps[worst]:g}."
         ]
 
-    def refuse_looser_cap(self, k: Floats, rows: Rows, design: Design) -> None:
+    def refuse_looser_cap(self, k: FloatArray, rows: IndexArray, design: Design) -> None:
         """For k without a design. Controlled items sit just under the cap that it was made for."""
         rates = _numbers(self.table, "exposure_rate")[rows][k < CONTROLLED_BELOW]
         if not (rates := rates[np.isfinite(rates)]).size:

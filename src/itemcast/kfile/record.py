@@ -16,7 +16,7 @@ from itemcast.design.overrides import POPULATIONS, Layer
 from itemcast.design.rescaling import as_read
 from itemcast.design.setting import RUN, settings_of
 from itemcast.files import read_bytes
-from itemcast.tables import list_some
+from itemcast.messages import list_some
 
 _DIGITS = 16
 _UNNAMED = "a list or table"

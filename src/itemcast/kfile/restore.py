@@ -9,20 +9,22 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray, IndexArray
+from itemcast.bank.model import Bank
 from itemcast.bank.read import amend
 from itemcast.design.load import Request
 from itemcast.design.model import Design
 from itemcast.design.overrides import WITH_ABILITIES, Layer
 from itemcast.design.setting import BANK, EXAMINEES, settings_of
-from itemcast.design.starts import ListedStart, listed_parts
 from itemcast.errors import ItemcastError
 from itemcast.exposure.results import Result
 from itemcast.kfile.open_bank import open_as_recorded, with_caps_of, with_population_of
 from itemcast.kfile.read import RecordedTest
 from itemcast.kfile.record import Digest, checksum_of, checksum_of_list, differences
-from itemcast.kfile.table import KTable, Rows, count_items
-from itemcast.tables import Source, list_some
+from itemcast.kfile.table import KTable, count_items
+from itemcast.messages import list_some
+from itemcast.population.priors import PriorSummary
+from itemcast.tables import Source
 
 _READING = {"reporting_scale"}
 
@@ -30,11 +32,11 @@ _READING = {"reporting_scale"}
 class ResolvedTest(NamedTuple):
     bank: Bank
     design: Design
-    k: Floats
+    k: FloatArray
     conditional: bool
     notes: list[str]
     """On how it differs from the test that k comes from."""
-    starts: dict[str, ListedStart]
+    starts: dict[str, PriorSummary]
     """The parts of a start, such as prior_mean, that examinees had of their own there."""
 
 
@@ -79,7 +81,7 @@ class Inheritance:
             notes += recorded.own_rate_notes(k, rows, bank, design)
         elif not recorded.is_whole and "max_exposure" not in stated:
             recorded.refuse_looser_cap(k, rows, design)
-        starts = recorded.starts if recorded.is_whole else listed_parts(design)
+        starts = recorded.starts if recorded.is_whole else design.population.prior_summaries
         return ResolvedTest(
             recorded.with_strata(rows, bank, design), design, k, conditional, notes, starts
         )
@@ -208,7 +210,7 @@ class Inheritance:
             design = design.excluding([*design.exclude, *added], paths)
         return bank, design.recording(scale=bank.scale)
 
-    def _with_attributes(self, bank: Bank, rows: Rows, design: Design) -> Bank:
+    def _with_attributes(self, bank: Bank, rows: IndexArray, design: Design) -> Bank:
         """A `Bank` may hold attributes already, perhaps newer ones, so its own columns stay."""
         stored = self._recorded.settings.get("attributes")
         if self._is_compared("attributes") or not isinstance(stored, Digest):

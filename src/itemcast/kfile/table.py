@@ -5,24 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from itemcast.arrays import FloatArray, IndexArray
 from itemcast.bank.checks import check_parameters
 from itemcast.bank.describe import model_names
 from itemcast.bank.formats.detect import read_parameters
 from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, row_numbers, zeros_hint
-from itemcast.bank.model import Bank, Floats, Model
+from itemcast.bank.model import Bank, Model
 from itemcast.bank.read import build_bank
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ITEMS
-from itemcast.tables import Source, list_some, read_numbers, read_table, source_name
+from itemcast.messages import list_some
+from itemcast.tables import Source, read_numbers, read_table, source_name
 
 # Spreadsheets drop the last digits of a number when they save it.
 _DECIMALS = 5
 _ROW_IDS = "id_from"
-
-Rows = NDArray[np.intp]
 
 
 def parameter_columns(bank: Bank) -> pd.DataFrame:
@@ -55,7 +54,7 @@ class KTable:
         self.has_ids = column is not None and not self.table.find([_ROW_IDS])
         self._items_on_scale: dict[float, Bank | None] = {}
 
-    def applied_to(self, bank: Bank) -> tuple[Floats, list[str]]:
+    def applied_to(self, bank: Bank) -> tuple[FloatArray, list[str]]:
         """k in the bank's order, and notes on the items that were changed or retired since."""
         if missing := self.lacking(bank):
             reason = " Without ids, items are matched by their parameters and scale, which differ."
@@ -83,14 +82,14 @@ class KTable:
             )
         return self.k[rows], notes
 
-    def guess(self, bank: Bank) -> Floats:
+    def guess(self, bank: Bank) -> FloatArray:
         """k in the bank's order, with 1 for an item that has none."""
         if not (self.has_ids and bank.has_ids) and self._made_for(bank) is None:
             return self.k if len(self.k) == len(bank) else np.ones(len(bank))
         rows = self.rows(bank)
         return np.where(rows < 0, 1.0, self.k[rows])
 
-    def rows(self, bank: Bank) -> Rows:
+    def rows(self, bank: Bank) -> IndexArray:
         """Each item's row in the table, or -1."""
         if self.has_ids and bank.has_ids:
             row_of = {item: row for row, item in enumerate(self.table.ids)}
@@ -136,7 +135,7 @@ class KTable:
         return self._items_on_scale[bank.scale]
 
 
-def _k_values(table: ItemTable) -> Floats:
+def _k_values(table: ItemTable) -> FloatArray:
     column = table.find(["k"])
     if column is None:
         raise ItemcastError(
@@ -166,7 +165,7 @@ def _as_stated(made_for: Bank, table: ItemTable, bank: Bank) -> Bank:
     return replace(made_for, **{name: getattr(bank, name) for name in unstated})
 
 
-def _match_parameters(made_for: Bank, bank: Bank) -> Rows:
+def _match_parameters(made_for: Bank, bank: Bank) -> IndexArray:
     """Identical items are told apart by their row numbers if these still hold, or else by order."""
     width = max(made_for.steps.shape[1], bank.steps.shape[1])
     twins: defaultdict[bytes, dict[str, int]] = defaultdict(dict)
@@ -181,7 +180,7 @@ def _match_parameters(made_for: Bank, bank: Bank) -> Rows:
     return np.array(rows, dtype=np.intp)
 
 
-def _fingerprints(bank: Bank, width: int) -> Floats:
+def _fingerprints(bank: Bank, width: int) -> FloatArray:
     """One row of numbers an item, equal for items that behave alike."""
     steps = np.zeros((len(bank), width))
     steps[:, : bank.steps.shape[1]] = np.nan_to_num(bank.steps)

@@ -12,7 +12,6 @@ from itemcast.cat.content import content_sequence
 from itemcast.cat.strata import strata_of
 from itemcast.design.caps import K_FILE_COLUMN, item_caps
 from itemcast.design.model import Design
-from itemcast.design.starts import listed_parts
 from itemcast.kfile.record import (
     as_line,
     exclusion_files,
@@ -44,7 +43,7 @@ def with_test(rates: pd.DataFrame, bank: Bank, design: Design, conditional: bool
         settings[FILES] = files
     if retiring := exclusion_files(as_read, folder):
         settings[EXCLUSION_FILES] = retiring
-    if starts := listed_parts(design):
+    if starts := design.population.prior_summaries:
         settings[STARTS] = {part: list(listed) for part, listed in starts.items()}
     labels = _labels_in_use(bank, design)
     columns: dict[str, Any] = {"ties": design.ties, BANK_ROW: np.arange(1, len(bank) + 1)}

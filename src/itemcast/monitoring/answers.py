@@ -5,14 +5,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from itemcast.design.model import Design
+from itemcast.messages import counted, list_some, shorten
 from itemcast.monitoring.drift import LARGEST_SHIFT, DriftFindings
 from itemcast.monitoring.exposure import ExposureFindings
 from itemcast.monitoring.population import PopulationFindings
 from itemcast.monitoring.posteriors import FEWEST_SITTINGS
 from itemcast.monitoring.rule.findings import RuleFindings
 from itemcast.monitoring.sizes import Sizes
-from itemcast.tables import list_some
-from itemcast.tables.columns import counted, shorten
 
 _NEEDS_RESPONSES = f"This needs a log of at least {FEWEST_SITTINGS} tests with their responses."
 _RESTS_ON_BLANKS = (

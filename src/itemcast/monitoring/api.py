@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.bank.options import Columns
 from itemcast.cat.simulator import Simulator
 from itemcast.design.load import DesignSource
@@ -114,7 +115,7 @@ def _check_inputs(log: object, counts: object, examinees: object, *for_log: obje
         raise ItemcastError("log_columns, since and date_format go with a log, not with counts")
 
 
-def _of_counts(simulator: Simulator, k: Floats, sizes: Sizes, counts: Counts) -> Monitoring:
+def _of_counts(simulator: Simulator, k: FloatArray, sizes: Sizes, counts: Counts) -> Monitoring:
     expected, notes = Expected.of(simulator, k, counts.examinees), list(counts.notes)
     if expected.units.has_passages:
         notes.append("Counts of items don't show how often each passage was seen.")
@@ -138,7 +139,7 @@ def _of_counts(simulator: Simulator, k: Floats, sizes: Sizes, counts: Counts) ->
 
 
 def _of_log(
-    simulator: Simulator, k: Floats, sizes: Sizes, log: Log, progress: Listener
+    simulator: Simulator, k: FloatArray, sizes: Sizes, log: Log, progress: Listener
 ) -> Monitoring:
     bank, design = simulator.bank, simulator.design
     rule, expected = check_rule(simulator, k, log, sizes), Expected.of(simulator, k, len(log))
@@ -154,7 +155,7 @@ def _of_log(
     with threadpool_limits(1, "blas"):
         found = check_responses(bank, design, k, log, rule, sizes, progress)
     population, drift = found or (None, None)
-    lacks_starts = design.has_starts and not log.starts
+    lacks_starts = design.has_examinee_priors and not log.starts
     if rule.follows is None and population and drift and not (drift.drifting or lacks_starts):
         rule = _with_rates(rule, population, against)
     exposure = against(expected)

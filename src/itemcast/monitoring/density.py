@@ -11,8 +11,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 from scipy.special import softmax
 
-from itemcast.bank.model import Floats
-from itemcast.cat.compiled.estimation import Singles
+from itemcast.arrays import Float32Array, FloatArray
 
 _INTERVALS = 14
 _ROUGHNESS = 2.0
@@ -24,19 +23,19 @@ _CONVERGED = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Density:
-    weights: Floats
+    weights: FloatArray
     """By node."""
-    errors: Floats
+    errors: FloatArray
     """Times its own transpose, the covariance of the weights."""
 
     @classmethod
-    def fit(cls, likelihoods: Singles, nodes: Floats) -> Self:
+    def fit(cls, likelihoods: Float32Array, nodes: FloatArray) -> Self:
         """By Newton's method. `likelihoods` is by examinee and node, each row on any scale."""
         basis = _basis(nodes)
         rough = np.diff(np.eye(basis.shape[1]), 3, axis=0)
         penalty = _ROUGHNESS * rough.T @ rough + _RIDGE * np.eye(basis.shape[1])
 
-        def evaluate(beta: Floats) -> tuple[float, Floats, Singles]:
+        def evaluate(beta: FloatArray) -> tuple[float, FloatArray, Float32Array]:
             weights = softmax(basis @ beta)
             marginal = np.maximum(likelihoods @ _single(weights), np.float32(1e-30))
             return np.log(marginal).sum(dtype=float) - beta @ penalty @ beta / 2, weights, marginal
@@ -57,24 +56,24 @@ class Density:
             beta, height, weights, marginal = better
         return cls(weights, weights[:, None] * (basis - weights @ basis) @ root)
 
-    def se_of_mean(self, values: Floats) -> float:
+    def se_of_mean(self, values: FloatArray) -> float:
         """Of any function of ability, given by node."""
         return float(np.linalg.norm(values @ self.errors))
 
 
-def _basis(nodes: Floats) -> Floats:
+def _basis(nodes: FloatArray) -> FloatArray:
     knots = nodes[0] + np.ptp(nodes) * np.arange(-3, _INTERVALS + 4) / _INTERVALS
     return np.asarray(BSpline.design_matrix(nodes, knots, 3, extrapolate=True).toarray())
 
 
-def _single(values: Floats) -> Singles:
+def _single(values: FloatArray) -> Float32Array:
     """Without the tiny numbers on which float32 arithmetic is slow."""
     return np.where(np.abs(values) < 1e-18, 0, values).astype(np.float32)
 
 
 def _derivatives(
-    likelihoods: Singles, basis: Floats, weights: Floats, marginal: Singles
-) -> tuple[Floats, Floats]:
+    likelihoods: Float32Array, basis: FloatArray, weights: FloatArray, marginal: Float32Array
+) -> tuple[FloatArray, FloatArray]:
     """The log likelihood's slope, and its observed information."""
     centred = basis - weights @ basis
     terms, means = _single(weights[:, None] * centred), np.zeros((basis.shape[1],) * 2)

@@ -13,8 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
 
-from itemcast.bank.model import Bank, Floats
-from itemcast.cat.compiled.estimation import Singles
+from itemcast.arrays import Float32Array, FloatArray
+from itemcast.bank.model import Bank
 from itemcast.cat.items import curves, parameter_table
 from itemcast.control.precision import critical_value
 from itemcast.monitoring.log.model import UNANSWERED, Log
@@ -97,8 +97,8 @@ def check_drift(bank: Bank, log: Log, posteriors: Posteriors, size: float) -> Dr
 
 
 def _log_ratios(
-    item: Floats, posteriors: Posteriors, sittings: NDArray[np.int32], scores: NDArray[np.int16]
-) -> Singles:
+    item: FloatArray, posteriors: Posteriors, sittings: NDArray[np.int32], scores: NDArray[np.int16]
+) -> Float32Array:
     """By response and knot."""
     shifted = posteriors.nodes[:, None] - _KNOTS
     chances = curves(item[None], shifted).probability[0].reshape(*shifted.shape, -1).clip(1e-30)
@@ -112,7 +112,7 @@ def _log_ratios(
     return np.log(means)
 
 
-def _judge(ratios: Singles, is_dated: bool, size: float, items: int) -> _Shift:
+def _judge(ratios: Float32Array, is_dated: bool, size: float, items: int) -> _Shift:
     """A shift is shown if it differs from 0, allowing for the number of items, and exceeds `size`.
 
     With dates it may also hold for only the latest half of the responses, or quarter, and so on.
@@ -138,6 +138,6 @@ def _judge(ratios: Singles, is_dated: bool, size: float, items: int) -> _Shift:
     return _Shift(float(_SHIFTS[curve.argmax()]), inside[0], inside[-1], is_shown, onset)
 
 
-def _z_beyond(curve: Floats, size: float) -> float:
+def _z_beyond(curve: FloatArray, size: float) -> float:
     """The root of the likelihood ratio statistic, against every shift within ±size."""
     return float(np.sqrt(2 * (curve.max() - curve[np.abs(_SHIFTS) <= size + 1e-9].max())))

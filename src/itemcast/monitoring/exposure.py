@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import betaincinv
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IntArray
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
-from itemcast.control.items_and_passages import Units
+from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.precision import critical_value
 from itemcast.exposure.profile import audit_effort
 from itemcast.monitoring.log.model import Log
@@ -29,23 +28,23 @@ _STREAM = (Purpose.AUDIT, 100)
 class Expected:
     """Simulated afresh, so that its error is known, whatever made the k file."""
 
-    units: Units
-    rate: Floats
-    se: Floats
-    caps: Floats
+    units: ItemsAndPassages
+    rate: FloatArray
+    se: FloatArray
+    caps: FloatArray
     """By unit, with 1 for those that are exempt."""
     mean_length: float
 
     @classmethod
-    def of(cls, simulator: Simulator, k: Floats, observed: int) -> Self:
-        units = Units.of(simulator.test)
-        most = _FEWEST_SIMULATED if units.counted else _MOST_SIMULATED
+    def of(cls, simulator: Simulator, k: FloatArray, observed: int) -> Self:
+        units = ItemsAndPassages.of(simulator.test)
+        most = _FEWEST_SIMULATED if units.uses_shadow_test else _MOST_SIMULATED
         size = ceil(min(max(observed, _FEWEST_SIMULATED), most) * audit_effort(simulator))
         tally, factors = simulator.run(k, size, stream=_STREAM), units.factors(k)
         caps = np.where(
-            units.counted & (factors == 0), 1, units.caps(simulator.design.max_exposure)
+            units.uses_shadow_test & (factors == 0), 1, units.caps(simulator.design.max_exposure)
         )
-        selection, factors = tally.unit_counts / size, np.where(units.counted, 1, factors)
+        selection, factors = tally.unit_counts / size, np.where(units.uses_shadow_test, 1, factors)
         se = factors * np.sqrt((selection * (1 - selection) + 1 / size) / size)
         return cls(units, factors * selection, se, caps, tally.mean_length)
 
@@ -73,7 +72,7 @@ class ExposureFindings:
     """The rate from which an item at the usual cap would raise an alarm."""
 
 
-def unit_counts(log: Log, units: Units, first: int = 0) -> NDArray[np.int64]:
+def unit_counts(log: Log, units: ItemsAndPassages, first: int = 0) -> IntArray:
     """An item that was shown counts, answered or not, and a passage counts once a sitting."""
     rows = slice(log.first_row[first], None)
     given = np.bincount(log.items[rows], minlength=len(units.ids))
@@ -89,7 +88,7 @@ def unit_counts(log: Log, units: Units, first: int = 0) -> NDArray[np.int64]:
 
 def check_exposure(
     expected: Expected,
-    counts: NDArray[np.int64],
+    counts: IntArray,
     examinees: int,
     size: float,
     abandoned: float | None = None,
@@ -140,7 +139,7 @@ def check_exposure(
 
 
 def with_late_excess(
-    found: ExposureFindings, log: Log, units: Units, size: float
+    found: ExposureFindings, log: Log, units: ItemsAndPassages, size: float
 ) -> ExposureFindings:
     """Adds what is over its cap in a late stretch, which a long log would dilute."""
     table, firsts = found.table.copy(), log.late_stretches
@@ -180,11 +179,11 @@ def _with_table(found: ExposureFindings, table: pd.DataFrame) -> ExposureFinding
 
 
 def exact_bounds(
-    counts: NDArray[np.int64], examinees: int | NDArray[np.int64], risk: float
-) -> tuple[Floats, Floats]:
+    counts: IntArray, examinees: int | IntArray, risk: float
+) -> tuple[FloatArray, FloatArray]:
     """Clopper and Pearson's, each one-sided."""
 
-    def lower(hits: NDArray[np.int64]) -> Floats:
+    def lower(hits: IntArray) -> FloatArray:
         return np.where(hits > 0, betaincinv(np.maximum(hits, 1), examinees - hits + 1, risk), 0)
 
     return lower(counts), 1 - lower(examinees - counts)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.bank.options import ABILITY_ROLES
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.simulator import Simulator
@@ -16,8 +17,7 @@ from itemcast.monitoring.log.model import Log
 from itemcast.monitoring.posteriors import Posteriors
 from itemcast.monitoring.rule.replayer import logged_starts
 from itemcast.monitoring.sizes import RISK_A_QUESTION
-from itemcast.population.model import population_moments
-from itemcast.population.priors import start_columns
+from itemcast.population.priors import prior_columns
 from itemcast.progress import Listener
 
 _VAGUEST = 0.25
@@ -43,8 +43,8 @@ class PopulationFindings:
     """The test, for these examinees."""
     expected: Expected | None
     """Exposure among them under the present k. None if k leaves some without items."""
-    nodes: Floats
-    weights: Floats
+    nodes: FloatArray
+    weights: FloatArray
     is_reshaped: bool = False
     """Whether it has moved in its shape alone."""
     rests_on_blanks: bool = False
@@ -54,7 +54,7 @@ class PopulationFindings:
 def check_population(
     bank: Bank,
     design: Design,
-    k: Floats,
+    k: FloatArray,
     log: Log,
     posteriors: Posteriors,
     size: float,
@@ -65,7 +65,7 @@ def check_population(
     variance, variance_se = posteriors.mean_of((nodes - mean) ** 2)
     sd, spacing = variance**0.5, nodes[1] - nodes[0]
     mean_reach, sd_reach = z * mean_se, z * variance_se / (2 * max(sd, spacing / 2))
-    design_mean, design_sd = population_moments(design)
+    design_mean, design_sd = design.population.moments
     # The nodes can't show a distribution that is narrower than their spacing.
     sd_gap = abs(max(sd, spacing) - max(design_sd, spacing))
     moved = abs(mean - design_mean) - mean_reach > size or sd_gap - sd_reach > size
@@ -122,6 +122,6 @@ def _abilities(design: Design, log: Log, posteriors: Posteriors) -> pd.DataFrame
     chosen = chosen[:_LISTED_WITH_STARTS]
     below = posteriors.weights[chosen].cumsum(axis=1)[:, :-1]
     thetas = nodes[(below < random.random((len(chosen), 1))).sum(axis=1)]
-    own = start_columns(starts[posteriors.first_sitting + chosen], scale)
+    own = prior_columns(starts[posteriors.first_sitting + chosen], scale)
     columns = {"theta": scale.score(thetas), **{role: own[role] for role in log.starts}}
     return pd.DataFrame(columns).round(6)

@@ -9,12 +9,11 @@ from math import ceil
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import Float32Array, FloatArray, IndexArray
+from itemcast.bank.model import Bank
 from itemcast.cat.ability_grid import ability_range
-from itemcast.cat.compiled.estimation import Singles
 from itemcast.cat.quadrature import log_likelihoods, typical_posterior
 from itemcast.design.model import Design
 from itemcast.monitoring.density import Density
@@ -32,10 +31,10 @@ _LEAST = np.float32(1e-15)
 
 @dataclass(frozen=True, eq=False)
 class Posteriors:
-    nodes: Floats
+    nodes: FloatArray
     first_sitting: int
     """Of a longer log, only the latest MOST_SITTINGS are used."""
-    weights: Singles
+    weights: Float32Array
     """By sitting from the first, and node."""
     groups: list[tuple[float, Density]]
     """Each one's share of the sittings, and its distribution."""
@@ -62,11 +61,11 @@ class Posteriors:
         return cls(nodes, first, weights, groups)
 
     @property
-    def population(self) -> Floats:
+    def population(self) -> FloatArray:
         """By node."""
         return np.asarray(sum(share * density.weights for share, density in self.groups))
 
-    def mean_of(self, values: Floats) -> tuple[float, float]:
+    def mean_of(self, values: FloatArray) -> tuple[float, float]:
         """The population's mean of a function of ability, given by node, and its SE."""
         mean, variance = float(self.population @ values), 0.0
         for share, density in self.groups:
@@ -75,7 +74,7 @@ class Posteriors:
         return mean, variance**0.5
 
 
-def _likelihoods(bank: Bank, log: Log, first: int, nodes: Floats) -> Singles:
+def _likelihoods(bank: Bank, log: Log, first: int, nodes: FloatArray) -> Float32Array:
     table = log_likelihoods(bank, nodes)
     first_answer = np.append(0, (bank.top_score + 1).cumsum())
     likelihoods = np.empty((len(log) - first, len(nodes)), np.float32)
@@ -90,7 +89,7 @@ def _likelihoods(bank: Bank, log: Log, first: int, nodes: Floats) -> Singles:
     return likelihoods
 
 
-def _like_starts(log: Log, first: int) -> list[slice] | list[NDArray[np.intp]]:
+def _like_starts(log: Log, first: int) -> list[slice] | list[IndexArray]:
     starts = log.starts.get("prior_mean", log.starts.get("first_estimate"))
     if starts is None:
         return [slice(None)]

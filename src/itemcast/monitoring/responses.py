@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.design.model import Design
 from itemcast.monitoring.drift import DriftFindings, check_drift
 from itemcast.monitoring.log.model import UNANSWERED, Log
@@ -18,7 +19,7 @@ _Found = tuple[PopulationFindings, DriftFindings]
 def check_responses(
     bank: Bank,
     design: Design,
-    k: Floats,
+    k: FloatArray,
     log: Log,
     rule: RuleFindings,
     sizes: Sizes,

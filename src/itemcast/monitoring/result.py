@@ -7,17 +7,18 @@ from typing import Any
 import pandas as pd
 
 from itemcast.analysis.calibration import calibrate
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.results import Calibration
+from itemcast.messages import list_some
 from itemcast.monitoring.answers import Answer, answers
 from itemcast.monitoring.drift import DriftFindings
 from itemcast.monitoring.exposure import ExposureFindings
 from itemcast.monitoring.population import PopulationFindings
 from itemcast.monitoring.rule.findings import RuleFindings
 from itemcast.monitoring.sizes import Sizes
-from itemcast.tables import list_some
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,7 +27,7 @@ class Monitoring:
 
     bank: Bank = field(repr=False)
     design: Design = field(repr=False)
-    k: Floats = field(repr=False)
+    k: FloatArray = field(repr=False)
     conditional: bool = field(default=False, repr=False)
     sizes: Sizes = field(repr=False)
     source: str

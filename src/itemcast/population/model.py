@@ -1,112 +1,144 @@
-"""The examinees that a design names."""
+"""The examinees who take a test."""
 
-from copy import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import NormalDist
-from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
-from itemcast.cat.compiled.draws import draw_abilities
-from itemcast.cat.starts_by_ability import StartsByAbility
-from itemcast.design.model import Design
-from itemcast.population.priors import completed_starts, listed_starts, stated_starts
+from itemcast.arrays import FloatArray, IndexArray
+from itemcast.bank.options import PRIOR_ROLES
+from itemcast.population.priors import Prior, PriorsByAbility, PriorSummary, completed_priors
+from itemcast.population.reporting_scale import ReportingScale
 
 _FEW_LISTED = 10
 
 
-def population_moments(design: Design) -> tuple[float, float]:
-    """The mean and SD of the examinees' abilities."""
-    if design.theta is not None:
-        return design.theta, 0.0
-    if design.abilities is None:
-        return design.population_mean, design.population_sd
-    thetas, weights = np.array(design.abilities), design.ability_weights
-    mean = float(np.average(thetas, weights=weights))
-    return mean, float(np.average((thetas - mean) ** 2, weights=weights)) ** 0.5
-
-
+@dataclass(frozen=True, eq=False)
 class Population:
-    """One ability, a normal distribution, or a list that examinees are drawn from at random."""
+    """A normal distribution of ability, or a list that examinees are drawn from at random."""
 
-    def __init__(self, design: Design) -> None:
-        self._mean, self._sd = population_moments(design)
-        self._design, self._scale = design, design.reporting
-        self._listed = self._shares_up_to = self._starts = None
-        if design.abilities is None:
-            return
-        starts = listed_starts(design)
-        # Sorted, so that the order of their file changes no result.
-        order = np.argsort(design.abilities)
-        if starts is not None:
-            order = np.lexsort((*starts.T, design.abilities))
-            self._starts = starts[order]
-        self._listed = np.array(design.abilities)[order]
-        if design.ability_weights is not None:
-            totals = np.array(design.ability_weights)[order].cumsum()
-            self._shares_up_to = totals / totals[-1]
+    normal: tuple[float, float] = (0.0, 1.0)
+    """The mean and SD, if there is no list. An SD of 0 gives everyone one ability."""
+    abilities: Sequence[float] | None = None
+    weights: Sequence[float] | None = None
+    stated_priors: FloatArray | None = None
+    """One row for each of `abilities`, with NaN where the default applies."""
+    default_prior: Prior = (0.0, 0.0, 1.0)
+    scale: ReportingScale = field(default_factory=ReportingScale)
 
-    def at(self, theta: float) -> Self:
-        """Those of its examinees who have this ability, with the starts that they would have."""
-        other = copy(self)
-        other._mean, other._sd, other._listed, other._shares_up_to = theta, 0.0, None, None
-        if self._starts is not None:
-            other._starts = completed_starts(self._design, self._starts_by_ability.at(theta))
-            other._listed = np.full(len(other._starts), theta)
-        return other
+    @cached_property
+    def moments(self) -> tuple[float, float]:
+        """The mean and SD of ability."""
+        if self.abilities is None:
+            return self.normal
+        thetas = np.array(self.abilities)
+        mean = float(np.average(thetas, weights=self.weights))
+        return mean, float(np.average((thetas - mean) ** 2, weights=self.weights)) ** 0.5
+
+    @cached_property
+    def priors(self) -> FloatArray | None:
+        """One row for each of `abilities`, if examinees have priors of their own."""
+        if self.stated_priors is None:
+            return None
+        return completed_priors(self.default_prior, self.stated_priors)
+
+    @property
+    def prior_summaries(self) -> dict[str, PriorSummary]:
+        """By role, for each part of a prior that some examinees have."""
+        if self.stated_priors is None:
+            return {}
+        weights = np.array(self.weights or np.ones(len(self.stated_priors)))
+        return {
+            role: PriorSummary(
+                float(np.nanmin(column)),
+                float(np.nanmax(column)),
+                sum(weights[np.isnan(column)].tolist()) / sum(weights.tolist()),
+            )
+            for role, column in zip(PRIOR_ROLES, self.stated_priors.T, strict=True)
+            if not np.isnan(column).all()
+        }
+
+    @property
+    def is_normal(self) -> bool:
+        """If so, examinees come from standard normal draws, and otherwise from uniform ones."""
+        return self.abilities is None
+
+    def abilities_for(self, draws: FloatArray) -> FloatArray:
+        if self.is_normal:
+            return self.normal[0] + self.normal[1] * draws
+        return np.asarray(self._sorted[self._ranks(draws)])
+
+    def priors_for(self, draws: FloatArray) -> FloatArray | None:
+        return None if self.priors is None else self.priors[self._order[self._ranks(draws)]]
+
+    def quantiles(self, shares: FloatArray) -> FloatArray:
+        if self.is_normal:
+            shares = np.array([NormalDist().inv_cdf(share) for share in shares.tolist()])
+        return self.abilities_for(shares)
+
+    def at(self, theta: float) -> "Population":
+        """Those of its examinees who have this ability, with the priors that they would have."""
+        if self.stated_priors is None:
+            return Population((theta, 0.0), scale=self.scale)
+        priors = self._priors_by_ability.at(theta)
+        return _OneAbility(
+            (theta, 0.0), [theta] * len(priors), None, priors, self.default_prior, self.scale
+        )
 
     @property
     def well_listed(self) -> tuple[float, float]:
-        """The abilities beyond which the list has too few examinees to show their starts."""
-        assert self._listed is not None
-        few = min(_FEW_LISTED, (len(self._listed) - 1) // 2)
-        return float(self._listed[few]), float(self._listed[-1 - few])
+        """The abilities beyond which the list has too few examinees to show their priors."""
+        few = min(_FEW_LISTED, (len(self._sorted) - 1) // 2)
+        return float(self._sorted[few]), float(self._sorted[-1 - few])
 
     @cached_property
-    def _starts_by_ability(self) -> StartsByAbility:
-        abilities, starts = np.array(self._design.abilities), stated_starts(self._design)
-        weights = np.array(self._design.ability_weights or np.ones(len(abilities)))
-        order = np.lexsort((weights, *starts.T, abilities))
-        return StartsByAbility(abilities[order], starts[order], weights[order])
+    def _order(self) -> IndexArray:
+        """The list is sorted, so that the order of its file changes no result."""
+        abilities = np.array(self.abilities)
+        if self.priors is None:
+            return np.argsort(abilities)
+        return np.lexsort((*self.priors.T, abilities))
 
-    def draw(self, cohort_key: np.uint64, examinees: range) -> Floats:
-        draws = self._draws(cohort_key, examinees)
-        return self._mean + self._sd * draws if self._listed is None else self.quantiles(draws)
+    @cached_property
+    def _sorted(self) -> FloatArray:
+        return np.array(self.abilities)[self._order]
 
-    def starts(self, cohort_key: np.uint64, examinees: range) -> Floats | None:
-        """Those of the examinees that `draw` gives, if they have their own."""
-        if self._starts is None:
-            return None
-        return np.asarray(self._starts[self._rows(self._draws(cohort_key, examinees))])
+    @cached_property
+    def _shares_up_to(self) -> FloatArray:
+        totals = np.array(self.weights)[self._order].cumsum()
+        return np.asarray(totals / totals[-1])
 
-    def quantiles(self, shares: Floats) -> Floats:
-        if self._listed is None:
-            normal = np.array([NormalDist().inv_cdf(share) for share in shares.tolist()])
-            return self._mean + self._sd * normal
-        return np.asarray(self._listed[self._rows(shares)])
-
-    def _draws(self, cohort_key: np.uint64, examinees: range) -> Floats:
-        draws = np.zeros(len(examinees))
-        if self._sd or self._listed is not None:
-            draw_abilities(cohort_key, examinees.start, self._listed is None, draws)
-        return draws
-
-    def _rows(self, shares: Floats) -> NDArray[np.intp]:
-        assert self._listed is not None
-        if self._shares_up_to is None:
-            return (shares * len(self._listed)).astype(np.intp)
+    def _ranks(self, shares: FloatArray) -> IndexArray:
+        if self.weights is None:
+            return (shares * len(self._sorted)).astype(np.intp)
         return np.searchsorted(self._shares_up_to, shares, "right")
 
+    @cached_property
+    def _priors_by_ability(self) -> PriorsByAbility:
+        assert self.stated_priors is not None
+        abilities = np.array(self.abilities)
+        weights = np.array(self.weights or np.ones(len(abilities)))
+        order = np.lexsort((weights, *self.stated_priors.T, abilities))
+        return PriorsByAbility(abilities[order], self.stated_priors[order], weights[order])
+
     def __str__(self) -> str:
-        mean, sd = self._scale.score(self._mean), self._scale.distance(self._sd)
-        if self._listed is not None:
+        mean, sd = self.scale.score(self.moments[0]), self.scale.distance(self.moments[1])
+        if self.abilities is not None:
             return (
-                f"examinees drawn from {len(self._listed):,} "
-                f"{'listed' if self._shares_up_to is None else 'weighted'} abilities "
+                f"examinees drawn from {len(self.abilities):,} "
+                f"{'listed' if self.weights is None else 'weighted'} abilities "
                 f"(mean {mean:z.2f}, SD {sd:.2f})"
             )
-        if self._sd == 0:
-            return f"examinees at {self._scale.name} = {mean:g}"
+        if sd == 0:
+            return f"examinees at {self.scale.name} = {mean:g}"
         return f"examinees from a normal population with mean {mean:g} and SD {sd:g}"
+
+
+class _OneAbility(Population):
+    """Resampled priors are in an order that no file affects already."""
+
+    @cached_property
+    def _order(self) -> IndexArray:
+        return np.arange(len(self.abilities or ()))

@@ -1,75 +1,101 @@
-"""Where examinees start: a first estimate and a prior, their own or the design's."""
+"""Examinee-specific priors, as from last year's score.
 
-from math import ceil, floor, log2
-from typing import NamedTuple, Self
+A table of priors has one row an examinee: the first estimate, prior mean and prior SD, in θ.
+"""
+
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from itemcast.bank.model import Floats
-from itemcast.bank.options import START_ROLES
-from itemcast.design.fields import START_LISTS
-from itemcast.design.model import Design
-from itemcast.population.reporting_scale import ReportingScale
+from itemcast.arrays import FloatArray
+from itemcast.bank.options import PRIOR_ROLES
+from itemcast.population.reporting_scale import Measure, ReportingScale
 
 FIRST_ESTIMATE, PRIOR_MEAN, PRIOR_SD = range(3)
-"""The columns of a table of starts."""
 
-_REACH = 6
-_ROOM = 1
-"""For audits that move the population."""
+Prior = tuple[float, float, float]
 
-
-def completed_starts(design: Design, own: ArrayLike) -> Floats:
-    """One row an examinee. The design fills any NaN, but a prior mean is a first estimate too."""
-    starts = np.array(own, dtype=float).reshape(-1, 3)
-    first = starts[:, FIRST_ESTIMATE]
-    np.copyto(first, starts[:, PRIOR_MEAN], where=np.isnan(first))
-    usual = [design.first_estimate, design.prior_mean, design.prior_sd]
-    np.copyto(starts, usual, where=np.isnan(starts))
-    return starts
+_KEPT = 4096
 
 
-def stated_starts(design: Design) -> Floats:
-    """One row for each of the design's abilities, with NaN for what it leaves to the design."""
-    blank = [None] * len(design.abilities or ())
-    return np.array([getattr(design, name) or blank for name in START_LISTS], dtype=float).T
-
-
-def listed_starts(design: Design) -> Floats | None:
-    return completed_starts(design, stated_starts(design)) if design.has_starts else None
-
-
-def start_columns(starts: Floats, scale: ReportingScale) -> dict[str, Floats]:
-    """As users read them, if examinees have any."""
-    readings = (scale.score, scale.score, scale.distance)
-    return {
-        role: read(own) for role, read, own in zip(START_ROLES, readings, starts.T, strict=False)
-    }
-
-
-class StartRange(NamedTuple):
-    """The starts that a test's tables serve."""
+class PriorSummary(NamedTuple):
+    """One column of a table of priors, in brief."""
 
     lowest: float
     highest: float
-    """Of first estimates and prior means."""
-    least_sd: float
-    most_sd: float
+    blank: float
+    """The share of the examinees who have no value."""
 
-    @classmethod
-    def covering(cls, design: Design, starts: Floats) -> Self:
-        """In coarse steps, so that a simulation and its live sessions share their tables."""
-        centre, sds = design.prior_mean, starts[:, PRIOR_SD] / design.prior_sd
-        farthest = np.abs(starts[:, :PRIOR_SD] - centre).max()
-        reach = _REACH * ceil((farthest + _ROOM) / _REACH)
-        least, most = 2.0 ** min(floor(log2(sds.min())), -2), 2.0 ** max(ceil(log2(sds.max())), 0)
-        return cls(centre - reach, centre + reach, least * design.prior_sd, most * design.prior_sd)
 
-    def holding(self, design: Design, starts: Floats) -> Floats:
-        """The starts as a test takes them. Bounds hold the first estimate, like every other."""
-        low = np.array([self.lowest, self.lowest, self.least_sd])
-        high = np.array([self.highest, self.highest, self.most_sd])
-        if design.estimator != "eap":
-            low[FIRST_ESTIMATE], high[FIRST_ESTIMATE] = design.bounds
-        return np.ascontiguousarray(starts.clip(low, high))
+def completed_priors(default: Prior, stated: ArrayLike) -> FloatArray:
+    """The default fills any NaN, but an examinee's prior mean is their first estimate too."""
+    priors = np.array(stated, dtype=float).reshape(-1, 3)
+    first = priors[:, FIRST_ESTIMATE]
+    np.copyto(first, priors[:, PRIOR_MEAN], where=np.isnan(first))
+    np.copyto(priors, default, where=np.isnan(priors))
+    return priors
+
+
+def prior_in_theta(role: str, typed: FloatArray, scale: ReportingScale) -> FloatArray:
+    """One column as users type it. Some of its values may be NaN."""
+    scale.check(role, float(np.nanmin(typed)), float(np.nanmax(typed)), _measure(role))
+    return scale.theta(typed, _measure(role))
+
+
+def prior_columns(priors: FloatArray, scale: ReportingScale) -> dict[str, FloatArray]:
+    """As users read them. A table with no columns gives none."""
+    columns = zip(PRIOR_ROLES, priors.T, strict=False)
+    return {role: scale.reported(column, _measure(role)) for role, column in columns}
+
+
+def _measure(role: str) -> Measure:
+    return Measure.SD if role == PRIOR_ROLES[PRIOR_SD] else Measure.SCORE
+
+
+class PriorsByAbility:
+    """The priors of examinees of one ability, by a local resampling that assumes no distribution.
+
+    `priors` has one row for each of `abilities`, which are in order, and NaN where it has no value.
+    """
+
+    def __init__(self, abilities: FloatArray, priors: FloatArray, weights: FloatArray) -> None:
+        drawn = weights > 0
+        self._abilities, self._priors = abilities[drawn], priors[drawn]
+        self._weights = weights[drawn]
+        self._trends = {
+            column: (self._slope(column), *np.unique(values[~np.isnan(values)], return_counts=True))
+            for column in (FIRST_ESTIMATE, PRIOR_MEAN)
+            if not np.isnan(values := self._priors[:, column]).all()
+        }
+
+    def at(self, theta: float) -> FloatArray:
+        """Equally likely rows: those of the n^(2/3) examinees nearest to θ, moved there.
+
+        Each moves along the regression of priors on ability, to the nearest value in the list. So
+        priors that take only a few values, as by grade, keep to them. One may pass an end of the
+        list, unless several examinees share that end, which shows it to be a floor or a ceiling.
+        """
+        distances = np.abs(self._abilities - theta)
+        last = ceil(len(distances) ** (2 / 3)) - 1
+        near = np.flatnonzero(distances <= np.partition(distances, last)[last] + 1e-9)
+        totals = self._weights[near].cumsum()
+        rows = near[totals.searchsorted(totals[-1] * (np.arange(_KEPT) + 0.5) / _KEPT)]
+        priors = self._priors[rows]
+        for column, (slope, values, counts) in self._trends.items():
+            moved = priors[:, column] + slope * (theta - self._abilities[rows])
+            nearest = values[((values[1:] + values[:-1]) / 2).searchsorted(moved)]
+            beyond = (moved < values[0]) & (counts[0] == 1) | (moved > values[-1]) & (
+                counts[-1] == 1
+            )
+            priors[:, column] = np.where(np.isnan(moved) | beyond, moved, nearest)
+        return priors
+
+    def _slope(self, column: int) -> float:
+        known = ~np.isnan(self._priors[:, column])
+        abilities, weights = self._abilities[known], self._weights[known]
+        if np.ptp(abilities) == 0:
+            return 0.0
+        centred = abilities - np.average(abilities, weights=weights)
+        return float((weights * centred) @ self._priors[known, column] / (weights @ centred**2))

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.bank.names import words
 from itemcast.bank.options import ABILITY_ROLES, NONE, ReadingOptions, find_chosen, reference
 from itemcast.errors import ItemcastError
-from itemcast.limits import MAX_ABILITY
-from itemcast.population.prior_columns import Starts, read_starts, start_columns
-from itemcast.population.reporting_scale import ReportingScale
-from itemcast.tables import Source, column_key, list_some, read_numbers, read_table, source_name
-from itemcast.tables.columns import parse_number, parse_numbers, shorten
+from itemcast.messages import list_some, shorten
+from itemcast.population.prior_columns import ListedPriors, find_prior_columns, read_priors
+from itemcast.population.reporting_scale import Measure, ReportingScale
+from itemcast.tables import Source, column_key, read_numbers, read_table, source_name
+from itemcast.tables.columns import parse_number, parse_numbers
 from itemcast.tables.header import NO_HEADER, Reading, find_readings, has_header, reading_by_shape
 from itemcast.tables.notations import apparent_number, without_grouping
 from itemcast.tables.read import MAX_ROWS, limited, table_from, table_of
@@ -59,7 +59,7 @@ _PERSON = re.compile(r"person|examinee|student|candidate|subject|school|\w+id")
 class Abilities(NamedTuple):
     thetas: tuple[float, ...]
     weights: tuple[float, ...] | None
-    starts: Starts
+    starts: ListedPriors
 
 
 def read_abilities(
@@ -80,24 +80,24 @@ def read_abilities(
 
     column = chosen["theta"] if "theta" in chosen else _theta_column(table, name, options, scores)
     thetas = _in_theta(read_numbers(table, column, name), name, scale)
-    own = start_columns(table, {**chosen, "theta": column}, name, options)
+    own = find_prior_columns(table, {**chosen, "theta": column}, name, options)
     if "weight" in given:
         weight_column = chosen.get("weight")
     else:
         others = table.drop(columns=[c for c in set(own.values()) if c != column])
         weight_column = _weight_column(others, names, column, thetas, name, options)
     weights = None if weight_column is None else _weights(table, weight_column, name)
-    return Abilities(tuple(thetas.tolist()), weights, read_starts(table, own, name, scale))
+    return Abilities(tuple(thetas.tolist()), weights, read_priors(table, own, name, scale))
 
 
-def _in_theta(scores: Floats, name: str, scale: ReportingScale) -> Floats:
-    if scale.seems_theta(scores.min(), scores.max()):
-        raise ItemcastError(f"{name}: {scale.mistaken_for_theta('ability', scores[0], True)}.")
-    for row in np.flatnonzero(np.abs(scale.theta(scores)) > MAX_ABILITY):
+def _in_theta(scores: FloatArray, name: str, scale: ReportingScale) -> FloatArray:
+    try:
+        scale.check("an ability", float(scores.min()), float(scores.max()), Measure.SCORE)
+    except ItemcastError as error:
+        row = np.abs(scale.theta(scores)).argmax() + 1
         raise ItemcastError(
-            f"{name}, data row {row + 1}: {scale.beyond_reach(scores[row])}. Leave out codes for "
-            "missing values."
-        )
+            f"{name}, data row {row}: {error}. Leave out any codes for missing values."
+        ) from None
     return scale.theta(scores)
 
 
@@ -199,7 +199,7 @@ def _weight_column(
     table: pd.DataFrame,
     names: list[str],
     theta_column: str,
-    thetas: Floats,
+    thetas: FloatArray,
     name: str,
     options: ReadingOptions,
 ) -> str | None:
@@ -260,7 +260,7 @@ def _seems_a_weight(column: str) -> bool:
     return of_people or any(map(_SEEMS_A_WEIGHT.fullmatch, parts))
 
 
-def _apparent(table: pd.DataFrame, column: str) -> Floats:
+def _apparent(table: pd.DataFrame, column: str) -> FloatArray:
     """`_numbers`, with those of 5.4%, 19 970, <5 and 120 pupils."""
     numbers, cells = parse_numbers(table[column].tolist()), table[column].tolist()
     for row in np.flatnonzero(np.isinf(numbers)):
@@ -270,7 +270,7 @@ def _apparent(table: pd.DataFrame, column: str) -> Floats:
     return numbers
 
 
-def _numbers(table: pd.DataFrame, column: str) -> Floats:
+def _numbers(table: pd.DataFrame, column: str) -> FloatArray:
     """NaN for blanks and text."""
     numbers = parse_numbers(table[column].tolist())
     return np.where(np.isinf(numbers), np.nan, numbers)

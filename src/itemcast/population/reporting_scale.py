@@ -1,22 +1,36 @@
 """The scale on which users type and read abilities, such as T-scores. Items stay on θ."""
 
+from enum import Enum, auto
 from math import floor, log10
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from itemcast.limits import MAX_ABILITY
+from itemcast.errors import ItemcastError
+from itemcast.limits import MAX_ABILITY, MAX_SD, MIN_SD
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from itemcast.bank.model import Floats
+    from itemcast.arrays import FloatArray
 
-Values = TypeVar("Values", float, "Floats", "pd.Series[float]")
+Values = TypeVar("Values", float, "FloatArray", "pd.Series[float]")
 
 _USUAL_THETA = 3.5
 _LARGEST_THETA = 6
 
 
+class Measure(Enum):
+    """What a number on the reporting scale is. All but a score are distances."""
+
+    SCORE = auto()
+    """An ability, an estimate or a cut."""
+    SD = auto()
+    SE = auto()
+    STEP = auto()
+
+
 class ReportingScale(NamedTuple):
+    """The linear transformation score = mean + sd · θ."""
+
     mean: float = 0.0
     """The score at θ = 0."""
     sd: float = 1.0
@@ -43,34 +57,36 @@ class ReportingScale(NamedTuple):
         """An SE, SD, bias or step, in points."""
         return self.sd * in_theta
 
-    def theta(self, score: Values) -> Values:
-        return (score - self.mean) / self.sd
+    def reported(self, in_theta: Values, measure: Measure) -> Values:
+        return self.score(in_theta) if measure is Measure.SCORE else self.distance(in_theta)
 
-    def theta_distance(self, points: Values) -> Values:
-        return points / self.sd
+    def theta(self, typed: Values, measure: Measure = Measure.SCORE) -> Values:
+        return (typed - self.mean if measure is Measure.SCORE else typed) / self.sd
 
-    def seems_theta(self, lowest: float, highest: float) -> bool:
-        """Whether scores from `lowest` to `highest` are usual as θ, and all extreme as scores."""
-        low, high = self.theta(lowest), self.theta(highest)
-        extreme = high < -_USUAL_THETA or low > _USUAL_THETA
+    def check(self, name: str, lowest: float, highest: float, measure: Measure) -> None:
+        """Refuse typed values that were plainly left in θ, or that are out of range."""
+        if self._seem_to_be_theta(lowest, highest, measure):
+            raise ItemcastError(
+                f"{name} {highest:g} looks like a value in θ, but the reporting scale has mean "
+                f"{self.mean:g} and SD {self.sd:g}; give it on that scale, as "
+                f"{self.reported(highest, measure):g}"
+            )
+        limits = {Measure.SCORE: (-MAX_ABILITY, MAX_ABILITY), Measure.SD: (MIN_SD, MAX_SD)}
+        if measure not in limits:
+            return
+        least, most = (self.reported(float(limit), measure) for limit in limits[measure])
+        for value in (lowest, highest):
+            if not least <= value <= most:
+                other = ", or state your own scale with `reporting_scale`" if self.is_theta else ""
+                raise ItemcastError(
+                    f"{name} is {value:g}: give one from {least:g} to {most:g}{other}"
+                )
+
+    def _seem_to_be_theta(self, lowest: float, highest: float, measure: Measure) -> bool:
+        """Whether the values are all usual as θ, and all extreme on this scale."""
+        if measure is not Measure.SCORE:
+            usual = 0 < highest < (1 if measure is Measure.SE else 2)
+            return self.sd >= 5 and usual and self.theta(highest, measure) <= 0.15
+        extreme = self.theta(highest) < -_USUAL_THETA or self.theta(lowest) > _USUAL_THETA
         far_apart = abs(self.theta(0.0)) > _USUAL_THETA
         return far_apart and extreme and max(-lowest, highest) <= _LARGEST_THETA
-
-    def seems_distance_in_theta(self, points: float, below: float) -> bool:
-        return self.sd >= 5 and 0 < points < below and self.theta_distance(points) <= 0.15
-
-    def mistaken_for_theta(self, name: str, value: float, is_point: bool) -> str:
-        meant = self.score(value) if is_point else self.distance(value)
-        return (
-            f"{name} {value:g} looks like a value in θ, but the reporting scale has mean "
-            f"{self.mean:g} and SD {self.sd:g}; give it on that scale, as {meant:g}"
-        )
-
-    def beyond_reach(self, score: float) -> str:
-        if self.is_theta:
-            return (
-                f"{score:g} is beyond ±{MAX_ABILITY}; give it on the bank's θ scale, or state "
-                "your own with reporting_scale"
-            )
-        low, high = (self.score(float(side * MAX_ABILITY)) for side in (-1, 1))
-        return f"{score:g} is beyond {low:g} to {high:g}, the ends of the reporting scale"

@@ -8,8 +8,7 @@ from itemcast.design.describe import (
     describe_selection,
 )
 from itemcast.exposure.results import Calibration, Result
-from itemcast.population.model import Population
-from itemcast.tables.columns import counted
+from itemcast.messages import counted
 
 
 def design_facts(result: Result) -> dict[str, str]:
@@ -17,7 +16,7 @@ def design_facts(result: Result) -> dict[str, str]:
     ties = "at random" if design.ties == "random" else "in bank order"
     facts = {
         "Items": describe_items(result.bank),
-        "Examinees": str(Population(design)).removeprefix("examinees "),
+        "Examinees": str(design.population).removeprefix("examinees "),
         "Length": describe_length(design),
         "Next item": f"{describe_selection(design)}, with ties broken {ties}",
         "Content": _content(result),
@@ -45,7 +44,7 @@ def assumptions(result: Result) -> list[str]:
         found.append(f"Answers are independent at a given ability{within}.")
     else:
         found.append("Items are independent: enemy items and passage sets are not modelled.")
-    if design.has_starts:
+    if design.has_examinee_priors:
         found.append("Examinees' own starts relate to their abilities as in the list given.")
     if design.cut:
         found.append(

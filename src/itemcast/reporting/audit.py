@@ -12,7 +12,6 @@ from itemcast.cat.tally import INTERVAL_Z
 from itemcast.control.precision import CONTROLLED_BELOW
 from itemcast.design.model import Design
 from itemcast.exposure.results import Calibration, Result
-from itemcast.population.model import Population
 from itemcast.progress import examinee_counter
 from itemcast.reporting import audit_figures
 from itemcast.reporting.assumptions import assumptions, design_facts
@@ -48,7 +47,7 @@ def render_audit(findings: Audit, all_items: bool = False) -> str:
         bank_name=PurePath(result.bank.source).name,
         design_facts=design_facts(result),
         assumptions=assumptions(result),
-        population=str(Population(design)),
+        population=str(design.population),
         calibrated=isinstance(result, Calibration),
         controlled=findings.uncontrolled is not None,
         controlled_below=CONTROLLED_BELOW,

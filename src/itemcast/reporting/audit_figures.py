@@ -7,9 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, PercentFormatter, StrMethodFormatter
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IntArray
 from itemcast.design.model import Design
 from itemcast.reporting.style import (
     BLUE,
@@ -30,7 +29,7 @@ _FEW_POINTS = 10
 
 @styled
 def exposure_by_item(
-    items: pd.DataFrame, uncontrolled: Floats | None, cap: float | None, conditional: bool
+    items: pd.DataFrame, uncontrolled: FloatArray | None, cap: float | None, conditional: bool
 ) -> Figure:
     """`cap` is the one that all items share, if there is one."""
     figure, (ranked, by_location) = new_figure(1, 2, height=3.2)
@@ -128,7 +127,7 @@ def accuracy_by_ability(abilities: pd.DataFrame, groups: pd.DataFrame, design: D
 
 
 @styled
-def lengths(tests_by_length: NDArray[np.int64], design: Design) -> Figure:
+def lengths(tests_by_length: IntArray, design: Design) -> Figure:
     figure, axes = new_figure(height=2.3)
     least = min(design.shortest_length, int(np.flatnonzero(tests_by_length)[0]))
     shares = tests_by_length[least:] / tests_by_length.sum()
@@ -178,7 +177,7 @@ def cost_of_cap(costs: pd.DataFrame, design: Design) -> Figure:
     return figure
 
 
-def _plot_ranked(axes: Axes, exposure: Floats, **line: Any) -> None:
+def _plot_ranked(axes: Axes, exposure: FloatArray, **line: Any) -> None:
     """Leaves out the unused items, which in a large bank would squeeze the rest out of sight."""
     rates = np.sort(exposure[exposure > 0])[::-1]
     axes.plot(np.arange(len(rates) + 1), np.append(rates, 0), drawstyle="steps-post", **line)

@@ -13,7 +13,6 @@ from itemcast.comparison.wording import (
     unbeaten_sentence,
     verdict_word,
 )
-from itemcast.population.model import Population
 from itemcast.reporting.compare_figure import precision_against_overlap
 from itemcast.reporting.page import render_page
 
@@ -21,7 +20,7 @@ from itemcast.reporting.page import render_page
 def comparison_page(comparison: Comparison) -> str:
     """What `compare` returned, as HTML."""
     populations = [
-        str(Population(group[0].calibration.design))
+        str(group[0].calibration.design.population)
         for group in comparison.rivals
         if group[0].calibration
     ]

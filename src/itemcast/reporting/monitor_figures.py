@@ -10,7 +10,6 @@ from matplotlib.ticker import LogLocator
 
 from itemcast.design.model import Design
 from itemcast.monitoring.population import PopulationFindings
-from itemcast.population.model import Population
 from itemcast.reporting.style import (
     BLUE,
     GREY,
@@ -58,7 +57,7 @@ def exposure(items: pd.DataFrame, flagged: "pd.Series[bool]") -> Figure:
 def population(found: PopulationFindings, design: Design) -> Figure:
     scale, shares = design.reporting, (np.arange(1000) + 0.5) / 1000
     figure, axes = new_figure(height=2.8, width=_WIDTH)
-    planned = scale.score(Population(design).quantiles(shares))
+    planned = scale.score(design.population.quantiles(shares))
     axes.plot(planned, shares, label="the design's", color=GREY)
     below = found.weights.cumsum() - found.weights / 2
     inside = np.convolve((below > 5e-4) & (below < 1 - 5e-4), np.ones(3), "same") > 0

@@ -7,8 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from itemcast.messages import counted
 from itemcast.reporting.style import embed_figure
-from itemcast.tables.columns import counted
 
 TEMPLATES = Path(__file__).parent / "templates"
 MISSING = "–"

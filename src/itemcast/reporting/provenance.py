@@ -7,14 +7,13 @@ import yaml
 from itemcast.bank.checksums import bank_checksum, checksum
 from itemcast.cat.content import content_sequence
 from itemcast.design.caps import item_caps
-from itemcast.design.fields import START_LISTS
+from itemcast.design.fields import PRIOR_LISTS
 from itemcast.design.setting import NONE, settings_of
 from itemcast.exposure.results import Calibration, Result
-from itemcast.population.priors import listed_starts
 from itemcast.reporting.page import thousands
 
 MOST_ABILITIES_LISTED = 25
-_BY_ABILITY = ("abilities", "ability_weights", *START_LISTS)
+_BY_ABILITY = ("abilities", "ability_weights", *PRIOR_LISTS)
 
 
 def provenance(result: Result) -> dict[str, str]:
@@ -35,7 +34,7 @@ def provenance(result: Result) -> dict[str, str]:
         facts["Content checksum"] = checksum(content.names, content.of_item)
     if design.abilities is not None:
         facts["Abilities checksum"] = checksum((), design.abilities, design.ability_weights or ())
-    if (starts := listed_starts(design)) is not None:
+    if (starts := design.population.priors) is not None:
         facts["Starts checksum"] = checksum((), *starts.T)
     if design.cap_column is not None:
         facts["Caps checksum"] = checksum(bank.ids, item_caps(bank, design))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.simulator import Simulator
 from itemcast.control.sympson_hetter import Schedule, fit_k
 from itemcast.formula.methods import TERMINALS, Method
@@ -18,7 +18,7 @@ from itemcast.study.calibrated_pools import CalibratedPool
 from itemcast.study.examples import example_table
 from itemcast.study.score import score
 
-Predictor = Callable[[CalibratedPool], Floats]
+Predictor = Callable[[CalibratedPool], FloatArray]
 
 CUT_OFF_ROUNDS = range(1, 13)
 
@@ -56,14 +56,14 @@ def _boosting(method: Method, pools: Sequence[CalibratedPool]) -> Predictor:
         max_iter=200, max_leaf_nodes=15, min_samples_leaf=5, early_stopping=False, random_state=0
     ).fit(examples[names], examples["k"])
 
-    def predict(test: CalibratedPool) -> Floats:
+    def predict(test: CalibratedPool) -> FloatArray:
         terminals = example_table(method, [test], thin=False)[names]
         return np.clip(model.predict(terminals), test.design.max_exposure, 1)
 
     return predict
 
 
-def _inverse_load(test: CalibratedPool) -> Floats:
+def _inverse_load(test: CalibratedPool) -> FloatArray:
     load = compute_terminals("relative", test.bank, test.design)["load"]
     return np.clip(1 / load, test.design.max_exposure, 1)
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.design.model import Design
 from itemcast.study.populations import ALL
 from itemcast.study.results import Settings, design_at, read_pool, read_result
@@ -16,7 +17,7 @@ class CalibratedPool:
     name: str
     bank: Bank
     design: Design
-    k: Floats
+    k: FloatArray
 
 
 def read_calibrated_pools(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.formula.expression import Expression, parse, size
 from itemcast.formula.methods import TERMINALS, Method
 from itemcast.formula.stored import Formula, predict_k
@@ -60,7 +60,7 @@ def choose_formula(
     return formula, front
 
 
-def _predict(tree: Expression, method: Method, table: pd.DataFrame) -> Floats:
+def _predict(tree: Expression, method: Method, table: pd.DataFrame) -> FloatArray:
     terminals = {name: table[name].to_numpy() for name in TERMINALS[method]}
     return predict_k(tree, terminals, table["cap"].to_numpy())
 

@@ -19,8 +19,9 @@ from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.formula.methods import Method
 from itemcast.limits import MAX_ITEMS, MIN_CAP
+from itemcast.messages import did_you_mean
 from itemcast.text.settings import TextStage
-from itemcast.validation import did_you_mean, validating
+from itemcast.validation import validating
 
 NamedPool = Literal["training", "test1", "test2"]
 Count = Annotated[int, Field(ge=1, le=10_000)]

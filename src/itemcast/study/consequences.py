@@ -6,7 +6,8 @@ from contextlib import suppress
 import pandas as pd
 
 from itemcast.analysis.calibration import calibrate
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
@@ -17,7 +18,11 @@ COLUMNS = ["control", "max_exposure", "overlap_rate", "theta_rmse", "examinees_t
 
 
 def compare_controls(
-    bank: Bank, design: Design, k_by_name: Mapping[str, Floats], start: Floats, examinees: int
+    bank: Bank,
+    design: Design,
+    k_by_name: Mapping[str, FloatArray],
+    start: FloatArray,
+    examinees: int,
 ) -> pd.DataFrame:
     """The same examinees' tests under each kind of exposure control, one row each.
 
@@ -26,7 +31,7 @@ def compare_controls(
     can't hold the cap or lets an examinee run out of items.
     """
     plain = Simulator(bank, design)
-    controls: dict[str, tuple[Simulator, Floats | None]] = {
+    controls: dict[str, tuple[Simulator, FloatArray | None]] = {
         "none": (plain, None),
         "mcbride_martin": (Simulator(bank, design.replace(selection="mcbride-martin")), None),
         **{name: (plain, k) for name, k in k_by_name.items()},

@@ -8,7 +8,6 @@ import pandas as pd
 
 from itemcast.formula.methods import Method
 from itemcast.formula.terminals import compute_terminals
-from itemcast.population.model import population_moments
 from itemcast.study.calibrated_pools import CalibratedPool
 from itemcast.study.populations import population_name
 
@@ -31,7 +30,7 @@ def example_table(
         pd.DataFrame(
             {
                 "pool": pool.name,
-                "theta": population_name(*population_moments(pool.design)),
+                "theta": population_name(*pool.design.population.moments),
                 "id": pool.bank.ids,
                 "cap": pool.design.max_exposure,
                 **compute_terminals(method, pool.bank, pool.design),

@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from itemcast.arrays import FloatArray
 from itemcast.errors import ItemcastError
+from itemcast.messages import shorten
 
 _BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"})
 _NOT_IN_A_NAME = re.compile(r"[\s_.\-()]+")
@@ -29,23 +30,6 @@ def find_column(table: pd.DataFrame, names: Iterable[str]) -> str | None:
     return next((spellings[key] for key in map(column_key, names) if key in spellings), None)
 
 
-def list_some(names: Collection[str], most: int = 8) -> str:
-    """Names for a message: the first few, and a count of the rest."""
-    shown = ", ".join(shorten(name) for name in list(names)[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 item`, `3,600 items`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def shorten(text: str) -> str:
-    """A cell as it can stand in a one-line message."""
-    line = "".join(letter if letter.isprintable() else " " for letter in text[:61])
-    return line if len(line) <= 60 else f"{line[:57]}..."
-
-
 def parse_number(text: str) -> float | None:
     """A cell's finite number, with a decimal point or comma; NaN if blank; None if neither."""
     try:
@@ -57,7 +41,7 @@ def parse_number(text: str) -> float | None:
     return math.nan if text.casefold() in _BLANKS else None
 
 
-def parse_numbers(cells: list[str]) -> NDArray[np.float64]:
+def parse_numbers(cells: list[str]) -> FloatArray:
     """`parse_number` for a whole column, with infinity for a cell that is no number."""
     with suppress(ValueError):
         numbers = np.array([float(cell) for cell in cells])
@@ -86,7 +70,7 @@ def read_numbers(
     ids: Sequence[str] | None = None,
     *,
     allow_blank: bool = False,
-) -> NDArray[np.float64]:
+) -> FloatArray:
     """A text column as finite floats. Blank and NA cells are NaN if allowed, or else an error."""
     cells: list[str] = table[column].tolist()
 

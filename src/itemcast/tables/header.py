@@ -8,7 +8,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from itemcast.errors import ItemcastError
-from itemcast.tables.columns import column_key, list_some, parse_number
+from itemcast.messages import list_some
+from itemcast.tables.columns import column_key, parse_number
 from itemcast.tables.grids import CellGrid, Row, read_grids
 
 HEADER_SEARCH_ROWS = 50

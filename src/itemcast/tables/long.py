@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from itemcast.arrays import IndexArray
 from itemcast.errors import ItemcastError
 from itemcast.tables.grids import is_workbook, text_grids
 from itemcast.tables.header import Reading, best_reading, readings_of
@@ -21,14 +21,14 @@ class Cells(NamedTuple):
     """A part of one column: its distinct values, and each row's place among them."""
 
     values: "pd.Index[Any]"
-    codes: NDArray[np.intp]
+    codes: IndexArray
 
     @classmethod
     def of(cls, column: "pd.Series[Any]") -> "Cells":
         codes, values = column.factorize(use_na_sentinel=False)
         return cls(pd.Index(values), codes)
 
-    def at(self, places: NDArray[np.intp]) -> "Cells":
+    def at(self, places: IndexArray) -> "Cells":
         """A row for each of these values."""
         return Cells(self.values[places], np.arange(len(places)))
 

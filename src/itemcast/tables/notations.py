@@ -3,8 +3,8 @@
 import re
 
 import numpy as np
-from numpy.typing import NDArray
 
+from itemcast.arrays import FloatArray
 from itemcast.tables.columns import parse_number, parse_numbers
 
 _NUMBER = r"[+\-−]?(?:\d+[.,]?\d*|[.,]\d+)"
@@ -18,7 +18,7 @@ _BRACKETED = re.compile(r"c?[(\[{](.*)[)\]}]")
 _LONGEST = 400
 
 
-def parse_shares(cells: list[str]) -> NDArray[np.float64]:
+def parse_shares(cells: list[str]) -> FloatArray:
     """`parse_numbers`, with 25% and 1/4 as 0.25."""
     numbers = parse_numbers(cells)
     for row in np.flatnonzero(np.isinf(numbers)):

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.errors import ItemcastError
-from itemcast.tables import Source, column_key, find_column, list_some, read_numbers
+from itemcast.messages import list_some
+from itemcast.tables import Source, column_key, find_column, read_numbers
 from itemcast.text.folds import INNER_FOLDS, Rows, Split, group_rows, make_folds, wording
 from itemcast.text.items import LAYOUT, PASSAGE, Item, ItemFile, read_items
 from itemcast.text.settings import TextSettings

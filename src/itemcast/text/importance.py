@@ -29,7 +29,7 @@ def shuffle_units(features: Features) -> dict[Unit, Rows]:
 def shuffled_squares(
     predictor: Predictor, values: Matrix, donors: Matrix, target: Matrix, units: Sequence[Rows]
 ) -> Matrix:
-    """Units by repeats: the sum of squared errors when a unit's values are the donors'.
+    """ItemsAndPassages by repeats: the sum of squared errors when a unit's values are the donors'.
 
     `donors` is repeats by rows by features. A model starts with an affine map, so only the change
     in the shuffled columns needs mapping again.

@@ -11,8 +11,9 @@ import pandas as pd
 
 from itemcast.bank.ids import ID_NAMES, read_ids
 from itemcast.errors import ItemcastError
-from itemcast.tables import Source, find_column, list_some, read_table, source_name
-from itemcast.tables.columns import parse_number, shorten
+from itemcast.messages import list_some, shorten
+from itemcast.tables import Source, find_column, read_table, source_name
+from itemcast.tables.columns import parse_number
 
 LETTERS = "ABCDEFGHIJ"
 PASSAGE, STEM, KEY, KEY_TEXT, ITEM_TYPE, EXAM = (

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from itemcast.errors import ItemcastError
-from itemcast.tables import list_some
+from itemcast.messages import list_some
 from itemcast.text.archive import load_archive, save_archive
 from itemcast.text.features.recipe import Recipe
 from itemcast.text.features.table import Matrix

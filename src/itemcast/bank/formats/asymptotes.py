@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from itemcast.arrays import FloatArray
 from itemcast.bank.formats.candidate_columns import missing_parameter
 from itemcast.bank.formats.kinds import Kinds
-from itemcast.bank.formats.table import Floats, ItemTable, from_logit
+from itemcast.bank.formats.table import ItemTable, from_logit
 from itemcast.bank.names import words
 
 _FIXED_AT = {"c": 0.0, "d": 1.0}
@@ -15,7 +16,7 @@ _FREE_IN = {"c": ["3PL", "4PL"], "d": ["4PL"]}
 
 def read_asymptotes(
     table: ItemTable, lower: str | None, upper: str | None
-) -> tuple[Floats, Floats]:
+) -> tuple[FloatArray, FloatArray]:
     """c and d as probabilities, NaN where blank."""
     c = _probabilities(table, lower, "c")
     if (slip := table.chosen.get("slip")) is not None:
@@ -23,7 +24,7 @@ def read_asymptotes(
     return c, _probabilities(table, upper, "d")
 
 
-def _probabilities(table: ItemTable, column: str | None, role: str) -> Floats:
+def _probabilities(table: ItemTable, column: str | None, role: str) -> FloatArray:
     values = table.numbers(column, role)
     named_so = column and "logit" in words(column) and ((values < 0) | (values > 1)).any()
     if named_so or f"logit_{role}" in table.options.columns:
@@ -33,12 +34,12 @@ def _probabilities(table: ItemTable, column: str | None, role: str) -> Floats:
     return values
 
 
-def parameters_needed(a: Floats, c: Floats, d: Floats) -> np.ndarray:
+def parameters_needed(a: FloatArray, c: FloatArray, d: FloatArray) -> np.ndarray:
     """Which of 1PL to 4PL each item is at the least."""
     return np.select([d < 1, c > 0, np.isfinite(a) & (a != 1)], [4, 3, 2], 1)
 
 
-def settled(table: ItemTable, values: Floats, role: str, kinds: Kinds) -> Floats:
+def settled(table: ItemTable, values: FloatArray, role: str, kinds: Kinds) -> FloatArray:
     """c or d with no blanks. It may be blank only where the item's model fixes it."""
     fixed, blank = _FIXED_AT[role], np.isnan(values)
     free = np.isin(kinds, _FREE_IN[role])

@@ -5,10 +5,12 @@ from collections import defaultdict
 
 import numpy as np
 
-from itemcast.bank.formats.table import Floats, ItemTable
+from itemcast.arrays import FloatArray
+from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.names import MEANINGS, answer_named, is_harmless, is_vague, role_hinted, words
 from itemcast.errors import ItemcastError
-from itemcast.tables import column_key, list_some
+from itemcast.messages import list_some
+from itemcast.tables import column_key
 from itemcast.tables.read import UNNAMED
 
 FARTHEST_LOGIT = 10
@@ -95,7 +97,7 @@ def likeliest_role(table: ItemTable, column: str) -> str:
     return role_hinted(column) or _role_by_values(table.values(column))
 
 
-def _role_by_values(values: Floats) -> str:
+def _role_by_values(values: FloatArray) -> str:
     low, middle, high = np.quantile(values, [0, 0.5, 1])
     if low >= 0 and middle <= 0.5 and high < 0.65:
         return "c"

@@ -4,11 +4,12 @@ import re
 
 import numpy as np
 
-from itemcast.bank.formats.table import MAX_THRESHOLDS, Floats, ItemTable, Mask, Parameters
+from itemcast.arrays import BoolArray, FloatArray
+from itemcast.bank.formats.table import MAX_THRESHOLDS, ItemTable, Parameters
 from itemcast.bank.model import Model
 from itemcast.bank.names import is_harmless, names_a_step, words
+from itemcast.messages import shorten
 from itemcast.tables import column_key
-from itemcast.tables.columns import shorten
 from itemcast.tables.notations import parse_list
 
 _HOW_MANY = r"(n|nr|no|num|number|#)(of)?"
@@ -88,7 +89,7 @@ def _list_column(table: ItemTable) -> str | None:
     return max(found, key=names_a_step, default=None)
 
 
-def _lists(table: ItemTable, column: str) -> Mask:
+def _lists(table: ItemTable, column: str) -> BoolArray:
     """The cells that hold several numbers, other than whole-number codes."""
     listed = np.zeros(len(table), dtype=bool)
     text = np.isinf(table.peek(column))
@@ -108,7 +109,7 @@ def _is_list(cell: str, named: bool) -> bool:
     return len(numbers) > 1 and (named or any(number % 1 or number < 0 for number in numbers))
 
 
-def _miscounted(table: ItemTable, column: str, tops: np.ndarray) -> Mask:
+def _miscounted(table: ItemTable, column: str, tops: np.ndarray) -> BoolArray:
     key = column_key(column)
     counts_categories = bool(_CATEGORY_COUNT.fullmatch(key))
     if not counts_categories and not _TOP_SCORE.fullmatch(key):
@@ -118,7 +119,7 @@ def _miscounted(table: ItemTable, column: str, tops: np.ndarray) -> Mask:
     return np.asarray(is_count & (stated >= 1) & (stated != tops))
 
 
-def _highest_numbers(table: ItemTable, column: str) -> Floats:
+def _highest_numbers(table: ItemTable, column: str) -> FloatArray:
     """2 for each of 2, 0-2, 0/1/2 and 2 points."""
     numbers, cells = table.peek(column).copy(), table.cells[column].tolist()
     for row in np.flatnonzero(np.isinf(numbers)):
@@ -126,7 +127,7 @@ def _highest_numbers(table: ItemTable, column: str) -> Floats:
     return numbers
 
 
-def _other_model(table: ItemTable, column: str, items: Parameters) -> Mask:
+def _other_model(table: ItemTable, column: str, items: Parameters) -> BoolArray:
     """The cells that name a polytomous model, or say yes to one, which the item doesn't have."""
     faulty = np.zeros(len(table), dtype=bool)
     cells, heading = table.cells[column].tolist(), " ".join(words(column))

@@ -6,15 +6,9 @@ model, number of categories, and then the parameters.
 
 import numpy as np
 
+from itemcast.arrays import FloatArray
 from itemcast.bank.formats import records
-from itemcast.bank.formats.table import (
-    MAX_THRESHOLDS,
-    Floats,
-    ItemTable,
-    Parameters,
-    from_logit,
-    locations,
-)
+from itemcast.bank.formats.table import MAX_THRESHOLDS, ItemTable, Parameters, from_logit, locations
 from itemcast.bank.model import Model
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ITEMS
@@ -84,7 +78,7 @@ def read(table: ItemTable) -> Parameters:
     )
 
 
-def _is_partial_credit(values: Floats, size: int) -> np.ndarray:
+def _is_partial_credit(values: FloatArray, size: int) -> np.ndarray:
     """A nominal record is a basis, scoring contrasts, the slope, a basis, intercept contrasts.
 
     A purely linear trend scores the categories 0, 1, 2, …
@@ -93,7 +87,7 @@ def _is_partial_credit(values: Floats, size: int) -> np.ndarray:
     return (values[:, 0] == _TREND) & linear & np.isin(values[:, size + 1], [_TREND, _IDENTITY])
 
 
-def _step_intercepts(values: Floats, size: int) -> Floats:
+def _step_intercepts(values: FloatArray, size: int) -> FloatArray:
     """The rise in intercept from each category to the next."""
     contrasts = values[:, size + 2 : 2 * size + 1]
     scores = np.arange(1, size)

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.formats.table import ItemTable, Mask
+from itemcast.arrays import BoolArray
+from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.model import Model
 from itemcast.bank.options import MODEL_NAMES, POLYTOMOUS, RIGHT_OR_WRONG
 from itemcast.tables import column_key
@@ -55,7 +56,9 @@ def _is_model(name: str) -> bool:
     return key in MODEL_NAMES or bool(_LACKING.fullmatch(key))
 
 
-def with_given_models(table: ItemTable, kinds: Kinds, polytomous: Mask, needs: NDArray) -> Kinds:
+def with_given_models(
+    table: ItemTable, kinds: Kinds, polytomous: BoolArray, needs: NDArray
+) -> Kinds:
     """Add the models of `--model`. `needs` counts each item's parameters, from 1 to 4.
 
     A right-or-wrong item takes the simplest of those given that has room for its parameters.
@@ -76,7 +79,7 @@ def with_given_models(table: ItemTable, kinds: Kinds, polytomous: Mask, needs: N
     return np.where(kinds == "", given, kinds)
 
 
-def left_open(table: ItemTable, in_file: Kinds, stated: Kinds) -> Mask:
+def left_open(table: ItemTable, in_file: Kinds, stated: Kinds) -> BoolArray:
     """The items whose model nobody fixed. A list of models only says what blanks mean."""
     is_list = len(set(table.options.models).intersection(RIGHT_OR_WRONG)) > 1
     return np.asarray((in_file if is_list else stated) == "")

@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
+from itemcast.arrays import BoolArray, FloatArray
 from itemcast.bank.formats.asymptotes import parameters_needed, read_asymptotes, settled
 from itemcast.bank.formats.candidate_columns import missing_parameter
 from itemcast.bank.formats.kinds import Kinds, left_open, models_of, read_kinds, with_given_models
-from itemcast.bank.formats.table import Floats, ItemTable, Mask, Parameters, locations
+from itemcast.bank.formats.table import ItemTable, Parameters, locations
 from itemcast.bank.model import Model
 from itemcast.tables import column_key
 
@@ -83,7 +84,7 @@ def read(table: ItemTable) -> Parameters:
     )
 
 
-def _slopes(table: ItemTable, own: dict[int, str]) -> Floats:
+def _slopes(table: ItemTable, own: dict[int, str]) -> FloatArray:
     for number in own.keys() - {1}:
         table.refuse(
             np.nan_to_num(table.numbers(own[number], f"a{number}")) != 0,
@@ -123,7 +124,7 @@ def _refuse_other_models(table: ItemTable) -> None:
         raise table.error(f"it has both mirt's slope {slope} and {location}. Give {choices}.")
 
 
-def _state_assumptions(table: ItemTable, kinds: Kinds, stated: Kinds, single: Floats) -> None:
+def _state_assumptions(table: ItemTable, kinds: Kinds, stated: Kinds, single: FloatArray) -> None:
     """mirt writes sequential items like graded ones, and ideal point items like the 2PL."""
     if ((kinds == "graded") & (stated == "")).any():
         table.notes.append(
@@ -143,7 +144,7 @@ def _state_assumptions(table: ItemTable, kinds: Kinds, stated: Kinds, single: Fl
         )
 
 
-def _refuse_nominal(table: ItemTable, partial_credit: Mask, intercepts: Floats) -> None:
+def _refuse_nominal(table: ItemTable, partial_credit: BoolArray, intercepts: FloatArray) -> None:
     """A partial credit item scores its categories 0, 1, 2, …; a nominal one estimates them."""
     for category, column in table.numbered("(?:items)?ak").items():
         scores = table.numbers(column)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from itemcast.arrays import BoolArray, FloatArray
 from itemcast.bank.formats.asymptotes import parameters_needed, read_asymptotes, settled
 from itemcast.bank.formats.candidate_columns import missing_parameter
 from itemcast.bank.formats.categories import refuse_unread_lists
 from itemcast.bank.formats.kinds import Kinds, left_open, models_of, read_kinds, with_given_models
 from itemcast.bank.formats.steps import Steps, find_step_columns, read_steps
-from itemcast.bank.formats.table import Floats, ItemTable, Mask, Parameters
+from itemcast.bank.formats.table import ItemTable, Parameters
 from itemcast.bank.formats.unnamed import no_locations
 from itemcast.bank.model import Model
 from itemcast.bank.names import LOGISTIC_PROGRAMS, step_named
@@ -87,7 +88,11 @@ def _mixes_models(table: ItemTable) -> bool:
 
 
 def _kinds(
-    table: ItemTable, stated: Kinds, steps: Steps, polytomous: Mask, from_steps: Mask | np.bool_
+    table: ItemTable,
+    stated: Kinds,
+    steps: Steps,
+    polytomous: BoolArray,
+    from_steps: BoolArray | np.bool_,
 ) -> Kinds:
     partial_credit = "GPC" if table.was_read("a") else "PC"
     unsettled = (stated == "") & polytomous
@@ -110,7 +115,7 @@ def _kinds(
     return np.where((stated == "") & (polytomous | from_steps), kind, stated)
 
 
-def _slopes(table: ItemTable, a: Floats, kinds: Kinds) -> Floats:
+def _slopes(table: ItemTable, a: FloatArray, kinds: Kinds) -> FloatArray:
     unit_slope = np.isin(kinds, ["1PL", "PC"])
     if not table.was_read("a"):
         needy = kinds[~unit_slope & (kinds != "")]

@@ -5,8 +5,9 @@ These are TestDesign's and Firestar's, irtQ's, Concerto's and Smarter Balanced's
 
 import numpy as np
 
+from itemcast.arrays import FloatArray
 from itemcast.bank.formats.kinds import Kinds, model_column, models_of, read_kinds
-from itemcast.bank.formats.table import Floats, ItemTable, Parameters
+from itemcast.bank.formats.table import ItemTable, Parameters
 from itemcast.bank.model import Model
 from itemcast.bank.options import MODEL_NAMES, POLYTOMOUS
 from itemcast.tables import column_key
@@ -79,7 +80,7 @@ def _is_testdesign(table: ItemTable, first: str) -> bool:
     return not names & {"1plm", "2plm", "3plm", "drm"}
 
 
-def _complete(table: ItemTable, kinds: Kinds, values: Floats, concerto: bool) -> Kinds:
+def _complete(table: ItemTable, kinds: Kinds, values: FloatArray, concerto: bool) -> Kinds:
     """Without a column of models, `--model` gives one to every item. Concerto's default is 4PL."""
     if len(table.options.models) == 1:
         kinds = np.where(kinds == "", table.options.models[0], kinds)
@@ -100,7 +101,7 @@ def _complete(table: ItemTable, kinds: Kinds, values: Floats, concerto: bool) ->
 
 
 def _check_counts(
-    table: ItemTable, kinds: Kinds, values: Floats, no_slope: np.ndarray, in_testdesign: bool
+    table: ItemTable, kinds: Kinds, values: FloatArray, no_slope: np.ndarray, in_testdesign: bool
 ) -> None:
     """Cells past a right-or-wrong item's last parameter are blank, or hold c = 0 and d = 1."""
     needed = np.select([kinds == "4PL", kinds == "3PL"], [4, 3], 2)
@@ -121,7 +122,7 @@ def _check_counts(
     table.unusable(logistic & blank.any(axis=1), problem, count)
 
 
-def _check_categories(table: ItemTable, steps: Floats) -> None:
+def _check_categories(table: ItemTable, steps: FloatArray) -> None:
     if (column := table.find(["cats"]) or table.find(["ScorePoints_1"])) is not None:
         expected = table.numbers(column, "categories") - (column_key(column) == "cats")
         steps[(np.arange(steps.shape[1]) >= expected[:, None]) & (steps == 0)] = np.nan

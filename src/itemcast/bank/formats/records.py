@@ -8,7 +8,8 @@ from math import sqrt
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.formats.table import Floats, ItemTable, Parameters
+from itemcast.arrays import FloatArray
+from itemcast.bank.formats.table import ItemTable, Parameters
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ITEMS
 from itemcast.tables.columns import parse_number
@@ -38,7 +39,7 @@ def fixed_fields(line: str, widths: Sequence[int]) -> list[str]:
     return [line[start:end].strip() for start, end in pairwise(accumulate(widths, initial=0))]
 
 
-def counted_parameters(table: ItemTable, counts: Floats, width: int) -> Floats:
+def counted_parameters(table: ItemTable, counts: FloatArray, width: int) -> FloatArray:
     """The cells after the named fields, of which each item must have its count."""
     values = table.matrix(table.numbered("parameter"), "parameter ", width)
     expected = np.arange(values.shape[1]) < counts[:, None]
@@ -50,7 +51,7 @@ def counted_parameters(table: ItemTable, counts: Floats, width: int) -> Floats:
     return values
 
 
-def one_dimension(table: ItemTable) -> tuple[Floats, Floats]:
+def one_dimension(table: ItemTable) -> tuple[FloatArray, FloatArray]:
     """Each item's model code and number of categories."""
     factors, model, categories = map(table.numbers, ("factors", "model", "categories"))
     table.refuse(factors != 1, "it has {} factors. Only one dimension is supported.", factors)

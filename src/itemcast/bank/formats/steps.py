@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemcast.bank.formats.table import Floats, ItemTable, Mask
+from itemcast.arrays import BoolArray, FloatArray
+from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.names import STEP_FAMILIES, StepFamily, step_named
 from itemcast.errors import ItemcastError
-from itemcast.tables import column_key, list_some
+from itemcast.messages import list_some
+from itemcast.tables import column_key
 
 _ROUNDING = 0.011
 _OWN_STEMS = ("b", "betaj", "deltaj")
@@ -26,7 +28,7 @@ class StepColumns(NamedTuple):
 
 
 class Steps(NamedTuple):
-    locations: Floats
+    locations: FloatArray
     """One row an item: its b, or its thresholds on the θ scale."""
     model: str
     """The model of items with thresholds, if their form shows it."""
@@ -116,7 +118,9 @@ def read_steps(table: ItemTable, b_column: str | None, found: StepColumns) -> St
     return Steps(values, model)
 
 
-def _without_padding(table: ItemTable, values: Floats, found: StepColumns, has_b: Mask) -> Floats:
+def _without_padding(
+    table: ItemTable, values: FloatArray, found: StepColumns, has_b: BoolArray
+) -> FloatArray:
     """Zeros that only fill the cells of an item with fewer categories become blanks."""
     if not found.columns:
         return values
@@ -153,7 +157,9 @@ def _without_padding(table: ItemTable, values: Floats, found: StepColumns, has_b
     return np.where(all_zero[:, None], np.nan, values)
 
 
-def _offset(table: ItemTable, b: Floats, offsets: Floats, counts: np.ndarray, sign: str) -> Floats:
+def _offset(
+    table: ItemTable, b: FloatArray, offsets: FloatArray, counts: np.ndarray, sign: str
+) -> FloatArray:
     table.unusable(np.isnan(b) & (counts > 0), "it has offsets, but b is blank. Put a number there")
     table.refuse(
         (counts == 1) & (np.abs(offsets[:, 0]) > _ROUNDING),
@@ -167,7 +173,7 @@ def _offset(table: ItemTable, b: Floats, offsets: Floats, counts: np.ndarray, si
 
 
 def _refuse_without_location(
-    table: ItemTable, found: StepColumns, values: Floats, b_column: str | None
+    table: ItemTable, found: StepColumns, values: FloatArray, b_column: str | None
 ) -> None:
     if np.isnan(values).all():
         return
@@ -194,7 +200,12 @@ def _refuse_without_location(
 
 
 def _which_sign(
-    table: ItemTable, b_column: str, found: StepColumns, b: Floats, values: Floats, every: bool
+    table: ItemTable,
+    b_column: str,
+    found: StepColumns,
+    b: FloatArray,
+    values: FloatArray,
+    every: bool,
 ) -> ItemcastError:
     signs = [
         "--offsets minus if a threshold is b − offset (NAEP, TIMSS, PARSCALE)",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import BoolArray, FloatArray
 from itemcast.bank.names import role_hinted_by_word, role_named, step_named
 from itemcast.bank.options import (
     ABILITY_ROLES,
@@ -20,16 +20,16 @@ from itemcast.bank.options import (
     reference,
 )
 from itemcast.errors import ItemcastError
+from itemcast.messages import shorten
 from itemcast.tables import column_key
-from itemcast.tables.columns import parse_numbers, refuse_mixed_marks, shorten
+from itemcast.tables.columns import parse_numbers, refuse_mixed_marks
 from itemcast.tables.notations import apparent_number, parse_list, parse_shares
 
 MAX_THRESHOLDS = 20
 
-Mask = NDArray[np.bool_]
-Flags = Mask | np.bool_
+Flags = BoolArray | np.bool_
 """A mask as NumPy's reductions type it."""
-Values = Floats | list[str] | None
+Values = FloatArray | list[str] | None
 
 _SAMPLED_CELLS = 200
 _HAS_DIGITS = re.compile(r"[^#]*\d")
@@ -41,20 +41,20 @@ class Parameters:
     """Items in the parameterization of `Bank`, not yet checked."""
 
     models: NDArray[np.int8]
-    a: Floats
-    steps: Floats
-    c: Floats
-    d: Floats
+    a: FloatArray
+    steps: FloatArray
+    c: FloatArray
+    d: FloatArray
     logistic_format: str | None = None
     """The format's name, if it fixes the scale at 1."""
-    unstated: Mask | None = None
+    unstated: BoolArray | None = None
     """The items whose model neither the file nor the user gave, if there can be any."""
 
 
 class UnusableItems(ItemcastError):
     """Items with blank or impossible parameters, which `--skip-unusable` leaves out."""
 
-    faulty: Mask
+    faulty: BoolArray
 
 
 @dataclass
@@ -68,7 +68,7 @@ class ItemTable:
     used: dict[str, str] = field(default_factory=dict)
     """The role of each column that was read."""
     notes: list[str] = field(default_factory=list)
-    _parsed: dict[str, Floats] = field(default_factory=dict)
+    _parsed: dict[str, FloatArray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -168,13 +168,13 @@ class ItemTable:
         series = {int(r[len(stem) :]): c for r in roles if (c := self.chosen[r]) is not None}
         return series if roles else None
 
-    def peek(self, column: str) -> Floats:
+    def peek(self, column: str) -> FloatArray:
         """A column's numbers, NaN where blank and infinite where text, without reading it."""
         if column not in self._parsed:
             self._parsed[column] = parse_numbers(self.cells[column].tolist())
         return self._parsed[column]
 
-    def values(self, column: str) -> Floats:
+    def values(self, column: str) -> FloatArray:
         """The numbers in a column that mostly holds them, even as 20%, 1/4 or 0.2 (0.03)."""
         numbers = self.peek(column)
         text = np.flatnonzero(np.isinf(numbers))
@@ -202,7 +202,7 @@ class ItemTable:
         values = self.values(column)
         return values.size > 0 and bool(((values == 1) | (values.round(1) == 1.7)).all())
 
-    def numbers(self, column: str | None, role: str = "") -> Floats:
+    def numbers(self, column: str | None, role: str = "") -> FloatArray:
         """Read a column's numbers: NaN where blank, and for every item if there is no column."""
         if column is None:
             return np.full(len(self), np.nan)
@@ -221,7 +221,7 @@ class ItemTable:
         refuse_mixed_marks(cells, column, self._place)
         return numbers.copy()
 
-    def matrix(self, columns: Mapping[int, str], stem: str, width: int = 1) -> Floats:
+    def matrix(self, columns: Mapping[int, str], stem: str, width: int = 1) -> FloatArray:
         """Read numbered columns side by side, from 1 up and at least `width` of them.
 
         The last may hold the rest as a list in each cell.
@@ -230,7 +230,7 @@ class ItemTable:
         read = [self._lists if j == places[-1] else self.numbers for j in places]
         return np.column_stack([read[j - 1](columns.get(j), f"{stem}{j}") for j in places])
 
-    def _lists(self, column: str | None, role: str) -> Floats:
+    def _lists(self, column: str | None, role: str) -> FloatArray:
         if column is None or not np.isinf(self.peek(column)).any():
             return self.numbers(column, role)
         cells = self.cells[column].tolist()
@@ -290,7 +290,9 @@ class ItemTable:
         return f"{self.source}, item {shorten(self.ids[row])}"
 
 
-def locations(table: ItemTable, intercepts: Floats, slopes: Floats, slope_name: str) -> Floats:
+def locations(
+    table: ItemTable, intercepts: FloatArray, slopes: FloatArray, slope_name: str
+) -> FloatArray:
     """Intercepts as locations: a·θ + d = a·(θ − b), so b = −d / a."""
     table.unusable(np.isnan(slopes), f"{slope_name} is blank. Put a number there")
     problem = f"{slope_name} is {{}}, but must be above 0. Correct the item"
@@ -299,6 +301,6 @@ def locations(table: ItemTable, intercepts: Floats, slopes: Floats, slope_name: 
         return np.asarray(-intercepts / slopes[:, None] + 0.0)
 
 
-def from_logit(logits: Floats) -> Floats:
+def from_logit(logits: FloatArray) -> FloatArray:
     with np.errstate(invalid="ignore"):
         return np.asarray(np.exp(-np.logaddexp(0, -logits)))

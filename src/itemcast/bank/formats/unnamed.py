@@ -1,10 +1,11 @@
 """The message for a table in which no known name gives the items' locations."""
 
+from itemcast.arrays import FloatArray
 from itemcast.bank.formats import positional
 from itemcast.bank.formats.candidate_columns import candidates, described, guess_roles
-from itemcast.bank.formats.table import Floats, ItemTable
+from itemcast.bank.formats.table import ItemTable
 from itemcast.errors import ItemcastError
-from itemcast.tables import list_some
+from itemcast.messages import list_some
 
 
 def no_locations(table: ItemTable) -> ItemcastError:
@@ -43,7 +44,7 @@ def no_locations(table: ItemTable) -> ItemcastError:
     )
 
 
-def _could_be_upper_asymptote(values: Floats) -> bool:
+def _could_be_upper_asymptote(values: FloatArray) -> bool:
     return bool(((values > 0.5) & (values <= 1)).all())
 
 

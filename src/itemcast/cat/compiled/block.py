@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
-from itemcast.cat.compiled.criteria import Indices
+from itemcast.arrays import BoolArray, FloatArray, IntArray, ItemArray
 from itemcast.cat.compiled.draws import ANSWER, subkey, uniform
 from itemcast.cat.compiled.estimation import standard_error
 from itemcast.cat.compiled.items import draw_score
@@ -16,8 +15,6 @@ from itemcast.cat.compiled.shadow.rule import Shadow
 from itemcast.cat.compiled.state import ENEMY, GIVEN, REJECTED, Scratch, State
 from itemcast.cat.compiled.steps import Tables, next_item, record, start
 from itemcast.cat.compiled.weighting import WeightedSums, Weighting, weigh
-
-Counts = NDArray[np.int64]
 
 LANES = 16
 """Examinees who sit the test in step, so that one's arithmetic fills another's waits."""
@@ -30,8 +27,8 @@ class Block(NamedTuple):
     cohort_key: np.uint64
     first: int
     """The first examinee's number in the cohort, from 0."""
-    abilities: Floats
-    starts: Floats
+    abilities: FloatArray
+    starts: FloatArray
     """By examinee: what `start` takes, which may be nothing."""
     weighting: Weighting
     sitting_lanes: NDArray[np.uintp]
@@ -42,29 +39,29 @@ class Block(NamedTuple):
     """Working space for one test's items and passages."""
     passage_of: NDArray[np.uintp]
     """By item: its passage, numbered after the items, or else 0."""
-    called_off: NDArray[np.bool_]
+    called_off: BoolArray
     """One flag, which another thread may set to end the block early."""
 
 
 class Outcome(NamedTuple):
-    selected: Counts
-    given: Counts
+    selected: IntArray
+    given: IntArray
     """By item."""
-    estimates: Floats
-    standard_errors: Floats
-    lengths: Counts
+    estimates: FloatArray
+    standard_errors: FloatArray
+    lengths: IntArray
     endings: NDArray[np.uint8]
-    met_tie: NDArray[np.bool_]
+    met_tie: BoolArray
     """By examinee."""
-    steps: Floats
+    steps: FloatArray
     """By examinee and position, if they are traced: item, score, estimate and standard error."""
-    rejected_at: Indices
+    rejected_at: ItemArray
     """Likewise, by item: the position, from 1, at which it was selected but not given."""
     tests: NDArray[np.int32]
     """Under a blueprint, by examinee and position: the item, or NO_ITEM past the test's end."""
-    ineligible: NDArray[np.bool_]
+    ineligible: BoolArray
     """Likewise: whether a shadow test gave it, though it was drawn ineligible."""
-    handed_over: Counts
+    handed_over: IntArray
     """One count, of the solves that HiGHS took over."""
     weighted: WeightedSums
 
@@ -136,7 +133,7 @@ def _list_selected(state: State, lane: Index, block: Block) -> int:
 
 
 @inlined
-def _trace(state: State, lane: Index, score: int, steps: Floats) -> None:
+def _trace(state: State, lane: Index, score: int, steps: FloatArray) -> None:
     sitting = state.sittings[lane]
     step = steps[sitting["length"] - 1]
     step[0], step[1] = sitting["item"], score

@@ -2,14 +2,9 @@
 
 from math import inf, log
 
-import numpy as np
-from numpy.typing import NDArray
-
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, ItemArray
 from itemcast.cat.compiled.items import LOCATION, evaluate
 from itemcast.cat.compiled.jit import entry_point, inlined
-
-Indices = NDArray[np.uint16]
 
 INFORMATION_TOLERANCE = 1e-6
 """In log information, and so a share of the best item's."""
@@ -20,7 +15,7 @@ LEAST_INFORMATION = 1e-250
 
 
 @inlined
-def criterion(item: Floats, by_distance: bool, theta: float, scratch: Floats) -> float:
+def criterion(item: FloatArray, by_distance: bool, theta: float, scratch: FloatArray) -> float:
     """−|θ − b|, or log I(θ)."""
     if by_distance:
         return -abs(theta - item[LOCATION])
@@ -29,12 +24,12 @@ def criterion(item: Floats, by_distance: bool, theta: float, scratch: Floats) ->
 
 @entry_point
 def tabulate_criterion(
-    parameters: Floats,
+    parameters: FloatArray,
     by_distance: bool,
-    items: Indices,
-    thetas: Floats,
-    scratch: Floats,
-    out: Floats,
+    items: ItemArray,
+    thetas: FloatArray,
+    scratch: FloatArray,
+    out: FloatArray,
 ) -> None:
     """Set out[cell, j, slot] to the criterion of items[cell, slot] at thetas[cell, j]."""
     for cell in range(out.shape[0]):

@@ -8,7 +8,7 @@ from math import cos, log, sqrt, tau
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.compiled.jit import entry_point, inlined
 
 ABILITY, ANSWER, ACCEPTANCE, TIE, TWIN, GROUP, PROGRESS = range(7)
@@ -45,7 +45,7 @@ def one_of(count: int, key: np.uint64, purpose: int, number: int) -> np.uintp:
 
 
 @entry_point
-def draw_abilities(cohort_key: np.uint64, first: int, normal: bool, out: Floats) -> None:
+def draw_abilities(cohort_key: np.uint64, first: int, normal: bool, out: FloatArray) -> None:
     """For each examinee from `first` on, a standard normal draw, or else one from [0, 1)."""
     for index in range(len(out)):
         key = subkey(cohort_key, first + index)

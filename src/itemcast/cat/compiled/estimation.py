@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from itemcast.arrays import Float32Array
 from itemcast.cat.compiled.jit import Index, brief_entry_point, inlined, rarely
 from itemcast.cat.compiled.vectors import reweigh
-
-Singles = NDArray[np.float32]
 
 POSTERIOR_MEAN, MODE, WEIGHTED_MODE = range(3)
 POSTERIOR_TOTAL = 2.0**100
@@ -39,7 +38,7 @@ class Estimator(NamedTuple):
     """Which of a lane's RUNNING estimates is its own."""
     first_total: int
     """Where its own start among a lane's totals."""
-    nodes: Singles
+    nodes: Float32Array
     lowest: float
     highest: float
     intervals: int
@@ -47,15 +46,15 @@ class Estimator(NamedTuple):
     prior_mean: float
     prior_sd: float
     """The design's. Infinite if the estimator has no prior."""
-    start: Singles
+    start: Float32Array
     """The totals before any answer, under that prior."""
-    rows: Singles
+    rows: Float32Array
     """An item's score has the row `first_row[item] + score`."""
     first_row: NDArray[np.uint32]
 
 
 @inlined
-def _put_prior(estimator: Estimator, totals: Singles, mean: float, sd: float) -> None:
+def _put_prior(estimator: Estimator, totals: Float32Array, mean: float, sd: float) -> None:
     """Any totals that a prior doesn't touch are left as they are."""
     count, spacing = (
         len(estimator.nodes),
@@ -87,7 +86,12 @@ def fill_start(estimator: Estimator) -> None:
 
 @inlined
 def begin(
-    estimator: Estimator, totals: Singles, running: Any, estimate: float, mean: float, sd: float
+    estimator: Estimator,
+    totals: Float32Array,
+    running: Any,
+    estimate: float,
+    mean: float,
+    sd: float,
 ) -> None:
     """Forget all answers. `totals` and `running` are a lane's."""
     own, start = totals[estimator.first_total :], estimator.start
@@ -103,7 +107,7 @@ def begin(
 
 @inlined
 def update(
-    estimator: Estimator, totals: Singles, running: Any, row: Index, scratch: Singles
+    estimator: Estimator, totals: Float32Array, running: Any, row: Index, scratch: Float32Array
 ) -> tuple[float, float]:
     """The estimate and its variance, after the answer of this row."""
     own, mine = totals[np.uintp(estimator.first_total) :], running[np.uintp(estimator.slot)]
@@ -119,7 +123,7 @@ def update(
 
 @inlined
 def _update_mean(
-    estimator: Estimator, posterior: Singles, row: Index, previous: float, factor: float
+    estimator: Estimator, posterior: Float32Array, row: Index, previous: float, factor: float
 ) -> tuple[float, float, float]:
     """The posterior's mean and variance, and the factor that rescales it at the next answer."""
     centre = np.float32(previous)
@@ -132,7 +136,7 @@ def _update_mean(
 
 
 @inlined
-def _interpolate(values: Singles, node: int, t: float) -> tuple[float, float]:
+def _interpolate(values: Float32Array, node: int, t: float) -> tuple[float, float]:
     """Value and slope, `t` intervals past `node`, of the quintic through the six nearest nodes."""
     at = np.uintp(node - 2)
     m2, m1, y0 = float(values[at]), float(values[at + 1]), float(values[at + 2])
@@ -147,7 +151,7 @@ def _interpolate(values: Singles, node: int, t: float) -> tuple[float, float]:
 
 
 @inlined
-def _highest_peak(slopes: Singles, last: int) -> int:
+def _highest_peak(slopes: Float32Array, last: int) -> int:
     """The node just before the highest of several peaks, found by integrating the slope.
 
     The node before the first, or `last`, stands for a peak at that bound.
@@ -166,7 +170,7 @@ def _highest_peak(slopes: Singles, last: int) -> int:
 
 @inlined
 def _update_mode(
-    estimator: Estimator, totals: Singles, row: Index, scratch: Singles
+    estimator: Estimator, totals: Float32Array, row: Index, scratch: Float32Array
 ) -> tuple[float, float]:
     """The highest point of the objective between the bounds, and 1 / information there."""
     answer = estimator.rows[row]

@@ -4,7 +4,8 @@ from math import exp, expm1
 
 import numpy as np
 
-from itemcast.bank.model import Floats, Model
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Model
 from itemcast.cat.compiled.jit import entry_point, inlined, rarely
 
 # The columns of the parameter table, which has one row an item.
@@ -26,7 +27,7 @@ def _logistic_pair(z: float) -> tuple[float, float]:
 
 
 @inlined
-def _logistic_chances(item: Floats, theta: float) -> tuple[float, float, float, float]:
+def _logistic_chances(item: FloatArray, theta: float) -> tuple[float, float, float, float]:
     """P(wrong) and P(right), then σ(z) and 1 − σ(z)."""
     span = item[UPPER] - item[LOWER]
     knows, guesses = _logistic_pair(item[SLOPE] * (theta - item[FIRST_STEP]))
@@ -34,7 +35,7 @@ def _logistic_chances(item: Floats, theta: float) -> tuple[float, float, float, 
 
 
 @inlined
-def _evaluate_graded(item: Floats, theta: float, out: Floats) -> tuple[float, float]:
+def _evaluate_graded(item: FloatArray, theta: float, out: FloatArray) -> tuple[float, float]:
     slope, top = item[SLOPE], int(item[TOP_SCORE])
     information = warm = 0.0
     reaches, falls_short = 1.0, 0.0
@@ -57,7 +58,9 @@ def _evaluate_graded(item: Floats, theta: float, out: Floats) -> tuple[float, fl
 
 
 @inlined
-def _evaluate_partial_credit(item: Floats, theta: float, out: Floats) -> tuple[float, float]:
+def _evaluate_partial_credit(
+    item: FloatArray, theta: float, out: FloatArray
+) -> tuple[float, float]:
     slope, top = item[SLOPE], int(item[TOP_SCORE])
     out[0, 0] = peak = 0.0
     mode = 0
@@ -81,7 +84,7 @@ def _evaluate_partial_credit(item: Floats, theta: float, out: Floats) -> tuple[f
 
 
 @inlined
-def evaluate(item: Floats, theta: float, out: Floats) -> tuple[float, float]:
+def evaluate(item: FloatArray, theta: float, out: FloatArray) -> tuple[float, float]:
     """Write each score's probability P to out[0] and P′/P to out[1].
 
     Returns the information Σ P′²/P and Warm's term Σ P′P″/P.
@@ -101,7 +104,11 @@ def evaluate(item: Floats, theta: float, out: Floats) -> tuple[float, float]:
 
 @entry_point
 def tabulate(
-    parameters: Floats, thetas: Floats, curves: Floats, information: Floats, warm: Floats
+    parameters: FloatArray,
+    thetas: FloatArray,
+    curves: FloatArray,
+    information: FloatArray,
+    warm: FloatArray,
 ) -> None:
     """Evaluate every item at every θ. `curves` is indexed by item, θ, P or P′/P, and score."""
     for item in range(len(parameters)):
@@ -112,7 +119,7 @@ def tabulate(
 
 
 @inlined
-def draw_score(item: Floats, theta: float, uniform: float, scratch: Floats) -> int:
+def draw_score(item: FloatArray, theta: float, uniform: float, scratch: FloatArray) -> int:
     if not rarely(item[MODEL] != _LOGISTIC):
         return int(uniform > _logistic_chances(item, theta)[0])
     evaluate(item, theta, scratch)

@@ -1,9 +1,8 @@
 """The three steps as a session calls them from Python, on its one lane."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import BoolArray, FloatArray, IndexArray
 from itemcast.cat.compiled import steps
 from itemcast.cat.compiled.draws import subkey
 from itemcast.cat.compiled.estimation import standard_error
@@ -22,7 +21,7 @@ def examinee_key(cohort_key: np.uint64, examinee: int) -> np.uint64:
 
 
 @brief_entry_point
-def start(tables: Tables, state: State, key: np.uint64, own: Floats) -> tuple[float, float]:
+def start(tables: Tables, state: State, key: np.uint64, own: FloatArray) -> tuple[float, float]:
     """The first estimate, and its standard error."""
     steps.start(tables, state, _LANE, key, own)
     sitting = state.sittings[_LANE]
@@ -54,7 +53,7 @@ def remove(tables: Tables, state: State, item: int, status: int) -> None:
 
 
 @brief_entry_point
-def find_accepted(tables: Tables, key: np.uint64, out: NDArray[np.bool_]) -> None:
+def find_accepted(tables: Tables, key: np.uint64, out: BoolArray) -> None:
     """Which items k would accept, if they were selected for this examinee."""
     for item in range(len(out)):
         out[item] = steps.accepts(tables, key, item)
@@ -67,7 +66,7 @@ def first_shadow_test(
     tables: Tables,
     state: State,
     scratch: Scratch,
-    excluded: NDArray[np.intp],
+    excluded: IndexArray,
 ) -> bool:
     """Plan a test without these items. False if there is none."""
     for item in excluded:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemcast.bank.model import Floats
-from itemcast.cat.compiled.criteria import LEAST_INFORMATION, Indices, criterion
+from itemcast.arrays import FloatArray, ItemArray
+from itemcast.cat.compiled.criteria import LEAST_INFORMATION, criterion
 from itemcast.cat.compiled.jit import Index, inlined
 from itemcast.cat.compiled.scan import RANKED, value_area
 from itemcast.cat.compiled.selection import CEILING, RISE, SLACK, START, Search, locate
@@ -41,11 +41,11 @@ class Allowance(NamedTuple):
 class Probes(NamedTuple):
     """Working space."""
 
-    thetas: Floats
-    floors: Floats
+    thetas: FloatArray
+    floors: FloatArray
     """By probe: the criterion of the item given."""
-    heads: Indices
-    gaps: Floats
+    heads: ItemArray
+    gaps: FloatArray
     """By place in `heads`, and probe: its criterion, less that of the item given."""
 
 
@@ -71,7 +71,9 @@ def estimate_error(
 
 
 @inlined
-def place_probes(tables: Tables, state: State, probes: Probes, error: float, ends: Floats) -> int:
+def place_probes(
+    tables: Tables, state: State, probes: Probes, error: float, ends: FloatArray
+) -> int:
     """And count them. `ends` are the lowest and highest θ that the ranking covers."""
     estimate = state.sittings[LANE]["estimate"]
     count = 2 if error < _NARROW else MOST_PROBES

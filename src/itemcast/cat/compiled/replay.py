@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IntArray
 from itemcast.cat.compiled.estimation import standard_error
 from itemcast.cat.compiled.jit import Index, entry_point, inlined
 from itemcast.cat.compiled.outranking import (
@@ -27,8 +27,6 @@ from itemcast.cat.compiled.scan import RANKED
 from itemcast.cat.compiled.state import AVAILABLE, BY_LENGTH, ENEMY, GIVEN, REJECTED, Scratch, State
 from itemcast.cat.compiled.steps import Tables, ending_of, record, remove_enemies, start, take_out
 
-Wholes = NDArray[np.int64]
-
 WHOLE, SHORT, PASSED_OVER, RETURNED, REPEATED, ENEMY_GIVEN, WRONG_AREA, OVERRAN = range(8)
 """How a test's replay ended. From PASSED_OVER on, it broke the rule."""
 ACCEPTED, SURELY_REJECTED, PERHAPS_REJECTED = range(3)
@@ -43,22 +41,22 @@ _NO_ITEM = -1
 class Logged(NamedTuple):
     """Tests in a log. Sittings are numbered from its first, inside the window or not."""
 
-    first_row: Wholes
+    first_row: IntArray
     items: NDArray[np.int32]
-    previous: Wholes
+    previous: IntArray
     before_window: int
     scores: NDArray[np.int16]
     """From the window's first row."""
-    starts: Floats
+    starts: FloatArray
     """By sitting of the window, with no columns if all start alike."""
 
 
 class Traits(NamedTuple):
-    area: Wholes
-    identical: Wholes
-    bend: Floats
+    area: IntArray
+    identical: IntArray
+    bend: FloatArray
     """By item: the ranking's area, a number that identical items share, and its most curvature."""
-    ends: Floats
+    ends: FloatArray
     steepest: float
     checks_picks: bool
     checks_stops: bool
@@ -68,21 +66,21 @@ class Traits(NamedTuple):
 
 class Findings(NamedTuple):
     outcome: NDArray[np.uint8]
-    row: Wholes
-    other: Wholes
+    row: IntArray
+    other: IntArray
     """By test replayed: how it ended, at which of its rows, and any item passed over there."""
-    draws: Wholes
+    draws: IntArray
     """By kind of draw, and item."""
-    events: Floats
+    events: FloatArray
     """By LEADER_MISSED or FIRST_TWIN, then OBSERVED or EXPECTED."""
-    latest: Wholes
+    latest: IntArray
     """By item, then by event: the last row of a test at which it was counted."""
-    leads: Floats
+    leads: FloatArray
     """By test replayed: its own part of `events[LEADER_MISSED]`."""
-    trail: Floats
+    trail: FloatArray
     """By test replayed and row, if it has room for rows: the estimate and its SE after it."""
     marks: NDArray[np.uint8]
-    marked: Wholes
+    marked: IntArray
     """Working space: what is unsure of each item, and which items have a mark."""
 
 
@@ -95,8 +93,8 @@ def replay(
     log: Logged,
     traits: Traits,
     allowance: Allowance,
-    sittings: Wholes,
-    limits: Wholes,
+    sittings: IntArray,
+    limits: IntArray,
     out: Findings,
 ) -> None:
     """Replay the first `limits` rows of each of these sittings of the window."""

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
-from itemcast.cat.compiled.criteria import INFORMATION_TOLERANCE, Indices
+from itemcast.arrays import Float32Array, FloatArray, ItemArray
+from itemcast.cat.compiled.criteria import INFORMATION_TOLERANCE
 from itemcast.cat.compiled.draws import PROGRESS, subkey, uniform
-from itemcast.cat.compiled.estimation import Estimator, Singles
+from itemcast.cat.compiled.estimation import Estimator
 from itemcast.cat.compiled.jit import Index, inlined, upto
 from itemcast.cat.compiled.state import Scratch, State
 
@@ -31,15 +31,15 @@ class Scan(NamedTuple):
     posterior: Estimator
     lowest: float
     nodes_per_unit: float
-    information: Singles
+    information: Float32Array
     """By node and column. Columns hold the items area by area."""
-    item: Indices
-    column: Indices
+    item: ItemArray
+    column: ItemArray
     keys: NDArray[np.uint64]
     """By column."""
     first_column: NDArray[np.uint32]
     """By area, and one more."""
-    weight_at: Floats
+    weight_at: FloatArray
     """By position: the least weight that the progressive rule gives to information."""
     stop_variance: float
     acceleration: float
@@ -68,7 +68,7 @@ def value_area(scan: Scan, state: State, scratch: Scratch, lane: Index, area: In
 
 
 @inlined
-def _weigh_posterior(posterior: Estimator, totals: Singles, weights: Singles) -> int:
+def _weigh_posterior(posterior: Estimator, totals: Float32Array, weights: Float32Array) -> int:
     density, total = totals[posterior.first_total :], 0.0
     for node in upto(len(posterior.nodes)):
         total += density[node]
@@ -78,7 +78,7 @@ def _weigh_posterior(posterior: Estimator, totals: Singles, weights: Singles) ->
 
 
 @inlined
-def _weigh_neighbours(scan: Scan, theta: float, weights: Singles) -> int:
+def _weigh_neighbours(scan: Scan, theta: float, weights: Float32Array) -> int:
     """Lagrange's weights, and the first node that they belong to."""
     place = (theta - scan.lowest) * scan.nodes_per_unit
     first = int(place) - (NEIGHBOURS // 2 - 1)
@@ -93,7 +93,7 @@ def _weigh_neighbours(scan: Scan, theta: float, weights: Singles) -> int:
 
 @inlined
 def _add_random_terms(
-    scan: Scan, state: State, lane: Index, keys: NDArray[np.uint64], values: Singles
+    scan: Scan, state: State, lane: Index, keys: NDArray[np.uint64], values: Float32Array
 ) -> None:
     """w · I + (1 − w) · R, with R uniform up to the most information available."""
     sitting = state.sittings[lane]
@@ -109,7 +109,7 @@ def _add_random_terms(
 
 
 @inlined
-def highest(values: Singles) -> np.float32:
+def highest(values: Float32Array) -> np.float32:
     """Negative if all are. Compared as whole numbers, which the compiler does many at a time."""
     bits, most = values.view(np.int32), np.int32(-(2**30))
     for column in upto(len(bits)):

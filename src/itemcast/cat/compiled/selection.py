@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
-from itemcast.cat.compiled.criteria import Indices, criterion
+from itemcast.arrays import Float32Array, FloatArray, ItemArray
+from itemcast.cat.compiled.criteria import criterion
 from itemcast.cat.compiled.draws import TIE, TWIN, one_of, subkey, uniform
 from itemcast.cat.compiled.jit import Index, inlined, rarely
 from itemcast.cat.compiled.state import AVAILABLE, Scratch, State, Twins
@@ -26,22 +26,22 @@ class Ranking(NamedTuple):
     tolerance: float
     lowest: float
     cells_per_unit: float
-    order: Indices
+    order: ItemArray
     """By cell and slot: heads of twins. Each area's list ends with the bank's size, no item."""
-    lines: NDArray[np.float32]
+    lines: Float32Array
     """By cell and slot: CEILING, START, RISE and SLACK. The slack includes half the tolerance."""
-    unlisted: NDArray[np.float32]
+    unlisted: Float32Array
     """By cell and area: the highest ceiling among the items that its list leaves out."""
     first_slot: NDArray[np.uint32]
     """By area: where its list starts."""
-    heads: Indices
+    heads: ItemArray
     """Every head of twins, area by area."""
     first_head: NDArray[np.uint32]
     """By area, and one more: where its heads start."""
 
 
 class Items(NamedTuple):
-    parameters: Floats
+    parameters: FloatArray
     keys: NDArray[np.uint64]
     """By item: a hash of its id, which keys its random draws."""
     twins: Twins
@@ -53,8 +53,8 @@ class Search(NamedTuple):
 
     area: int
     theta: float
-    order: Indices
-    lines: NDArray[np.float32]
+    order: ItemArray
+    lines: Float32Array
     unlisted: np.float32
     along: np.float32
     """How far into its cell the estimate is, from 0 to 1."""
@@ -123,7 +123,7 @@ def best_available(
 
 
 @inlined
-def break_tie(items: Items, state: State, lane: Index, heads: Indices, occasion: int) -> np.uintp:
+def break_tie(items: Items, state: State, lane: Index, heads: ItemArray, occasion: int) -> np.uintp:
     """An available member of one of these sets."""
     sitting, left = state.sittings[lane], state.twins_left[lane]
     sitting["met_tie"] |= (len(heads) > 1) | (left[heads[0]] > 1)
@@ -134,7 +134,7 @@ def break_tie(items: Items, state: State, lane: Index, heads: Indices, occasion:
 
 @inlined
 def _keep_tied(
-    parameters: Floats, ranking: Ranking, scratch: Scratch, count: int, theta: float
+    parameters: FloatArray, ranking: Ranking, scratch: Scratch, count: int, theta: float
 ) -> int:
     """Keep the contenders that are within the tolerance of the best, and count them."""
     contenders, values, highest = scratch.contenders[:count], scratch.values, -inf
@@ -151,7 +151,7 @@ def _keep_tied(
 
 @inlined
 def _draw_tied(
-    items: Items, status: NDArray[np.uint8], left: Indices, heads: Indices, key: np.uint64
+    items: Items, status: NDArray[np.uint8], left: ItemArray, heads: ItemArray, key: np.uint64
 ) -> np.uintp:
     """Any available member of these sets, all equally likely, whatever order they come in."""
     winner, earliest = heads[0], inf
@@ -170,7 +170,7 @@ def _draw_tied(
 
 
 @inlined
-def _first_tied(twins: Twins, status: NDArray[np.uint8], heads: Indices) -> np.uintp:
+def _first_tied(twins: Twins, status: NDArray[np.uint8], heads: ItemArray) -> np.uintp:
     first = np.uintp(len(status))
     for head in heads:
         index = np.uintp(twins.start[head])

@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
-from itemcast.cat.compiled.criteria import Indices
-from itemcast.cat.compiled.estimation import Singles
+from itemcast.arrays import Float32Array, FloatArray, ItemArray
 from itemcast.cat.compiled.jit import Index, inlined
 from itemcast.cat.compiled.shadow.data import Work
 
@@ -36,28 +34,28 @@ SITTING = np.dtype(
 class Twins(NamedTuple):
     """Sets of items that selection can't tell apart. One of each, its head, stands for it."""
 
-    head: Indices
+    head: ItemArray
     """By item."""
-    size: Indices
+    size: ItemArray
     """By head, with a last entry of 1 for the ranking's end mark."""
-    start: Indices
+    start: ItemArray
     """By head: where its set begins in `members`."""
-    members: Indices
+    members: ItemArray
     """Each set's items, in the order of the tie rule."""
 
 
 class State(NamedTuple):
     sittings: NDArray[Any]
     """By lane: a SITTING."""
-    totals: Singles
+    totals: Float32Array
     """By lane: each estimator's running totals."""
     running: NDArray[Any]
     """By lane and estimator: a RUNNING."""
     status: NDArray[np.uint8]
     """By lane and item."""
-    twins_left: Indices
+    twins_left: ItemArray
     """By lane and head: how many of its set are available."""
-    removed: Indices
+    removed: ItemArray
     """By lane: the unavailable items, in the order in which they went."""
     work: Work | None
     """The shadow test's, if there is one. It takes a single lane."""
@@ -66,12 +64,12 @@ class State(NamedTuple):
 class Scratch(NamedTuple):
     """Working space, which carries nothing from one step to the next."""
 
-    curves: Floats
-    slopes: Singles
-    contenders: Indices
-    values: Floats
-    by_column: Singles
-    group: Indices
+    curves: FloatArray
+    slopes: Float32Array
+    contenders: ItemArray
+    values: FloatArray
+    by_column: Float32Array
+    group: ItemArray
 
 
 @inlined

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
-from itemcast.cat.compiled.criteria import DISTANCE_TOLERANCE, Indices
+from itemcast.arrays import FloatArray, ItemArray
+from itemcast.cat.compiled.criteria import DISTANCE_TOLERANCE
 from itemcast.cat.compiled.draws import ACCEPTANCE, GROUP, one_of, uniform
 from itemcast.cat.compiled.estimation import Estimator, begin, standard_error, update
 from itemcast.cat.compiled.jit import Index, inlined, rarely, signed
@@ -57,7 +57,7 @@ class Rules(NamedTuple):
     stop_variance: float
     stop_z: float
     """0 if no test ends for being clear of the cuts."""
-    cuts: Floats
+    cuts: FloatArray
     aims_at_cut: int
     estimators: int
     """How many follow the answers: the test's own, and any other for its score or its selection."""
@@ -70,7 +70,7 @@ class Rules(NamedTuple):
 class EnemyLists(NamedTuple):
     start: NDArray[np.uint32]
     """By item, and one more: where its enemies start in `items`."""
-    items: Indices
+    items: ItemArray
 
 
 class Tables(NamedTuple):
@@ -82,7 +82,7 @@ class Tables(NamedTuple):
     estimator: Estimator
     final_estimator: Estimator
     rules: Rules
-    k: Floats
+    k: FloatArray
     controlled: bool
     """Whether any k is below 1."""
     shadow: Shadow | None
@@ -91,7 +91,7 @@ class Tables(NamedTuple):
 
 
 @inlined
-def start(tables: Tables, state: State, lane: Index, key: np.uint64, own: Floats) -> None:
+def start(tables: Tables, state: State, lane: Index, key: np.uint64, own: FloatArray) -> None:
     """Seat an examinee, with every item available.
 
     `own` is empty, or holds their first estimate, prior mean and prior SD.
@@ -191,7 +191,7 @@ def aim(rules: Rules, estimate: float) -> float:
 
 
 @inlined
-def _nearest_cut(cuts: Floats, estimate: float) -> float:
+def _nearest_cut(cuts: FloatArray, estimate: float) -> float:
     """The higher of two that are as near."""
     nearest = cuts[0]
     for cut in cuts[1:]:

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
-from itemcast.cat.compiled.estimation import Singles
+from itemcast.arrays import Float32Array, FloatArray
 from itemcast.cat.compiled.jit import Index, inlined
 from itemcast.cat.compiled.vectors import WIDTH, add_to
 
@@ -24,24 +23,24 @@ _PAIRS = WIDTH // 2
 class Weighting(NamedTuple):
     """The grid, padded to whole vectors with abilities that have no chance. Empty without one."""
 
-    abilities: Floats
-    log_shares: Singles
-    log_likelihoods: Singles
+    abilities: FloatArray
+    log_shares: Float32Array
+    log_likelihoods: Float32Array
     """By answer, in the estimator's rows, and ability."""
 
 
 class WeightedSums(NamedTuple):
-    moments: Floats
+    moments: FloatArray
     """By ability, then MOMENTS."""
     slot_of: NDArray[np.uint32]
     """By item, then passage: its row of `selected`, or 0 if it has none. A last entry counts."""
-    selected: Singles
+    selected: Float32Array
     """By slot: Σ w and Σ w² at each ability in turn. Slot 0 is for all tests.
 
     A row is cleared when an item gets it.
     """
-    posterior: Singles
-    weights: Singles
+    posterior: Float32Array
+    weights: Float32Array
     """Working space."""
 
 

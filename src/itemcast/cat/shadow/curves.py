@@ -6,13 +6,13 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebpts2
 from numpy.polynomial.polynomial import polyvander
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.compiled.shadow.data import CURVE_ERROR
 from itemcast.cat.compiled.shadow.rule import CELLS_PER_UNIT, TERMS, Curves
 from itemcast.cat.items import curves
 
 
-def build_curves(parameters: Floats, estimates: tuple[float, float]) -> Curves:
+def build_curves(parameters: FloatArray, estimates: tuple[float, float]) -> Curves:
     """Each polynomial meets its curve at Chebyshev's points, and is checked between them."""
     lowest = floor(estimates[0]) - 1.0
     cells = CELLS_PER_UNIT * (ceil(estimates[1]) + 1 - int(lowest))

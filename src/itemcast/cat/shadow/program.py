@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, vstack
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IndexArray
 from itemcast.blueprint.highs import all_rows
-from itemcast.blueprint.model import STAND_ALONE, Blueprint, Indices
+from itemcast.blueprint.model import STAND_ALONE, Blueprint
 from itemcast.cat.compiled.shadow.data import Program, Sparse
 from itemcast.cat.compiled.shadow.sweeps import WIDTH
 from itemcast.cat.enemies import enemy_cliques
@@ -17,7 +17,7 @@ _SPARSE_SHARE = 0.03
 """Of the columns, in a row that is read entry by entry."""
 
 
-def column_order(blueprint: Blueprint, item_keys: NDArray[np.uint64]) -> Indices:
+def column_order(blueprint: Blueprint, item_keys: NDArray[np.uint64]) -> IndexArray:
     """Each column's variable in the blueprint. Keys order them, so the bank's order can't count."""
     by_key = np.argsort(item_keys)
     of_item = blueprint.passages.of_item[by_key]
@@ -28,7 +28,7 @@ def column_order(blueprint: Blueprint, item_keys: NDArray[np.uint64]) -> Indices
     return np.concatenate([items, blueprint.item_count + np.argsort(first_member[:-1])])
 
 
-def build_program(blueprint: Blueprint, variables: Indices) -> Program:
+def build_program(blueprint: Blueprint, variables: IndexArray) -> Program:
     items, width = blueprint.item_count, blueprint.variable_count
     passages = variables[items:] - items
     stated = all_rows(blueprint)
@@ -71,7 +71,7 @@ def _sparse(matrix: csr_array | csc_array) -> Sparse:
     return Sparse(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data)
 
 
-def _finite(matrix: csr_array, low: Floats, high: Floats, length: int) -> Floats:
+def _finite(matrix: csr_array, low: FloatArray, high: FloatArray, length: int) -> FloatArray:
     """Each bound, or the furthest that a test of this length could go, if that is nearer."""
     for row, entries in enumerate(np.split(matrix.data, matrix.indptr[1:-1])):
         ordered = np.sort(entries)
@@ -80,7 +80,7 @@ def _finite(matrix: csr_array, low: Floats, high: Floats, length: int) -> Floats
     return np.array([low, high])
 
 
-def _peers(shared: csc_array, passage_of: Indices) -> NDArray[np.uint32]:
+def _peers(shared: csc_array, passage_of: IndexArray) -> NDArray[np.uint32]:
     """Items of one passage, or of none, that match in every row. A passage has no peer."""
     numbers: dict[tuple[int, bytes, bytes], int] = {}
     peers = np.arange(shared.shape[1], dtype=np.uint32)

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.blueprint.highs import HighsModel
 from itemcast.blueprint.model import STAND_ALONE, Blueprint
 from itemcast.cat.compiled.linking import link, pin
@@ -66,7 +67,7 @@ class ShadowTest:
     def _link(self) -> None:
         link(pin(self._shadow), pin(self._shadow.program), self.new_work())
 
-    def tables(self, k: Floats, first_estimate: float) -> Shadow:
+    def tables(self, k: FloatArray, first_estimate: float) -> Shadow:
         """With a basis that suits the first position under this k. It only decides speed."""
         self._check_passages_share_k(k)
         shadow, work = self._shadow._replace(k=k[self._shadow.item]), self.new_work()
@@ -96,7 +97,7 @@ class ShadowTest:
             columns.chosen[: len(chosen)], counts["chosen"] = chosen, len(chosen)
         counts["outcome"] = NO_TEST if test is None else FOUND
 
-    def _check_passages_share_k(self, k: Floats) -> None:
+    def _check_passages_share_k(self, k: FloatArray) -> None:
         passages = self.blueprint.passages
         of_passage = np.zeros(len(passages) + 1)
         of_passage[passages.of_item] = k

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from itemcast.arrays import IntArray
 from itemcast.cat.compiled.block import NO_ITEM, Outcome
 
 if TYPE_CHECKING:
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class ShadowTally:
-    passages_given: NDArray[np.int64]
+    passages_given: IntArray
     """By passage: the tests that held any of its items."""
-    given_ineligible: NDArray[np.int64]
+    given_ineligible: IntArray
     """By item: the tests that needed it, though it was drawn ineligible."""
     tests_with_ineligible: int
     handed_over: int

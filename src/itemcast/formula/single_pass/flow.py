@@ -9,9 +9,8 @@ each score, and joins the group at its new estimate. Nothing is drawn at random,
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import Float32Array, FloatArray, IntArray
 from itemcast.cat.compiled.jit import allocating
 from itemcast.design.model import Design
 from itemcast.formula.single_pass.grid import FlowGrid
@@ -26,13 +25,13 @@ _LEAST_SEATED = 0.01
 
 
 class Flow(NamedTuple):
-    reached: Floats
+    reached: FloatArray
     """By position and item: the share of examinees who reach the item there."""
-    seated: Floats
+    seated: FloatArray
     """By item: the share who are given it."""
 
 
-def run_flow(grid: FlowGrid, design: Design, later: Floats) -> Flow:
+def run_flow(grid: FlowGrid, design: Design, later: FloatArray) -> Flow:
     """`later` is the queue's forecast, by position and item."""
     cap, shape = design.max_exposure, grid.order.shape
     likelihood = np.zeros((len(grid.estimates), len(grid.abilities)))
@@ -70,16 +69,16 @@ def run_flow(grid: FlowGrid, design: Design, later: Floats) -> Flow:
 
 @allocating
 def _seat(
-    groups: NDArray[np.int64],
-    mass: Floats,
-    order: NDArray[np.int64],
+    groups: IntArray,
+    mass: FloatArray,
+    order: IntArray,
     cap: float,
-    later: Floats,
-    unseen: NDArray[np.float32],
-    reached: Floats,
-    seated: Floats,
-    given: Floats,
-) -> NDArray[np.int64]:
+    later: FloatArray,
+    unseen: Float32Array,
+    reached: FloatArray,
+    seated: FloatArray,
+    given: FloatArray,
+) -> IntArray:
     """Give every group one item, rank by rank, and return how many ranks each went through.
 
     An item admits the share (seats left) / (mass arriving + mass forecast) of those arriving.
@@ -124,18 +123,18 @@ def _seat(
 
 @allocating
 def _answer(
-    groups: NDArray[np.int64],
-    depths: NDArray[np.int64],
-    given: Floats,
+    groups: IntArray,
+    depths: IntArray,
+    given: FloatArray,
     least_given: float,
-    likelihood: Floats,
-    order: NDArray[np.int64],
-    chances: Floats,
-    estimates: Floats,
-    abilities: Floats,
-    prior: Floats,
-    population: Floats,
-) -> tuple[Floats, Floats]:
+    likelihood: FloatArray,
+    order: IntArray,
+    chances: FloatArray,
+    estimates: FloatArray,
+    abilities: FloatArray,
+    prior: FloatArray,
+    population: FloatArray,
+) -> tuple[FloatArray, FloatArray]:
     """Split each group by item and score, and send each part to its new posterior mean.
 
     `likelihood` is P(group | ability). Returns the next one, and the mass moved, by new and old
@@ -171,7 +170,7 @@ def _answer(
 
 
 @allocating
-def _regroup(moves: Floats, unseen: NDArray[np.float32], mixed: NDArray[np.float32]) -> None:
+def _regroup(moves: FloatArray, unseen: Float32Array, mixed: Float32Array) -> None:
     """Each new group's chance of not having seen each item: the mean over where it came from."""
     for target in range(len(moves)):
         total = moves[target].sum()

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray, IntArray
+from itemcast.bank.model import Bank
 from itemcast.cat.items import information
 from itemcast.design.model import Design
 from itemcast.formula.tabulation import ability_grid, best_first, normal_weights, score_chances
-from itemcast.population.model import population_moments
 
 # Both grids are in prior SDs about the prior's mean.
 ESTIMATES = np.linspace(-4, 4, 161)
@@ -22,16 +21,16 @@ _ITEMS_AT_ONCE = 2_000
 
 @dataclass(frozen=True, eq=False)
 class FlowGrid:
-    estimates: Floats
-    order: NDArray[np.int64]
+    estimates: FloatArray
+    order: IntArray
     """At each estimate, the items from most to least informative, with ties in bank order."""
     start: int
     """The index of the first estimate."""
-    abilities: Floats
-    prior: Floats
-    population: Floats
+    abilities: FloatArray
+    prior: FloatArray
+    population: FloatArray
     """The share of examinees at each ability."""
-    chances: Floats
+    chances: FloatArray
     """P(score), by item, score and ability."""
 
     @classmethod
@@ -45,10 +44,10 @@ class FlowGrid:
             start=int(np.abs(estimates - design.first_estimate).argmin()),
             abilities=abilities,
             prior=normal_weights(abilities, design.prior_mean, design.prior_sd),
-            population=normal_weights(abilities, *population_moments(design)),
+            population=normal_weights(abilities, *design.population.moments),
             chances=score_chances(bank, abilities),
         )
 
 
-def order_by_information(bank: Bank, thetas: Floats) -> NDArray[np.int64]:
+def order_by_information(bank: Bank, thetas: FloatArray) -> IntArray:
     return best_first(information(bank, thetas))

@@ -12,14 +12,13 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import Float32Array, FloatArray, IntArray
+from itemcast.bank.model import Bank
 from itemcast.cat.compiled.jit import allocating
 from itemcast.cat.items import probabilities
 from itemcast.design.model import Design
 from itemcast.formula.single_pass.grid import FlowGrid
-from itemcast.population.model import population_moments
 
 PATHS = 7
 QUANTILES = np.array([NormalDist().inv_cdf((path + 0.5) / PATHS) for path in range(PATHS)])
@@ -36,14 +35,14 @@ ALREADY_PASSED = 0.6
 
 
 class Forecast(NamedTuple):
-    later: Floats
+    later: FloatArray
     """By position and item: the chance that one who hasn't reached the item yet will do so."""
-    ever: Floats
+    ever: FloatArray
     """By item: the share of paths that reach it."""
 
 
 def forecast(bank: Bank, design: Design, grid: FlowGrid) -> Forecast:
-    mean, sd = population_moments(design)
+    mean, sd = design.population.moments
     error = ERROR_OF_ONE_ITEM * design.prior_sd / np.sqrt(design.length)
     answers = probabilities(bank, mean + QUANTILES * np.hypot(sd, error))
     relief = 1 + RELIEF * sd / design.prior_sd
@@ -80,16 +79,16 @@ def forecast(bank: Bank, design: Design, grid: FlowGrid) -> Forecast:
 
 @allocating
 def _follow_path(
-    expected: Floats,
+    expected: FloatArray,
     lean: float,
-    items_at: NDArray[np.int64],
+    items_at: IntArray,
     start: int,
-    order: NDArray[np.int64],
-    estimates: Floats,
-    abilities: Floats,
-    prior: Floats,
-    log_chances: Floats,
-) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    order: IntArray,
+    estimates: FloatArray,
+    abilities: FloatArray,
+    prior: FloatArray,
+    log_chances: FloatArray,
+) -> tuple[IntArray, Float32Array]:
     """At each position, the index of the path's estimate and the deepest rank that it uses."""
     places = np.empty(len(items_at), np.int64)
     depths = np.empty(len(items_at), np.float32)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.design.model import Design
 from itemcast.formula.single_pass.flow import run_flow
 from itemcast.formula.single_pass.grid import FlowGrid, order_by_information
 from itemcast.formula.single_pass.queue import forecast
 from itemcast.formula.tabulation import reached_by
-from itemcast.population.model import population_moments
 
 EARLY, LATE = 0.25, 0.85
 """The shares of a test at which its early part ends and its late part starts."""
@@ -16,7 +16,7 @@ LEAST_DEMAND = 0.001
 """Above zero, so that a formula may divide by it."""
 
 
-def single_pass_terminals(bank: Bank, design: Design) -> dict[str, Floats]:
+def single_pass_terminals(bank: Bank, design: Design) -> dict[str, FloatArray]:
     cap, length = design.max_exposure, design.length
     grid = FlowGrid.of(bank, design)
     queue = forecast(bank, design, grid)
@@ -28,11 +28,11 @@ def single_pass_terminals(bank: Bank, design: Design) -> dict[str, Floats]:
     fillable = np.minimum(flow.reached.cumsum(axis=0), cap).sum(axis=1)
     end = np.interp(length, [0, *fillable], positions)
 
-    def demand_by(point: float) -> Floats:
+    def demand_by(point: float) -> FloatArray:
         return reached_by(point, flow.reached) / cap
 
     demand = demand_by(end)
-    (order,) = order_by_information(bank, np.array([population_moments(design)[0]]))
+    (order,) = order_by_information(bank, np.array([design.population.moments[0]]))
     return {
         "demand": np.maximum(demand, LEAST_DEMAND),
         "early": demand_by(EARLY * end),

@@ -5,11 +5,12 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import BoolArray, FloatArray
 from itemcast.errors import ItemcastError
+from itemcast.messages import shorten
 from itemcast.monitoring.log.model import UNANSWERED
 from itemcast.tables import column_key
-from itemcast.tables.columns import parse_number, parse_numbers, shorten
+from itemcast.tables.columns import parse_number, parse_numbers
 from itemcast.tables.long import Cells
 
 NOT_A_SCORE = -2
@@ -43,7 +44,7 @@ def _score(text: str) -> int:
     return int(number) if number % 1 == 0 and number <= _HIGHEST_CODE else NOT_A_SCORE
 
 
-def read_flags(cells: Cells, column: str, blank: bool) -> NDArray[np.bool_]:
+def read_flags(cells: Cells, column: str, blank: bool) -> BoolArray:
     flags = []
     for text in cells.texts:
         number = parse_number(text)
@@ -56,11 +57,11 @@ def read_flags(cells: Cells, column: str, blank: bool) -> NDArray[np.bool_]:
     return np.array(flags)[cells.codes]
 
 
-def read_pretest_types(cells: Cells) -> NDArray[np.bool_]:
+def read_pretest_types(cells: Cells) -> BoolArray:
     return np.array([column_key(text) in _PRETEST_WORDS for text in cells.texts], bool)[cells.codes]
 
 
-def read_values(cells: Cells, column: str) -> Floats:
+def read_values(cells: Cells, column: str) -> FloatArray:
     """NaN for a blank."""
     texts = cells.texts
     numbers = parse_numbers(texts)

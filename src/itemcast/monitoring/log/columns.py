@@ -9,9 +9,9 @@ from itemcast.bank.ids import ID_NAMES
 from itemcast.bank.options import NONE, Columns
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_LOG_ROWS
+from itemcast.messages import list_some, shorten
 from itemcast.monitoring.log.cells import NOT_A_SCORE, read_scores
-from itemcast.tables import column_key, list_some
-from itemcast.tables.columns import shorten
+from itemcast.tables import column_key
 from itemcast.tables.long import Cells, LongTable
 
 _PEOPLE = ("examinee", "candidate", "student", "person", "test_taker", "respondent", "participant")

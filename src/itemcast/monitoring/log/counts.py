@@ -5,13 +5,14 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from itemcast.arrays import IntArray
 from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, zeros_hint
 from itemcast.bank.model import Bank
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_EXAMINEES, MAX_ITEMS
-from itemcast.tables import Source, find_column, list_some, read_numbers, read_table, source_name
+from itemcast.messages import list_some
+from itemcast.tables import Source, find_column, read_numbers, read_table, source_name
 from itemcast.tables.notations import without_grouping
 
 _NAMES = ("count", "counts", "n", "times_given", "given", "exposures", "administrations")
@@ -22,7 +23,7 @@ _MORE_NAMES = ("frequency", "freq", "uses", "examinees", "exposure_count")
 class Counts:
     source: str
     examinees: int
-    given: NDArray[np.int64]
+    given: IntArray
     """By item. One that the table leaves out was never given."""
     retired: dict[str, int]
     """The counts of retired items that were given."""

@@ -8,8 +8,8 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from itemcast.errors import ItemcastError
+from itemcast.messages import shorten
 from itemcast.monitoring.log.model import Dates
-from itemcast.tables.columns import shorten
 from itemcast.tables.long import Cells
 
 _BLANKS = ("", "NA", "N/A", "NULL", "null", "None", "NaT", "nan", ".")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IntArray
 
 UNANSWERED = -1
 _SHORTEST_STRETCH = 10
@@ -18,9 +18,9 @@ Dates = NDArray[np.datetime64]
 class History(NamedTuple):
     """Every sitting, those before the window too, since a retake may block their items."""
 
-    first_row: NDArray[np.int64]
+    first_row: IntArray
     items: NDArray[np.int32]
-    previous: NDArray[np.int64]
+    previous: IntArray
     """By sitting: the same examinee's sitting before it, or −1."""
     before_window: int
 
@@ -30,7 +30,7 @@ class Log:
     """Sittings by date, then by examinee. Rows are the bank's items, in the order given."""
 
     source: str
-    first_row: NDArray[np.int64]
+    first_row: IntArray
     """By sitting, and one more."""
     items: NDArray[np.int32]
     scores: NDArray[np.int16]
@@ -39,14 +39,14 @@ class Log:
     examinees: NDArray[np.object_]
     labels: NDArray[np.object_]
     """By sitting: who took it, and what the log calls it, if anything."""
-    intact: NDArray[np.int64]
+    intact: IntArray
     """By sitting: its rows before the first unknown id or missing position."""
     history: History
     strays: pd.DataFrame
     """Rows with an id that the bank lacks and no pretest mark: id, examinee, label, position, and
     the sitting, or −1 if it has no other rows."""
     dates: Dates | None = None
-    starts: dict[str, Floats] = field(default_factory=dict)
+    starts: dict[str, FloatArray] = field(default_factory=dict)
     """By role and sitting, in θ. NaN stands for the design's own."""
     rounding: dict[str, float] = field(default_factory=dict)
     """By role, in θ: the most by which rounding may have moved a start."""
@@ -61,7 +61,7 @@ class Log:
         return len(self.first_row) - 1
 
     @cached_property
-    def lengths(self) -> NDArray[np.int64]:
+    def lengths(self) -> IntArray:
         return np.diff(self.first_row)
 
     @cached_property

@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from itemcast.arrays import BoolArray, FloatArray
 from itemcast.bank.ids import zeros_hint
-from itemcast.bank.model import Bank, Floats
-from itemcast.bank.options import START_ROLES, Columns
+from itemcast.bank.model import Bank
+from itemcast.bank.options import PRIOR_ROLES, Columns
 from itemcast.errors import ItemcastError
+from itemcast.messages import counted, list_some
 from itemcast.monitoring.log.cells import NOT_A_SCORE
 from itemcast.monitoring.log.dates import parse_since
 from itemcast.monitoring.log.model import UNANSWERED, History, Log
 from itemcast.monitoring.log.rows import NO_POSITION, Rows, read_rows
-from itemcast.population.prior_columns import start_in_theta
+from itemcast.population.priors import prior_in_theta
 from itemcast.population.reporting_scale import ReportingScale
-from itemcast.tables import Source, list_some
-from itemcast.tables.columns import counted
+from itemcast.tables import Source
 
 _UNKNOWN = -1
 _MOST_UNREADABLE = 0.05
@@ -27,8 +28,6 @@ _NO_DATE = np.iinfo(np.int64).max
 _COARSEST_ROUNDING = 0.25
 """In θ. Starts in wider steps are taken to be exact."""
 _MISSING_CODES = (9, 99, 999)
-
-Flags = NDArray[np.bool_]
 
 
 def read_log(
@@ -83,7 +82,7 @@ def _sort_into_sittings(rows: Rows) -> None:
     rows.take(np.argsort((test << 32) + within))
 
 
-def _same_as_last(rows: Rows, *roles: str) -> Flags:
+def _same_as_last(rows: Rows, *roles: str) -> BoolArray:
     same = np.ones(len(rows), bool)
     same[:1] = False
     for role in (role for role in roles if role in rows):
@@ -149,7 +148,7 @@ def _drop_unscored(
     ]
 
 
-def _strays(rows: Rows, which: Flags) -> pd.DataFrame:
+def _strays(rows: Rows, which: BoolArray) -> pd.DataFrame:
     def texts(role: str) -> NDArray[np.object_] | str:
         return rows.names[role].texts[rows[role][which]] if role in rows else ""
 
@@ -228,20 +227,20 @@ def _windowed(
     )
 
 
-def _starts(rows: Rows, firsts: NDArray[Any], scale: ReportingScale) -> dict[str, Floats]:
+def _starts(rows: Rows, firsts: NDArray[Any], scale: ReportingScale) -> dict[str, FloatArray]:
     """From each sitting's first row."""
     starts = {}
-    for role in (role for role in START_ROLES if role in rows):
+    for role in (role for role in PRIOR_ROLES if role in rows):
         typed = rows[role][firsts]
         try:
             if not np.isnan(typed).all():
-                starts[role] = start_in_theta(role, typed, scale)
+                starts[role] = prior_in_theta(role, typed, scale)
         except ItemcastError as error:
             raise ItemcastError(f"{rows.source}, column {rows.columns[role]}: {error}.") from None
     return starts
 
 
-def _rounding(typed: Floats, scale: ReportingScale) -> float:
+def _rounding(typed: FloatArray, scale: ReportingScale) -> float:
     """Half of the last decimal place that the starts use, in θ. One start for all is exact."""
     distinct = np.unique(typed[~np.isnan(typed)])
     for step in 10.0 ** np.arange(2, -5, -1):

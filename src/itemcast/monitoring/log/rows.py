@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.options import START_ROLES, Columns
+from itemcast.arrays import BoolArray
+from itemcast.bank.options import PRIOR_ROLES, Columns
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_LOG_ROWS
 from itemcast.monitoring.log.cells import (
@@ -53,7 +54,7 @@ class Rows:
         for role, column in self.values.items():
             self.values[role] = column[rows]
 
-    def drop(self, unwanted: NDArray[np.bool_], reason: str) -> None:
+    def drop(self, unwanted: BoolArray, reason: str) -> None:
         if count := int(unwanted.sum()):
             self.set_aside[reason] += count
             self.take(~unwanted)
@@ -71,7 +72,7 @@ def read_rows(
     dates = DateReader(where.get("date", ""), date_format)
     readers: dict[str, Callable[[Cells], NDArray[Any]]] = {
         **names,
-        **{role: partial(read_values, column=where.get(role, "")) for role in START_ROLES},
+        **{role: partial(read_values, column=where.get(role, "")) for role in PRIOR_ROLES},
         "position": partial(_read_positions, column=where.get("position", "")),
         "response": read_scores,
         "pretest": partial(read_flags, column=where.get("pretest", ""), blank=False),
@@ -103,7 +104,7 @@ def read_rows(
     return Rows(table.name, titles, values, names, +set_aside, tuple(ignored))
 
 
-def _only(cells: Cells, rows: NDArray[np.bool_]) -> Cells:
+def _only(cells: Cells, rows: BoolArray) -> Cells:
     used, codes = np.unique(cells.codes[rows], return_inverse=True)
     return Cells(cells.values[used], codes)
 

@@ -9,10 +9,10 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray, IntArray
+from itemcast.bank.model import Bank
 from itemcast.cat.compiled import replay
 from itemcast.cat.compiled.outranking import Allowance
-from itemcast.cat.compiled.replay import Wholes
 from itemcast.design.fields import EstimatorName
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
@@ -100,10 +100,10 @@ def by_signature(replayed: Replayed) -> Cause:
 def rival_that_fits(
     own: Replayer,
     bank: Bank,
-    k: Floats,
+    k: FloatArray,
     log: Log,
-    sample: Wholes,
-    limits: Wholes,
+    sample: IntArray,
+    limits: IntArray,
     allowances: list[Allowance],
     is_broken: bool,
 ) -> Cause | None:

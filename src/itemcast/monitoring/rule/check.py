@@ -7,11 +7,11 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray, IntArray
 from itemcast.cat.compiled import replay
-from itemcast.cat.compiled.replay import Wholes
 from itemcast.cat.simulator import Simulator
 from itemcast.design.fields import RANDOM_GROUPS
+from itemcast.messages import counted
 from itemcast.monitoring.log.model import Log
 from itemcast.monitoring.rule import causes
 from itemcast.monitoring.rule.causes import Cause, Kind
@@ -24,7 +24,6 @@ from itemcast.monitoring.rule.log_replay import LogReplay
 from itemcast.monitoring.rule.outsiders import judge_retired, judge_unknown
 from itemcast.monitoring.rule.replayer import Replayed, picks_can_be_checked
 from itemcast.monitoring.sizes import RISK_A_QUESTION, Sizes
-from itemcast.tables.columns import counted
 
 _SAMPLE = 500
 _MOST_MISFITS = 0.01
@@ -42,7 +41,7 @@ _WHAT_BROKE = {
 }
 
 
-def check_rule(simulator: Simulator, k: Floats, log: Log, sizes: Sizes) -> RuleFindings:
+def check_rule(simulator: Simulator, k: FloatArray, log: Log, sizes: Sizes) -> RuleFindings:
     found = RuleFindings(None, unchecked=("The log has no positions, so no test was replayed.",))
     if log.is_ordered:
         found = _Check(simulator, k, log, sizes).findings()
@@ -50,7 +49,7 @@ def check_rule(simulator: Simulator, k: Floats, log: Log, sizes: Sizes) -> RuleF
 
 
 class _Check:
-    def __init__(self, simulator: Simulator, k: Floats, log: Log, sizes: Sizes) -> None:
+    def __init__(self, simulator: Simulator, k: FloatArray, log: Log, sizes: Sizes) -> None:
         self.simulator, self.k, self.log = simulator, k, log
         self.bank, self.design = simulator.bank, simulator.design
         self.tests = LogReplay(self.bank, self.design, k, log, sizes.estimate)
@@ -97,7 +96,7 @@ class _Check:
         return found
 
     @cached_property
-    def excess(self) -> Floats:
+    def excess(self) -> FloatArray:
         if not self.counts_draws:
             return np.zeros(len(self.bank) + 2)
         return self.draw_test.excess(self.replayed)
@@ -125,7 +124,7 @@ class _Check:
         at_fault = misfit or self.openings.broken.mean() > 0.5
         return causes.fixed_first_item(self.bank, self.log) if at_fault else None
 
-    def _rival(self, broken: Wholes) -> Cause | None:
+    def _rival(self, broken: IntArray) -> Cause | None:
         tests, is_late = self.tests, 2 * (self.replayed.row[broken] > 0).sum() > len(broken)
         if not self.checks_picks or not (len(broken) or tests.level):
             return None
@@ -275,7 +274,7 @@ class _Check:
         misfits, ends = len(self.tests.misfits), np.bincount(log.lengths[self.is_short], None, 1)
         if design.constraints is not None:
             gap = "A shadow test's picks rest on draws that no log shows, so none was replayed."
-        elif design.has_starts and not log.starts:
+        elif design.has_examinee_priors and not log.starts:
             gap = "The log lacks the examinees' own starts, so no pick was replayed."
         elif not self.counts_draws:
             gap = f"Selection {design.selection} is random, so the log shows no rejections."

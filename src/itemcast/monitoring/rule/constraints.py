@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from itemcast.arrays import BoolArray, IndexArray
 from itemcast.blueprint.check import Checker
 from itemcast.blueprint.model import Blueprint, Constraint, Kind
 from itemcast.monitoring.log.model import Log
@@ -19,7 +20,7 @@ class ConstraintCheck:
             [row.high if _only_grows(row) else np.inf for row in self.constraints]
         )
 
-    def first_broken(self, log: Log, whole: NDArray[np.bool_]) -> NDArray[np.intp]:
+    def first_broken(self, log: Log, whole: BoolArray) -> IndexArray:
         """By sitting: a place in `constraints`, or NOT_BROKEN."""
         places = []
         for first in range(0, len(log), _TESTS_AT_ONCE):
@@ -34,7 +35,7 @@ class ConstraintCheck:
         so_far = np.where(np.tri(len(test), dtype=bool), test, -1)
         return int(self._broken(so_far, np.arange(len(test)) == len(test) - 1)[:, place].argmax())
 
-    def _broken(self, tests: NDArray[np.int32], whole: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def _broken(self, tests: NDArray[np.int32], whole: BoolArray) -> BoolArray:
         values = self._checker.values(tests)
         return np.asarray(values.broken & (whole[:, None] | (values.most > self._high)))
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import bdtr, bdtrc, pdtr, pdtrc, xlogy
 
-from itemcast.bank.model import Floats
-from itemcast.cat.compiled.replay import FIRST_TWIN, LEADER_MISSED, Wholes
+from itemcast.arrays import FloatArray, IntArray
+from itemcast.cat.compiled.replay import FIRST_TWIN, LEADER_MISSED
 from itemcast.monitoring.rule.replayer import Replayed
 from itemcast.monitoring.sizes import RISK_A_QUESTION
 
@@ -25,12 +25,12 @@ _FEWEST_DUE = 20
 class DrawTest:
     """Half of the risk goes to the items, and half to the events that pool them."""
 
-    k: Floats
+    k: FloatArray
     size: float
     risk: float = 0.6 * RISK_A_QUESTION
     """Late stretches, first items, lengths and unknown ids get a tenth of the question's each."""
 
-    def excess(self, replayed: Replayed) -> Floats:
+    def excess(self, replayed: Replayed) -> FloatArray:
         """By item, then by event: its risk over its p-value. Above 1, it is shown to depart."""
         accepted, rejected, unsure = replayed.draws
         high, low = np.minimum(self.k * (1 + self.size), 1), self.k * max(1 - self.size, 0)
@@ -82,7 +82,7 @@ def onset_of_ignoring(replayed: Replayed) -> int | None:
 
 
 def first_showing(
-    test: DrawTest, subject: int, run: Callable[[Wholes], Replayed], first: int, count: int
+    test: DrawTest, subject: int, run: Callable[[IntArray], Replayed], first: int, count: int
 ) -> tuple[int, int]:
     """The sitting and row by which a subject's departure was shown, as `first` to `count` show."""
     before, done, step, growing = run(np.arange(0)), first, 1, True

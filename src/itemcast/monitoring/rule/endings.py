@@ -1,9 +1,9 @@
 """Tests that end early. Any one may be abandoned, but not most of those in a like state."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import bdtrc
 
+from itemcast.arrays import IntArray
 from itemcast.cat.compiled import replay
 from itemcast.monitoring.rule.log_replay import LogReplay
 from itemcast.monitoring.sizes import RISK_A_QUESTION
@@ -15,7 +15,7 @@ _NEAR = 0.01
 """An SE or interval within this share of the rule's may have met it, in another's arithmetic."""
 
 
-def is_most(count: int | NDArray[np.int64], among: int | NDArray[np.int64], risk: float) -> bool:
+def is_most(count: int | IntArray, among: int | IntArray, risk: float) -> bool:
     """Whether any count is shown to be over half."""
     return bool((bdtrc(np.maximum(count, 1) - 1, np.maximum(among, 1), 0.5) < risk).any())
 

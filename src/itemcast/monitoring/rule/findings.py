@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from itemcast.arrays import BoolArray
 from itemcast.monitoring.rule.causes import Cause
 
 
@@ -36,7 +35,7 @@ class RuleFindings:
     """Retired items, and scored ones that the bank lacks: how many tests held each."""
     blanks_are_wrong: bool | None = None
     """Whether the engine scores a blank as 0, if the replay shows it."""
-    is_whole: NDArray[np.bool_] | None = None
+    is_whole: BoolArray | None = None
     """By sitting, if it was replayed: whether it ran to its end."""
     ended_early: int = 0
     picks_checked: int = 0

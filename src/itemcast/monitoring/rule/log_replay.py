@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from itemcast.bank.model import Bank, Floats
+from itemcast.arrays import FloatArray, IntArray
+from itemcast.bank.model import Bank
 from itemcast.cat.compiled import replay
-from itemcast.cat.compiled.replay import Wholes
 from itemcast.design.model import Design
 from itemcast.monitoring.log.model import UNANSWERED, Log
 from itemcast.monitoring.rule.replayer import Replayed, Replayer, allowances, picks_show_estimates
@@ -18,7 +18,9 @@ _MOST_EXCUSED = 0.005
 
 
 class LogReplay:
-    def __init__(self, bank: Bank, design: Design, k: Floats, log: Log, tolerance: float) -> None:
+    def __init__(
+        self, bank: Bank, design: Design, k: FloatArray, log: Log, tolerance: float
+    ) -> None:
         self.design, self.log, self.everyone = design, log, np.arange(len(log))
         self.replayer = Replayer(bank, design, k, log)
         self.allowances = allowances(tolerance, log.rounding)
@@ -45,7 +47,7 @@ class LogReplay:
         self.is_cut = self.limits < log.lengths
         self.is_whole = (self.replayed.outcome == replay.WHOLE) & ~self.is_cut
 
-    def run(self, sittings: Wholes, limits: Wholes, with_trail: bool = False) -> Replayed:
+    def run(self, sittings: IntArray, limits: IntArray, with_trail: bool = False) -> Replayed:
         """Under the allowance that the log needs."""
         return self.replayer.run(self.allowances[self.level], sittings, limits, with_trail)
 
@@ -64,17 +66,17 @@ class LogReplay:
         return True if misfit < 0.05 else False if misfit > 0.5 > 10 * is_broken.mean() else None
 
     @cached_property
-    def spans(self) -> Wholes:
+    def spans(self) -> IntArray:
         """By sitting: the positions from its first row to its last, with any that the log lacks."""
         positions, first_row = self.log.positions, self.log.first_row
         spans = positions[first_row[1:] - 1] - positions[first_row[:-1]].astype(np.int64) + 1
         return np.maximum(spans, self.log.lengths)
 
-    def _unknown_rows(self) -> Wholes:
+    def _unknown_rows(self) -> IntArray:
         sittings = self.log.strays["sitting"].to_numpy(np.int64)
         return np.bincount(sittings[sittings >= 0], minlength=len(self.log))
 
-    def _trusted_rows(self) -> Wholes:
+    def _trusted_rows(self) -> IntArray:
         """By sitting: the rows that the engine surely saw as the log has them.
 
         In a test of full length, any unknown ids were extra, and so unscored.
@@ -97,7 +99,7 @@ class LogReplay:
     def _most_excused(self) -> float:
         return _MOST_EXCUSED * len(self._pilot)
 
-    def _tightest_level(self, exactly: Replayed, limits: Wholes) -> int:
+    def _tightest_level(self, exactly: Replayed, limits: IntArray) -> int:
         """The least allowance that explains about as many tests as the widest does."""
         breaks = [exactly.broken.sum()]
         if breaks[0] > self._most_excused:
@@ -106,7 +108,7 @@ class LogReplay:
             ]
         return int((np.array(breaks) <= breaks[-1] + self._most_excused).argmax())
 
-    def _excusing(self, sittings: Wholes, limits: Wholes) -> Replayed:
+    def _excusing(self, sittings: IntArray, limits: IntArray) -> Replayed:
         """A break stands only if a wider allowance doesn't explain it."""
         replayed = self.run(sittings, limits)
         stands = (replayed.outcome == replay.OVERRAN) & self._overruns_stand

@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from itemcast.bank.model import Bank
+from itemcast.messages import counted, list_some
 from itemcast.monitoring.log.model import UNANSWERED, Log
 from itemcast.monitoring.rule.causes import Cause, Kind
 from itemcast.monitoring.rule.endings import is_most
 from itemcast.monitoring.rule.findings import Break, RuleFindings
 from itemcast.monitoring.rule.log_replay import LogReplay
 from itemcast.monitoring.sizes import RISK_A_QUESTION
-from itemcast.tables import list_some
-from itemcast.tables.columns import counted
 
 _RETIRED_ADVICE = (
     "Take it out of the engine. If these tests began before it was retired, leave them out with "

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from itemcast.bank.model import Bank, Floats
-from itemcast.bank.options import START_ROLES
+from itemcast.arrays import FloatArray, IntArray
+from itemcast.bank.model import Bank
+from itemcast.bank.options import PRIOR_ROLES
 from itemcast.cat.compiled.outranking import Allowance
-from itemcast.cat.compiled.replay import Wholes
 from itemcast.design.model import Design
 from itemcast.monitoring.log.model import Log
 from itemcast.monitoring.rule.replayer import Replayer
@@ -23,25 +23,25 @@ _LEAST_SD = 0.3
 def likeliest_start(
     bank: Bank,
     design: Design,
-    k: Floats,
+    k: FloatArray,
     log: Log,
-    sample: Wholes,
-    limits: Wholes,
+    sample: IntArray,
+    limits: IntArray,
     allowance: Allowance,
 ) -> dict[str, float]:
     """The settings that differ from the design's, by a greedy search on a grid."""
-    usual = np.array([getattr(design, role) for role in START_ROLES], float)
+    usual = np.array([getattr(design, role) for role in PRIOR_ROLES], float)
     unit = np.array([1, 1, design.prior_sd])
     widest = usual * np.array([1, 1, 1 + _OFFSETS.max()])
-    starts = {role: np.full(len(log), each) for role, each in zip(START_ROLES, widest, strict=True)}
+    starts = {role: np.full(len(log), each) for role, each in zip(PRIOR_ROLES, widest, strict=True)}
     replayer = Replayer(bank, design, k, replace(log, starts=starts))
 
-    def rows_replayed(start: Floats) -> int:
+    def rows_replayed(start: FloatArray) -> int:
         replayer.start_all_at(start)
         return int(replayer.run(allowance, sample[:_TESTS], limits).row.sum())
 
     best = usual
-    for _ in START_ROLES:
+    for _ in PRIOR_ROLES:
         trials = [best]
         for offset in _OFFSETS:
             for moved in _MOVED_TOGETHER:
@@ -51,4 +51,4 @@ def likeliest_start(
         if (better := max(trials, key=rows_replayed)) is best:
             break
         best = better
-    return {role: float(best[n]) for n, role in enumerate(START_ROLES) if best[n] != usual[n]}
+    return {role: float(best[n]) for n, role in enumerate(PRIOR_ROLES) if best[n] != usual[n]}

@@ -7,17 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.analysis.simulation import without_blueprint
-from itemcast.bank.model import Bank, Floats
-from itemcast.bank.options import START_ROLES
+from itemcast.arrays import BoolArray, FloatArray, IntArray
+from itemcast.bank.model import Bank
+from itemcast.bank.options import PRIOR_ROLES
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.compiled.outranking import MOST_PROBES, Allowance, Probes
-from itemcast.cat.compiled.replay import PASSED_OVER, Findings, Logged, Traits, Wholes, replay
+from itemcast.cat.compiled.replay import PASSED_OVER, Findings, Logged, Traits, replay
 from itemcast.cat.compiled.steps import EnemyLists, Rules
-from itemcast.cat.quadrature import greatest_bend
+from itemcast.cat.quadrature import PriorRange, greatest_bend
 from itemcast.design.fields import RANDOM_GROUPS
 from itemcast.design.model import Design
 from itemcast.monitoring.log.model import Log
-from itemcast.population.priors import StartRange, completed_starts
+from itemcast.population.priors import completed_priors
 
 EXACT = Allowance(at_start=0.0, in_estimate=2e-4, spacing=0.0, in_criterion=0.0)
 _SITTINGS_AT_ONCE = 10_000
@@ -32,7 +33,7 @@ def allowances(widest: float, rounding: dict[str, float]) -> list[Allowance]:
     shares = ((0.3, 0.25), (0.6, 0.4), (1.0, 0.6))
     errors = [(max(share * widest, EXACT.in_estimate), spacing) for share, spacing in shares]
     levels = [EXACT, *(Allowance(error, error, spacing, 0.4 * error) for error, spacing in errors)]
-    first, mean, sd = (rounding.get(role, 0.0) for role in START_ROLES)
+    first, mean, sd = (rounding.get(role, 0.0) for role in PRIOR_ROLES)
     return [
         each._replace(at_start=each.at_start + max(first, mean), in_prior=1.5 * mean + 6 * sd)
         for each in levels
@@ -44,28 +45,28 @@ class Replayed:
     """See `Findings`."""
 
     outcome: NDArray[np.uint8]
-    row: Wholes
-    other: Wholes
-    draws: Wholes
-    events: Floats
-    latest: Wholes
-    leads: Floats
-    trail: Floats
+    row: IntArray
+    other: IntArray
+    draws: IntArray
+    events: FloatArray
+    latest: IntArray
+    leads: FloatArray
+    trail: FloatArray
 
     @property
-    def broken(self) -> NDArray[np.bool_]:
+    def broken(self) -> BoolArray:
         return self.outcome >= PASSED_OVER
 
     def with_counts_of(self, other: Self) -> Self:
         return replace(self, draws=self.draws + other.draws, events=self.events + other.events)
 
 
-def logged_starts(design: Design, log: Log) -> Floats | None:
+def logged_starts(design: Design, log: Log) -> FloatArray | None:
     """By sitting: its first estimate, prior mean and prior SD."""
     if not log.starts:
         return None
-    own = [log.starts.get(role, np.full(len(log), np.nan)) for role in START_ROLES]
-    return completed_starts(design, np.column_stack(own))
+    own = [log.starts.get(role, np.full(len(log), np.nan)) for role in PRIOR_ROLES]
+    return completed_priors(design.default_prior, np.column_stack(own))
 
 
 def picks_can_be_checked(design: Design, log: Log) -> bool:
@@ -82,17 +83,17 @@ def picks_show_estimates(design: Design, log: Log) -> bool:
 
 
 def _has_starts(design: Design, log: Log) -> bool:
-    return bool(log.starts) or not design.has_starts
+    return bool(log.starts) or not design.has_examinee_priors
 
 
 class Replayer:
     def __init__(
-        self, bank: Bank, design: Design, k: Floats, log: Log, lets_return: bool = False
+        self, bank: Bank, design: Design, k: FloatArray, log: Log, lets_return: bool = False
     ) -> None:
         plain = design if design.constraints is None else without_blueprint(design)
         starts, covered = logged_starts(design, log), None
         if starts is not None:
-            covered = StartRange.covering(design, starts)
+            covered = PriorRange.covering(design, starts)
             starts = covered.holding(design, starts)
         self.design = design
         self.checks_stops = design.constraints is None and _has_starts(design, log)
@@ -126,12 +127,12 @@ class Replayer:
     def rules(self) -> Rules:
         return self._tables.rules
 
-    def start_all_at(self, start: Floats) -> None:
+    def start_all_at(self, start: FloatArray) -> None:
         """In place of the log's own starts, and within their range."""
         self._log.starts[:] = start
 
     def run(
-        self, allowance: Allowance, sittings: Wholes, limits: Wholes, with_trail: bool = False
+        self, allowance: Allowance, sittings: IntArray, limits: IntArray, with_trail: bool = False
     ) -> Replayed:
         """`limits` is by sitting of the log: how many of its rows to replay."""
         if self.design.estimator != "eap" and self.design.selection != "posterior-information":

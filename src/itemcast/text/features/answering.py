@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import entr, logsumexp, softmax
 
 from itemcast.errors import ItemcastError
-from itemcast.tables import list_some
+from itemcast.messages import list_some
 from itemcast.text.cache import Vector, cached_vectors
 from itemcast.text.features.table import ANSWERING, Features
 from itemcast.text.items import LETTERS, Item

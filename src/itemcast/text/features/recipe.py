@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from itemcast.errors import ItemcastError
-from itemcast.tables import list_some
+from itemcast.messages import list_some
 from itemcast.text.features.answering import answering_features
 from itemcast.text.features.categories import category_features
 from itemcast.text.features.cues import cue_features, word_features

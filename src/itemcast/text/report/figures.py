@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from itemcast.messages import shorten
 from itemcast.reporting.style import (
     BLUE,
     GREY,
@@ -16,7 +17,6 @@ from itemcast.reporting.style import (
     new_figure,
     styled,
 )
-from itemcast.tables.columns import shorten
 from itemcast.text.settings import BASELINE, PROCEDURE
 
 _MOST_BARS = 10

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.compiled.jit import inlined, upto
 from itemcast.cat.compiled.shadow.data import ALLOWANCE_ROW, NONE, Program, Work
 from itemcast.cat.compiled.shadow.sweeps import add_scaled
@@ -108,7 +108,7 @@ def saved_size(work: Work) -> int:
 
 
 @inlined
-def save_basis(work: Work, out: Floats) -> None:
+def save_basis(work: Work, out: FloatArray) -> None:
     """Its size, then for each slot its column, its row and its part of the inverse."""
     basis, size = work.basis, work.counts[0]["basis"]
     out[0] = size
@@ -120,7 +120,7 @@ def save_basis(work: Work, out: Floats) -> None:
 
 
 @inlined
-def restore_basis(work: Work, saved: Floats) -> None:
+def restore_basis(work: Work, saved: FloatArray) -> None:
     clear_basis(work)
     basis, working, size = work.basis, work.working, int(saved[0])
     work.counts[0]["basis"] = size

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import BoolArray, FloatArray
 
 Places = NDArray[np.uint32]
 Slots = NDArray[np.int32]
@@ -42,7 +42,7 @@ FEASIBILITY = 1e-9
 class Sparse(NamedTuple):
     start: Places
     other: Places
-    value: Floats
+    value: FloatArray
 
 
 class Program(NamedTuple):
@@ -50,14 +50,14 @@ class Program(NamedTuple):
 
     by_column: Sparse
     by_row: Sparse
-    row_bounds: Floats
+    row_bounds: FloatArray
     """Low and high, by row. All are finite."""
     dense_rows: int
     shared_rows: int
     """The dense and the sparse ones."""
     pattern: Places
     """By column: a number shared with the columns that match it in every dense row."""
-    patterns: Floats
+    patterns: FloatArray
     """By dense row and pattern."""
     peers: Places
     """By column: a number shared with the columns that could replace it in any test."""
@@ -67,19 +67,19 @@ class Program(NamedTuple):
     """By passage, and one more: its first column."""
     passage_sizes: Slots
     """Fewest and most items, by passage."""
-    first_basis: Floats
+    first_basis: FloatArray
     pivot_limit: int
 
 
 class Columns(NamedTuple):
     """By column, but for the two lists."""
 
-    value: Floats
-    ineligible: Floats
+    value: FloatArray
+    ineligible: FloatArray
     standing: NDArray[np.uint8]
-    shut: Floats
+    shut: FloatArray
     """0 if the column may be chosen in this solve, or else SHUT."""
-    loss: Floats
+    loss: FloatArray
     """The least that choosing it takes off the bound."""
     held: Places
     """A list of those that are HELD."""
@@ -93,17 +93,17 @@ class Working(NamedTuple):
     column: Places
     place: Places
     """By column. Those outside all have one spare place, the last."""
-    low: Floats
-    high: Floats
-    x: Floats
-    reduced: Floats
-    side: Floats
+    low: FloatArray
+    high: FloatArray
+    x: FloatArray
+    reduced: FloatArray
+    side: FloatArray
     """1 if it can only rise, −1 if it can only fall, and 0 if it is basic or fixed."""
     slot: Slots
     """In the basis."""
-    gradient: Floats
+    gradient: FloatArray
     """How the leaving variable follows it."""
-    packed: Floats
+    packed: FloatArray
     """By dense row and place."""
     packed_count: Places
     """By dense row: how much of it is filled in."""
@@ -111,8 +111,8 @@ class Working(NamedTuple):
     """A list of the other rows that are touched."""
     touch: NDArray[np.uint8]
     """By row: 0 if untouched, 1 if touched by fixed columns only, and 2 or 3 otherwise."""
-    row_bounds: Floats
-    activity: Floats
+    row_bounds: FloatArray
+    activity: FloatArray
 
 
 class Basis(NamedTuple):
@@ -120,19 +120,19 @@ class Basis(NamedTuple):
 
     basic: Places
     tight: Places
-    inverse: Floats
+    inverse: FloatArray
     """By basic column and tight row."""
     slot_of_row: Slots
-    dual: Floats
-    side: Floats
+    dual: FloatArray
+    side: FloatArray
     """By tight row, as in `Working`."""
-    rho: Floats
+    rho: FloatArray
     """By tight row: how the leaving variable follows it."""
-    spike: Floats
+    spike: FloatArray
     """By basic column: how it follows the entering variable."""
-    prices: Floats
+    prices: FloatArray
     """By pattern: its dense rows' entries times their duals."""
-    weight: Floats
+    weight: FloatArray
     """By row: its edge's squared length, when that was last worked out."""
 
 
@@ -141,11 +141,11 @@ class Tree(NamedTuple):
     """A stack of BRANCH: the other side of each choice on the way down."""
     trail: Places
     """A stack of the places fixed on the way down."""
-    bases: Floats
+    bases: FloatArray
     """A stack of saved bases."""
     candidates: Places
-    ratios: Floats
-    rates: Floats
+    ratios: FloatArray
+    rates: FloatArray
 
 
 BRANCH = np.dtype(
@@ -190,8 +190,8 @@ class Work(NamedTuple):
     tree: Tree
     held_in: Slots
     """By passage: how many of its items are HELD."""
-    given: NDArray[np.bool_]
+    given: BoolArray
     """By item's column."""
-    tie_terms: Floats
-    scratch: Floats
+    tie_terms: FloatArray
+    scratch: FloatArray
     """For an item's curves."""

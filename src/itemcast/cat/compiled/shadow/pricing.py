@@ -6,7 +6,7 @@ comes nearer to the bound than that. Most columns of a bank lose too much to mat
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.compiled.jit import Index, inlined, reordering, signed, upto
 from itemcast.cat.compiled.linking import separate
 from itemcast.cat.compiled.shadow.basis import ZERO, exchange, find_duals, follow_basic
@@ -63,7 +63,7 @@ def price(program: Program, work: Work) -> float:
 
 
 @reordering
-def _gains(losses: Floats) -> float:
+def _gains(losses: FloatArray) -> float:
     total = 0.0
     for index in upto(len(losses)):
         total += -losses[index] if losses[index] < 0 else 0.0

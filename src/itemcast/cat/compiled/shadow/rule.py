@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.compiled.draws import ACCEPTANCE, TIE, uniform
 from itemcast.cat.compiled.items import evaluate
 from itemcast.cat.compiled.jit import Index, entry_point, inlined, signed, upto
@@ -40,11 +40,11 @@ class Curves(NamedTuple):
     """Information, as a polynomial in each cell of θ."""
 
     lowest: float
-    coefficients: Floats
+    coefficients: FloatArray
     """By cell, power and item's column, for an argument from −1 to 1 across the cell."""
     steep: Places
     """The columns that a polynomial doesn't fit, which are computed in full."""
-    steep_parameters: Floats
+    steep_parameters: FloatArray
 
 
 class Shadow(NamedTuple):
@@ -58,12 +58,12 @@ class Shadow(NamedTuple):
     """By item's column: the keys of its tie term and of its eligibility."""
     standing: NDArray[np.uint8]
     """By column, at the start."""
-    rank: Floats
+    rank: FloatArray
     """By column: its place in the order of delivery, among items or among passages. A last entry
     is the place of stand-alone items among passages."""
     ordered: int
     """Whether any rank differs from another."""
-    k: Floats
+    k: FloatArray
     """By item's column."""
     min_length: int
     max_length: int

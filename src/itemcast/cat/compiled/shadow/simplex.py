@@ -8,7 +8,7 @@ from math import inf
 
 import numpy as np
 
-from itemcast.bank.model import Floats
+from itemcast.arrays import FloatArray
 from itemcast.cat.compiled.jit import Index, inlined, signed, upto
 from itemcast.cat.compiled.linking import separate
 from itemcast.cat.compiled.shadow.basis import (
@@ -84,7 +84,7 @@ def _pack(program: Program, work: Work, row: Index) -> None:
 
 
 @inlined
-def _add_row(program: Program, work: Work, row: Index, factor: float, out: Floats) -> None:
+def _add_row(program: Program, work: Work, row: Index, factor: float, out: FloatArray) -> None:
     working, entries = work.working, program.by_row
     if row < program.dense_rows:
         _pack(program, work, row)
