@@ -1,7 +1,6 @@
 """Banks written inline, for the readers' tests."""
 
 import re
-import shlex
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,29 +27,34 @@ def bank_of(cells, scale=1, header=True, **options):
     return bank_from(pd.DataFrame(cells).to_csv(index=False, header=header), scale, **options)
 
 
-def flags_in(message):
-    """The reading flags that a message prints, in order, as keywords of `read_bank`."""
-    found = re.findall(r"--(columns|model|offsets) ('[^']*'|[^ ]+)|--(skip)-unusable", message)
-    return [
-        {"skip_unusable": True} if skip else {name: shlex.split(value)[0]}
-        for name, value, skip in found
-    ]
+def refusal(read, *args, **options):
+    with pytest.raises(ItemcastError) as caught:
+        read(*args, **options)
+    return caught.value
 
 
 def follow(read, *choices):
-    """Do what each message says, taking these of the flags that it offers, until the bank opens."""
+    """Take these of each error's suggestions in turn, and return what is then read."""
     options = {}
     for choice in choices:
-        with pytest.raises(ItemcastError) as caught:
-            read(**options)
-        options |= flags_in(str(caught.value))[choice]
+        options |= refusal(read, **options).suggestions[choice]
     return read(**options)
 
 
-def assert_refused(text, message, **options):
-    with pytest.raises(ItemcastError, match=rf"bank\.csv.*{message}") as caught:
-        bank_from(text, **options)
-    assert "\n" not in str(caught.value)
+def assert_says(error, expected):
+    """`expected` is one of the error's suggestions, or a pattern for a fact that it must name."""
+    if isinstance(expected, dict):
+        assert expected in error.suggestions
+    else:
+        assert re.search(expected, str(error))
+    assert not re.search(r"\n|--[a-z]", str(error))
+
+
+def assert_refused(text, expected, **options):
+    error = refusal(bank_from, text, **options)
+    assert "bank.csv" in str(error)
+    assert_says(error, expected)
+    return error
 
 
 def assert_same_items(bank, other, tolerance=1e-6):

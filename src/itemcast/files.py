@@ -2,9 +2,10 @@
 
 import os
 import threading
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from itemcast.errors import ItemcastError
 
@@ -16,13 +17,19 @@ WRITING = threading.RLock()
 """Held while drafts are on disk, so that whoever ends the process can wait until they are gone."""
 
 
-def read_bytes(path: Path) -> bytes:
+@contextmanager
+def open_input(path: Path) -> Iterator[BinaryIO]:
     try:
         with path.open("rb") as file:
-            check_size(os.fstat(file.fileno()).st_size, path)
-            data = file.read(MAX_BYTES + 1)
+            yield file
     except OSError as error:
         raise ItemcastError(f"can't read {path}: {error.strerror}. Check the path.") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    with open_input(path) as file:
+        check_size(os.fstat(file.fileno()).st_size, path)
+        data = file.read(MAX_BYTES + 1)
     check_size(len(data), path)
     return data
 

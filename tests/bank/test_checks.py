@@ -10,20 +10,21 @@ from bank_text import assert_refused, bank_from
         ("1,0,,1", "c is blank"),
         ("1,0,0,", "d is blank"),
         ("1,inf,0,1", "b is 'inf'"),
-        ("0,0,0,1", "a is 0, but must be above 0"),
+        ("0,0,0,1", "a is 0"),
         ("-0.5,0,0,1", "a is -0.5"),
         ("101,0,0,1", "limit of 100"),
-        ("1,-999,0,1", "b is -999, beyond the limit"),
-        ("1,0,-1.4,1", "-1.4, which looks like a logit"),
-        ("1,0,1,1", "must be below the upper one"),
-        ("1,0,0.5,0.5", "must be below the upper one"),
-        ("1,0,0,1.7", "above 0 and at most 1"),
-        ("1,0,0,-2.2", "above 0 and at most 1"),
+        ("1,-999,0,1", "b is -999"),
+        ("1,0,-1.4,1", "-1.4.*logit"),
+        ("1,0,1,1", "lower asymptote"),
+        ("1,0,0.5,0.5", "lower asymptote"),
+        ("1,0,0,1.7", "upper asymptote"),
+        ("1,0,0,-2.2", "upper asymptote"),
     ],
 )
 def test_a_bad_parameter_is_refused_by_file_and_item(row, message):
     text = f"id,a,b,c,d / good,1,0,0,1 / bad,{row}"
-    assert_refused(text, f"item bad: .*{message}.*--skip-unusable")
+    error = assert_refused(text, f"item bad: .*{message}")
+    assert (error.items, error.suggestions[-1]) == (("bad",), {"skip_unusable": True})
     bank = bank_from(text, skip_unusable=True)
     assert (bank.ids, bank.retired) == (("good",), {"bad"})
     assert bank.notes[-1].endswith(": bad.")
@@ -34,7 +35,7 @@ def test_a_bad_parameter_is_refused_by_file_and_item(row, message):
     [
         ("a,b,c / 1,0,-1.4 / 1,1,-2 / 1,2,0.1", "logit"),
         ("model,a,b1,b2 / GR,1,1,0 / GR,1,2,1 / GR,1,0,1", "out of order"),
-        ("model,a,b / 2PL,1,0 / nominal,1,0", "nominal is not supported"),
+        ("model,a,b / 2PL,1,0 / nominal,1,0", "nominal"),
         ("a,b / 1,0 / 1,1 / 1,(0.63)", "Put a finite number"),
         ("a,b / 0,0 / -1,0", "a is 0"),
     ],
@@ -43,8 +44,8 @@ def test_skipping_hides_no_fault_of_the_whole_bank(text, message):
     assert_refused(text, message, skip_unusable=True)
 
 
-def test_the_message_counts_further_items_with_the_fault():
-    assert_refused("id,a,b / x,0,0 / y,0,0 / z,0,0", r"item x \(2 more like it\)")
+def test_the_error_lists_every_item_with_the_fault():
+    assert assert_refused("id,a,b / x,0,0 / y,0,0 / z,0,0", "2 more").items == ("x", "y", "z")
 
 
 def test_extreme_but_real_items_open():

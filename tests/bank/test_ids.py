@@ -22,8 +22,8 @@ def test_row_numbers_from_r_or_pandas_are_not_ids(first):
 
 
 def test_an_id_that_is_blank_or_names_two_items_is_refused():
-    assert_refused("id,a,b / x,1,0 / y,1,0 / x,1,1", "the id x is repeated")
-    assert_refused("id,a,b / x,1,0 / ,1,0", "the row after item x has no id")
+    assert assert_refused("id,a,b / x,1,0 / y,1,0 / x,1,1", "repeated").items == ("x",)
+    assert_refused("id,a,b / x,1,0 / ,1,0", "after item x")
 
 
 @pytest.mark.parametrize("text", ["007\nQ 2\n", "id\n007\n\nQ 2", "reason;ID\nleak;007\nold;Q 2\n"])

@@ -6,12 +6,14 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
-from bank_text import EXAMPLES, PUBLISHED, bank_from
+from bank_text import EXAMPLES, PUBLISHED, bank_from, refusal
 
 import itemcast
 from itemcast.cli import main
 from itemcast.errors import ItemcastError
 from itemcast.kfile.inputs import resolve
+
+TWO_ITEMS = "a,b,c / 1.5,-1,0.2 / 2,1,0.1"
 
 
 @pytest.mark.parametrize(
@@ -27,26 +29,45 @@ def test_a_list_of_models_says_that_blank_guessing_is_none():
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("options", "setting", "fact"),
     [
-        ({"columns": "a=steep"}, "no column steep to read as a"),
-        ({"columns": "slope=a"}, "ROLE=COLUMN"),
-        ({"columns": "c=c,g=b"}, "c twice"),
-        ({"columns": "a=b,b=b"}, "two roles"),
-        ({"columns": "intercept=c,b=b"}, "no use for b"),
-        ({"model": "nominal"}, "nominal is not supported"),
-        ({"model": "graded,GPC"}, "can't tell these apart"),
-        ({"model": "2PL"}, "c must be 0 or blank in a 2PL item"),
-        ({"model": "Rasch", "columns": "c=none"}, "slopes differ"),
-        ({"model": "graded"}, "no column b1"),
-        ({"offsets": "both"}, "minus"),
+        ({"columns": "a=steep"}, "columns", "steep"),
+        ({"columns": "slope=a"}, "columns", "ROLE=COLUMN"),
+        ({"columns": "c=c,g=b"}, "columns", "c twice"),
+        ({"columns": "a=b,b=b"}, "columns", "two roles"),
+        ({"columns": "intercept=c,b=b"}, "columns", "no use for b"),
+        ({"model": "nominal"}, "model", "nominal"),
+        ({"model": "graded,GPC"}, "model", "graded,GPC"),
+        ({"model": "Rasch", "columns": "c=none"}, "model", "slopes differ"),
+        ({"model": "graded"}, "columns", "b1"),
+        ({"offsets": "both"}, "offsets", "both"),
     ],
 )
-def test_an_option_that_does_not_fit_is_refused(options, message):
-    with pytest.raises(ItemcastError, match=message):
-        bank_from("a,b,c / 1.5,-1,0.2 / 2,1,0.1", **options)
+def test_an_option_that_does_not_fit_is_refused(options, setting, fact):
+    error = refusal(bank_from, TWO_ITEMS, **options)
+    assert error.settings[0] == setting
+    assert fact in str(error)
 
 
+def test_a_model_that_the_parameters_contradict_is_refused_by_item():
+    assert refusal(bank_from, TWO_ITEMS, model="2PL").items == ("1", "2")
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("id,area / x,algebra", {}),
+        ("a1,g / 1.5,0.2", {}),
+        ("a,b / 1.5,0", {"model": "3PL"}),
+        ("a,b1,b2 / 1,0.5,1.5", {"offsets": "plus"}),
+    ],
+)
+def test_a_column_that_only_the_user_can_name_is_no_suggestion(text, options):
+    error = refusal(bank_from, text, **options)
+    assert (error.settings[0], error.suggestions) == ("columns", [])
+
+
+@pytest.mark.slow
 def test_the_printed_flag_works_in_a_shell_and_the_k_file_opens_as_a_bank(tmp_path, capsys):
     items = pd.read_csv(EXAMPLES / "bank.csv")
     items.rename(columns={"c": "floor (it's $c)"}).to_csv(tmp_path / "bank.csv", index=False)

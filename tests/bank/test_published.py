@@ -1,4 +1,4 @@
-"""Every file in tests/formats opens as it is, or with the flag that its message names."""
+"""Every file in tests/formats opens as it is, or with what its error suggests."""
 
 import csv
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from bank_text import PUBLISHED, follow
+from bank_text import PUBLISHED, assert_says, follow, refusal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -28,9 +28,9 @@ NEED_A_FLAG = {
 REFUSED = {
     "mirt-5pl.csv": "5PL model",
     "mirt-ideal.csv": "ideal point",
-    "irtq-normal-metric.csv": "doesn't record the scale",
-    "negative-slopes.csv": "item X2.*a1 is -0.4.*--skip-unusable",
-    "scale-column.csv": "says 1, but the scale given is 1.7",
+    "irtq-normal-metric.csv": {"scale": 1.7},
+    "negative-slopes.csv": "item X2.*a1 is -0.4",
+    "scale-column.csv": {"scale": 1},
     "abilities-counts.csv": "no column b",
 }
 EXCEL = {"id": ["Q1", "Q2"], "a": [1.2 * 1.7, 0.8 * 1.7], "b": [0.5, -1], "c": [0.2, 0.1]}
@@ -81,8 +81,7 @@ def test_a_published_shape_gives_its_parameters(name):
 
 @pytest.mark.parametrize(("name", "message"), REFUSED.items())
 def test_what_cannot_be_read_is_refused_by_name(name, message):
-    with pytest.raises(ItemcastError, match=message):
-        read_bank(PUBLISHED / name, SCALES[name])
+    assert_says(refusal(read_bank, PUBLISHED / name, SCALES[name]), message)
 
 
 def test_irtq_s_table_opens_on_the_scale_given():
@@ -95,7 +94,7 @@ def test_a_column_d_gives_the_scale():
 
 
 def test_items_with_impossible_slopes_are_skipped_and_listed():
-    bank = read_bank(PUBLISHED / "negative-slopes.csv", skip_unusable=True)
+    bank = follow(partial(read_bank, PUBLISHED / "negative-slopes.csv"), 0)
     assert (bank.ids, bank.b) == (("X1",), pytest.approx([-0.5]))
     assert bank.notes[0].endswith("X2, X3, X4.")
 
@@ -106,9 +105,13 @@ def test_a_bank_records_how_it_was_read():
     assert bank.columns_read == roles
     assert len(bank.columns_ignored) == 7
     assert "TX_COR" in bank.columns_ignored
-    assert [note[:18] for note in bank.notes] == ["6 rows are 3 items", "Skipped for blank "]
+    merged, skipped = bank.notes
+    assert "6 rows" in merged
+    assert bank.retired
+    assert all(item in skipped for item in bank.retired)
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     name=st.sampled_from(sorted(SCALES.keys() - {"timss.xlsx", "rasch-ties.csv"})), data=st.data()

@@ -82,7 +82,7 @@ def test_a_frame_or_a_workbook_gives_the_file_s_bank(tmp_path, name):
 
 @pytest.mark.parametrize("text", ["a,b / 1,0", "a,b,c,d / 1,0,0,1", "a,b,g / 1,0,0.2"])
 def test_a_plain_table_needs_its_scale(text):
-    assert_refused(text, "--scale 1.7", scale=None)
+    assert_refused(text, {"scale": 1.7}, scale=None)
     assert bank_from(text, 1.7).slope == [1.7]
 
 
@@ -91,7 +91,7 @@ def test_a_plain_table_needs_its_scale(text):
 )
 def test_other_formats_fix_the_scale_and_refuse_another(text):
     assert bank_from(text, None).scale == 1
-    assert_refused(text, "whose scale is 1, not 1.7", scale=1.7)
+    assert_refused(text, {"columns": {"scale": "none"}}, scale=1.7)
 
 
 def test_excluded_items_leave_and_are_not_checked():
@@ -105,7 +105,7 @@ def test_items_without_ids_keep_their_row_numbers_when_others_leave():
 
 
 def test_a_wrong_exclusion_is_refused():
-    assert_refused(THREE_ITEMS, "no item 2 to exclude.*02 is not 2", exclude=["2"])
+    assert assert_refused(THREE_ITEMS, "02 is not 2", exclude=["2"]).items == ("2",)
     with pytest.raises(ItemcastError, match="every item"):
         bank_from(THREE_ITEMS, exclude=["01", "02", "03"])
 
@@ -129,6 +129,7 @@ def test_attributes_that_do_not_match_are_refused(bank, attributes, message):
         bank_from(bank, attributes=pd.DataFrame(attributes))
 
 
+@pytest.mark.slow
 def test_the_limit_is_fifty_thousand_items():
     assert len(bank_from("a,b" + " / 1,0" * 50_000)) == 50_000
     assert_refused("a,b" + " / 1,0" * 50_001, "more than 50,000")
@@ -148,6 +149,7 @@ def test_a_damaged_file_gives_a_bank_or_a_message_and_never_a_crash(data):
         assert np.isfinite([bank.a, bank.b, bank.c, bank.d]).all()
 
 
+@pytest.mark.slow
 def test_readers_import_nothing_heavy():
     script = "import sys, itemcast.kfile.table; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()

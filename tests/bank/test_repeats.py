@@ -5,6 +5,8 @@ from bank_text import assert_refused, bank_from, bank_of, follow
 from hypothesis import given
 from hypothesis import strategies as st
 
+from itemcast.messages import settings_in
+
 BOOKLETS = {
     "place": [1, 2, 3, 1, 2, 3],
     "question": [71, 72, 73, 73, 72, 71],
@@ -71,7 +73,7 @@ def test_repeats_with_no_column_that_identifies_them(rasch, form):
     ids = [form.format(*row) for row in rows]
     read = partial(bank_of, columns | {"id": ids})
     assert len(read()) == 36
-    assert "--columns repeats=merge" in read().notes[-1]
+    assert dict(settings_in(read().notes[-1])) == {"columns": {"repeats": "merge"}}
     assert read(columns="repeats=merge").ids == tuple(ids[:12])
     assert read(columns="repeats=merge", exclude=ids[:1]).ids == tuple(ids[1:12])
 

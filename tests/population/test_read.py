@@ -1,8 +1,9 @@
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import pytest
-from bank_text import PUBLISHED, follow
+from bank_text import PUBLISHED, follow, refusal
 
 from itemcast import Design
 from itemcast.bank.options import parse_columns
@@ -36,7 +37,7 @@ def test_abilities_with_or_without_a_header(tmp_path, text):
         ("person,score\n1,0.5\n", "no column called theta"),
         ("X,score\n1,0.5\n", "no column called theta"),
         ("1,0.5\n2,0.7\n", "no column called theta"),
-        ("theta\n0.5\n-999\n", "row 2: -999 is beyond"),
+        ("theta\n0.5\n-999\n", "row 2: .*-999"),
         ("theta;count\n0,5;1.200\n1;800\n", "no thousands separator"),
         ("theta,weight\n0.5,1\n1,-1\n", "must be 0 or more"),
         ("theta,weight\n0.5,1\n1,\n2,3\n", "row 2: weight is blank"),
@@ -70,15 +71,18 @@ def test_the_messages_lead_to_a_grid_under_any_header(tmp_path, header):
     )
 
 
-def test_a_design_carries_a_file_s_counts_until_its_abilities_change():
-    design = Design(abilities=PUBLISHED / "abilities-counts.csv").replace(length=10)
-    assert "25 weighted abilities (mean 0.00, SD 0.99)" in str(design.population)
-    assert design.replace(abilities=range(-12, 13)).ability_weights is None
-    assert design.at(1).ability_weights is None
-    unweighted = Design(abilities=PUBLISHED / "abilities-counts.csv", columns="weight=none")
-    assert "SD 1.80" in str(unweighted.population)
-    with pytest.raises(ItemcastError, match="one number for each"):
-        design.replace(ability_weights=[1, 2])
+def test_a_file_s_counts_weight_its_abilities_unless_the_user_says_not():
+    path = PUBLISHED / "abilities-counts.csv"
+    thetas, weights, _ = read_abilities(path)
+    assert len(thetas) == 25
+    assert np.cov(thetas, aweights=weights, ddof=0) ** 0.5 == pytest.approx(0.99, abs=0.005)
+    assert read_abilities(path, {"weight": "none"})[:2] == (thetas, None)
+
+
+def test_weights_belong_to_their_abilities():
+    assert Design(abilities=[-1, 1], ability_weights=[1, 3]).at(1).ability_weights is None
+    with pytest.raises(ItemcastError, match="ability_weights"):
+        Design(abilities=[-1, 0, 1], ability_weights=[1, 2])
 
 
 @pytest.mark.parametrize(
@@ -108,8 +112,8 @@ def test_unclear_weights_stop_the_run(tmp_path, name, cells):
 
 def test_two_columns_of_weights_are_a_question_unless_they_agree(tmp_path):
     assert read(tmp_path, "theta,freq,percent\n0,1,25%\n1,3,75%\n")[1] == (1, 3)
-    with pytest.raises(ItemcastError, match="weight, count could weight"):
-        read(tmp_path, "theta,weight,count\n0,1,30\n1,3,10\n")
+    error = refusal(read, tmp_path, "theta,weight,count\n0,1,30\n1,3,10\n")
+    assert error.suggestions == [{"columns": {"weight": name}} for name in ("weight", "none")]
 
 
 def test_whole_numbers_around_a_comma_are_a_question(tmp_path):
@@ -121,19 +125,18 @@ def test_whole_numbers_around_a_comma_are_a_question(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["first_estimate", "Start theta", "THETA0", "initial.ability"])
-def test_a_start_is_found_under_its_usual_names(name):
+def test_a_prior_is_found_under_its_usual_names(name):
     read = read_abilities(pd.DataFrame({"theta": [0, 1], name: [0.5, None], "Prior SD": [1, 2]}))
     assert read.weights is None
-    assert read.starts == {"first_estimate": (0.5, None), "prior_sd": (1, 2)}
+    assert read.priors == {"first_estimate": (0.5, None), "prior_sd": (1, 2)}
 
 
 @pytest.mark.parametrize(
     "name", ["start", "prior", "lastyear", "Previous score", "fall_score", "theta_2025"]
 )
-def test_a_column_that_could_be_a_start_is_asked_about(name):
+def test_a_column_that_could_be_a_prior_is_asked_about(name):
     table = pd.DataFrame({"theta": [0, 1], name: [-0.5, 0.7]})
-    with pytest.raises(ItemcastError, match=r"could give examinees their own starts.*--columns"):
-        read_abilities(table)
-    assert read_abilities(table, {"first_estimate": "none"}).starts == {}
-    chosen = read_abilities(table, parse_columns({"prior_mean": name}))
-    assert chosen.starts == {"prior_mean": (-0.5, 0.7)}
+    read = partial(read_abilities, table)
+    assert follow(read, 0).priors == {"first_estimate": (-0.5, 0.7)}
+    assert follow(read, 1).priors == {"prior_mean": (-0.5, 0.7)}
+    assert follow(read, 2).priors == {}

@@ -24,8 +24,9 @@ def test_blanks_are_nan_only_when_allowed():
 
 @pytest.mark.parametrize("cell", ["inf", "1e999", "1_0", "#DIV/0!", "1,234.5", "about 1"])
 def test_other_text_is_refused_by_item_and_column(cell):
-    with pytest.raises(ItemcastError, match=r"bank\.csv, item y: b is '"):
+    with pytest.raises(ItemcastError, match=r"bank\.csv, item y: b is '") as caught:
         numbers("1", cell, allow_blank=True)
+    assert caught.value.items == ("y",)
 
 
 def test_a_comma_that_may_mark_thousands_is_refused():

@@ -59,13 +59,13 @@ def test_columns_that_are_not_asked_for_may_repeat(tmp_path):
     [
         ("", "is empty"),
         ("id,a\n", "no rows"),
-        ("x,y\n1,2\n", "no header that names a column such as id, a"),
+        ("x,y\n1,2\n", "no header.*id, a"),
         ("id,a,A\nx,1,2\n", "two columns called A"),
-        ("id,a\nx,1,5\ny,2,5\n", "line 2: 3 cells under a header of 2"),
+        ("id,a\nx,1,5\ny,2,5\n", "line 2: 3 cells"),
         ("id,a,\nx,1,5,\n", "line 2: 3 cells"),
         ('id,a\nx,"1\ny,2\n', "line 2.*quotation mark"),
-        ("id,a\nx,1\nTotal,1\n", "line 3: the row called Total"),
-        ("id,a\nx,1\nMean:,1\nSD,0\n", "line 3: the row called Mean"),
+        ("id,a\nx,1\nTotal,1\n", "line 3.*Total"),
+        ("id,a\nx,1\nMean:,1\nSD,0\n", "line 3.*Mean"),
         ("id,a\n1,1\n2,1\n3,1\n4,1\n", "more than 3 rows"),
     ],
 )

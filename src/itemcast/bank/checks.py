@@ -5,6 +5,7 @@ import numpy as np
 from itemcast.arrays import BoolArray, FloatArray
 from itemcast.bank.formats.table import MAX_THRESHOLDS, ItemTable, Parameters
 from itemcast.bank.model import Model
+from itemcast.messages import shorten
 
 MAX_SLOPE = 100
 MAX_LOCATION = 100
@@ -57,17 +58,17 @@ def _check_asymptotes(table: ItemTable, items: Parameters) -> None:
     intercepts = -items.a * items.steps[:, 0]
 
     def check(role: str, faulty: BoolArray, problem: str, values: FloatArray) -> None:
-        column = next((name for name, used in table.used.items() if used == role), None)
+        column = table.column_read(role)
         if column is not None and _widespread(faulty, values != (role == "d")):
             if np.allclose(values, intercepts, 0.02, 0.02):
                 raise table.error(
-                    f"{column} holds intercepts, which a and b make needless. "
-                    f"Give {table.flag({role: None})} to leave it unread."
+                    f"{shorten(column)} holds intercepts, which a and b make needless",
+                    f"{table.suggest({role: None})} to leave it unread",
                 )
             fix = "Give it as a probability."
             if np.median(values) * (1 if role == "d" else -1) > 0.5:
-                fix = f"Give {table.flag({f'logit_{role}': column})} if {column} holds logits."
-            table.refuse(faulty, f"{problem}. {fix} {table.unless(role, column)}", values)
+                fix = f"Give {table.suggest({f'logit_{role}': column})} if {column} holds logits."
+            table.refuse(faulty, f"{problem}. {fix} {table.suggest_unread(role, column)}", values)
         table.unusable(faulty, f"{problem}. {_FIX}", values)
 
     lower, upper = "the lower asymptote (c or g) is {}", "the upper asymptote (d or u) is {}"

@@ -19,7 +19,7 @@ def checksum(names: Sequence[str], *columns: ArrayLike) -> str:
 
 
 def bank_checksum(bank: Bank) -> str:
-    """Of the ids, models, parameters and scale, in order."""
+    """The checksum of a bank's ids, models, parameters and scale, in its order."""
     steps = bank.steps[np.isfinite(bank.steps)]
     return checksum(
         bank.ids, bank.models, bank.top_score, bank.a, steps, bank.c, bank.d, [bank.scale]

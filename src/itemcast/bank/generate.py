@@ -13,7 +13,7 @@ HIGHEST_C = 0.9
 class PoolRecipe(BaseModel):
     """The distribution of a pool's items.
 
-    The defaults are the moments of NAEP grade-8 mathematics, less its outliers, on scale 1.7.
+    The defaults are the moments of NAEP grade-8 mathematics, less its outliers, with D = 1.7.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -38,8 +38,8 @@ class PoolRecipe(BaseModel):
 def generate_bank(recipe: PoolRecipe, seed: int, scale: float = 1.7) -> Bank:
     """A pool with (log a, b) bivariate normal and c beta, rounded as a bank file would be."""
     random = np.random.default_rng(seed)
-    shared, own = random.standard_normal((2, recipe.items))
-    mixed = recipe.correlation * shared + np.sqrt(1 - recipe.correlation**2) * own
+    shared, unique = random.standard_normal((2, recipe.items))
+    mixed = recipe.correlation * shared + np.sqrt(1 - recipe.correlation**2) * unique
     a = np.exp(recipe.log_a_mean + recipe.log_a_sd * shared)
     b = recipe.b_mean + recipe.b_sd * mixed
     c = np.minimum(_draw_guessing(recipe, random), HIGHEST_C)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ITEMS
-from itemcast.messages import list_some
+from itemcast.messages import list_some, shorten
 from itemcast.tables import column_key, find_column
 from itemcast.tables.header import find_readings, has_header
 from itemcast.tables.read import UNNAMED, limited, table_from
@@ -61,13 +61,14 @@ def read_ids(
     ids = tuple(table[column].tolist())
     if "" in ids:
         row = ids.index("")
-        place = f"the row after item {ids[row - 1]}" if row else "the first row"
+        place = f"the row after item {shorten(ids[row - 1])}" if row else "the first row"
         raise ItemcastError(f"{source}: {place} has no id. Give it one, or remove the row.")
     if not may_repeat and len(set(ids)) < len(ids):
         repeated = [name for name, count in Counter(ids).items() if count > 1]
         raise ItemcastError(
             f"{source}: the id {list_some(repeated)} is repeated. Give each item one row, "
-            "with an id of its own."
+            "with an id of its own.",
+            items=repeated,
         )
     return ids
 
@@ -83,7 +84,7 @@ def read_id_list(path: str | Path) -> tuple[str, ...]:
     if not has_header(readings):
         rows = limited(readings[0].rows(), MAX_ITEMS, str(path))
         return tuple(cell for row in rows for cell in row.cells if cell)
-    table = table_from(readings, ID_NAMES, str(path), MAX_ITEMS)
+    table = table_from(readings, MAX_ITEMS)
     return tuple(name for name in table[find_id_column(table)] if name)
 
 
@@ -91,9 +92,9 @@ def zeros_hint(missing: list[str], others: tuple[str, ...]) -> str:
     """A sentence for ids that would match but for leading zeros or letter case."""
     loose = {name.lstrip("0").casefold(): name for name in others}
     for name in missing:
-        if twin := loose.get(name.lstrip("0").casefold()):
+        if other := loose.get(name.lstrip("0").casefold()):
             return (
-                f" Ids must match as typed, and {twin} is not {name}: "
+                f" Ids must match as typed, and {shorten(other)} is not {shorten(name)}: "
                 "a spreadsheet may have changed them."
             )
     return ""

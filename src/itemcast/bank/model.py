@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 
 
 class Model(IntEnum):
-    """An item's response model, with z_j = scale · a · (θ − b_j)."""
+    """An item's response model, with z_j = scale · a · (θ − b_j).
+
+    References:
+        Barton and Lord (1981), ETS Research Report 81-20, for the 4PL.
+        Samejima (1969), Psychometrika Monograph 17, for the graded response model.
+        Muraki (1992), Applied Psychological Measurement 16, for generalized partial credit.
+    """
 
     LOGISTIC = 0
     """1PL to 4PL: P(correct) = c + (d − c) / (1 + exp(−z_1))."""
@@ -28,7 +34,13 @@ class Model(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Bank:
-    """Items in the user's order. Build one with `read_bank`, which checks every parameter."""
+    """Items in the user's order. Build one with `read_bank`, which checks every parameter.
+
+    Examples:
+        >>> bank = itemcast.read_bank("examples/bank.csv", 1.7)
+        >>> bank.ids[0], float(bank.b[0]), bank.labels["content"][0]
+        ('M001', -1.543, 'number')
+    """
 
     ids: tuple[str, ...]
     models: NDArray[np.int8]

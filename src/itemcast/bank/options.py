@@ -1,12 +1,11 @@
-"""What the user says about how to read a file: --columns, --model, --offsets, --skip-unusable."""
+"""What the user says about how to read a file, and how a message suggests saying it."""
 
 import re
-import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from itemcast.errors import ItemcastError
-from itemcast.messages import list_some, shorten
+from itemcast.messages import list_some, shorten, suggest
 from itemcast.tables import column_key
 
 NONE = "none"
@@ -15,9 +14,10 @@ NONE = "none"
 PRIOR_ROLES = ("first_estimate", "prior_mean", "prior_sd")
 ABILITY_ROLES = ("theta", "weight", *PRIOR_ROLES)
 ANSWERS = {"repeats": ("merge", "keep"), "attributes": ("labels",)}
-"""What `--columns` takes besides roles: words that answer a question about the whole file."""
-RIGHT_OR_WRONG = ("1PL", "2PL", "3PL", "4PL")
+"""What `columns` takes besides roles: words that answer a question about the whole file."""
+DICHOTOMOUS = ("1PL", "2PL", "3PL", "4PL")
 POLYTOMOUS = ("graded", "PC", "GPC")
+OFFSETS = {sign: suggest("offsets", sign) for sign in ("minus", "plus")}
 
 Columns = str | Mapping[str, str | int | None]
 
@@ -35,10 +35,14 @@ _MODEL_SPELLINGS = {
     "GPC": ("GPC", "GPCM", "generalized partial credit", "generalised partial credit", "IRTGPC"),
 }
 MODEL_NAMES = {column_key(name): kind for kind, names in _MODEL_SPELLINGS.items() for name in names}
+MODEL_CODES = {"1": "1PL", "2": "2PL", "3": "3PL", "4": "PC", "5": "GPC", "6": "graded"}
+"""Firestar's numbers for the models."""
 
 
 @dataclass(frozen=True)
 class ReadingOptions:
+    """The keywords of `read_bank` that settle how a file is read, once parsed."""
+
     columns: Mapping[str, str] = field(default_factory=dict)
     """A column's name or number, or `NONE`, by role."""
     models: tuple[str, ...] = ()
@@ -55,8 +59,11 @@ class ReadingOptions:
         skip_unusable: bool,
         cap_column: str | None = None,
     ) -> "ReadingOptions":
-        if offsets not in (None, "minus", "plus"):
-            raise ItemcastError(f"offsets is {offsets!r}. Give minus (b − d) or plus (b + d).")
+        if offsets not in (None, *OFFSETS):
+            raise ItemcastError(
+                f"`offsets` is {shorten(repr(offsets))}. Give {OFFSETS['minus']} (b − d) or "
+                f"{OFFSETS['plus']} (b + d)."
+            )
         roles, models = parse_columns(columns or {}), parse_models(model or "")
         return cls(roles, models, offsets, skip_unusable, cap_column)
 
@@ -69,17 +76,18 @@ class ReadingOptions:
             and self.offsets in (None, earlier.offsets)
         )
 
-    def columns_flag(self, roles: Mapping[str, str]) -> str:
-        """The whole flag, ready for a shell: what was given, with these roles changed."""
+    def suggest_columns(self, roles: Mapping[str, str | None], header: Sequence[str] = ()) -> str:
+        """Suggest `columns` as it was given, but with these roles changed. None is no column."""
         same = {role.removeprefix("logit_") for role in roles}
         kept = {r: c for r, c in self.columns.items() if r.removeprefix("logit_") not in same}
-        chosen = {**kept, **roles}
-        return "--columns " + shlex.quote(",".join(f"{r}={name}" for r, name in chosen.items()))
+        changed = {r: NONE if c is None else _reference(c, header) for r, c in roles.items()}
+        return suggest("columns", kept | changed)
 
-    def model_flag(self, *kinds: str) -> str:
-        """The whole flag, with these models in place of any of their sort that were given."""
-        sort = POLYTOMOUS if kinds[0] in POLYTOMOUS else RIGHT_OR_WRONG
-        return "--model " + ",".join([*(kind for kind in self.models if kind not in sort), *kinds])
+    def suggest_model(self, *names: str) -> str:
+        """Suggest `model` with these in place of the given dichotomous, or polytomous, ones."""
+        replaced = POLYTOMOUS if names[0] in POLYTOMOUS else DICHOTOMOUS
+        kept = [name for name in self.models if name not in replaced]
+        return suggest("model", ",".join([*kept, *names]))
 
 
 def parse_columns(given: Columns) -> dict[str, str]:
@@ -97,14 +105,14 @@ def parse_columns(given: Columns) -> dict[str, str]:
             name = name.lower()
             if name not in ANSWERS[role]:
                 choices = " or ".join(f"{role}={answer}" for answer in ANSWERS[role])
-                raise ItemcastError(f"columns has {role}={shorten(name)}. Write {choices}.")
+                raise ItemcastError(f"`columns` has {role}={shorten(name)}. Write {choices}.")
         elif not _ROLE.fullmatch(role) or not name:
             raise ItemcastError(
-                f"columns has {shorten(typed)}={shorten(name)}. Write ROLE=COLUMN, where a role is "
-                "id, model, a, b, c, d, b1, b2, …, intercept, slip, scale or categories."
+                f"`columns` has {shorten(typed)}={shorten(name)}. Write ROLE=COLUMN, where a role "
+                "is id, model, a, b, c, d, b1, b2, …, intercept, slip, scale or categories."
             )
         if role in columns:
-            raise ItemcastError(f"columns gives {role} twice. Remove one.")
+            raise ItemcastError(f"`columns` gives {role} twice. Remove one.")
         columns[role] = NONE if column_key(name) == NONE else name
     return columns
 
@@ -114,8 +122,8 @@ def _role(typed: str, as_in_mirt: bool) -> str:
         return f"intercept{typed[1:]}"
     if re.fullmatch(r"d\d+", typed):
         return f"b{typed[1:]}"
-    if start := [role for role in PRIOR_ROLES if column_key(role) == typed]:
-        return start[0]
+    if prior := [role for role in PRIOR_ROLES if column_key(role) == typed]:
+        return prior[0]
     letter = typed.removeprefix("logit")
     role = {"a1": "a", "g": "c", "u": "d"}.get(letter, letter)
     return role if letter == typed else f"logit_{role}"
@@ -127,20 +135,20 @@ def parse_models(given: str) -> tuple[str, ...]:
     for name in filter(str.strip, given.split(",")):
         if column_key(name) not in MODEL_NAMES:
             raise ItemcastError(
-                f"the model {shorten(name)} is not supported. "
+                f"`model` has {shorten(name)}, which is not supported. "
                 "Give Rasch, 1PL, 2PL, 3PL, 4PL, graded, PC or GPC."
             )
         kinds.add(MODEL_NAMES[column_key(name)])
     if len(kinds.intersection(POLYTOMOUS)) > 1:
         raise ItemcastError(
-            f"model is {shorten(given)}, but parameters can't tell these apart. "
+            f"`model` is {shorten(given)}, but parameters can't tell these apart. "
             "Give each item its model in a column called model."
         )
     return tuple(kind for kind in _MODEL_SPELLINGS if kind in kinds)
 
 
 def find_chosen(name: str, role: str, columns: list[str], source: str) -> str:
-    """The column that `--columns` means by a name, however spelled, or by a number from 1."""
+    """The column that `columns` means by a name, however spelled, or by a number from 1."""
     alike = [column for column in columns if column_key(column) == column_key(name)]
     if name in columns or len(alike) == 1:
         return name if name in columns else alike[0]
@@ -148,11 +156,11 @@ def find_chosen(name: str, role: str, columns: list[str], source: str) -> str:
         return columns[int(name) - 1]
     raise ItemcastError(
         f"{source} has no column {shorten(name)} to read as {role}, only "
-        f"{list_some(columns, 20)}. Correct --columns."
+        f"{list_some(columns, 20)}. Correct `columns`."
     )
 
 
-def reference(column: str, columns: list[str]) -> str:
-    """How to name a column in `--columns`: by number if its name won't do."""
+def _reference(column: str, columns: Sequence[str]) -> str:
+    """A column's name, or its number if `columns` would misread the name."""
     awkward = column_key(column) in ("", NONE) or shorten(column) != column or {*"=,;"} & {*column}
     return str(columns.index(column) + 1) if awkward else column

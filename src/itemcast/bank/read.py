@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.ambiguous_columns import refuse_doubtful_columns
-from itemcast.bank.attributes import refuse_parameters
+from itemcast.bank.ambiguity.misread import refuse_misread_columns
+from itemcast.bank.ambiguity.unread import refuse_parameters_in_attributes, refuse_unread_parameters
 from itemcast.bank.checks import check_parameters
 from itemcast.bank.formats.detect import open_records
 from itemcast.bank.formats.records import Records
@@ -17,9 +17,8 @@ from itemcast.bank.formats.table import ItemTable, Parameters, UnusableItems
 from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, row_numbers, zeros_hint
 from itemcast.bank.model import Bank
 from itemcast.bank.options import Columns, ReadingOptions
-from itemcast.bank.repeats import merge_repeats, merge_twins, question_twins
-from itemcast.bank.scale import settle_scale
-from itemcast.bank.unread_columns import refuse_overlooked_columns
+from itemcast.bank.repeats import check_duplicates, merge_duplicates, merge_repeats
+from itemcast.bank.scale import resolve_scale
 from itemcast.errors import ItemcastError, UnknownItemsError
 from itemcast.limits import MAX_ITEMS
 from itemcast.messages import list_some
@@ -41,18 +40,39 @@ def read_bank(
 ) -> Bank:
     """Read a table of item parameters, or a calibration program's own file.
 
-    `scale` is the constant D, and is required unless the file settles it. `attributes` is a table
-    of further columns, matched by id. Items in `exclude` are left out, and aren't checked.
+    The format is told from the content. A file that could be misread is refused, and the
+    error's `suggestions` are the keywords that would settle it.
 
-    The rest answer what a file leaves unclear. `columns` gives roles to columns, as in
-    `{"a": "Slope", "c": "none"}`. `model` names the items' models. `offsets` is "minus" or "plus",
-    for category parameters that are offsets from b. `skip_unusable` leaves out items with blank
-    or impossible parameters. `cap_column` holds items' caps, and so is no parameter.
+    Args:
+        source: A CSV, TSV or xlsx file, a DataFrame, or a calibration program's parameter file.
+        scale: The constant D: 1.7 or 1. It is required unless the file settles it.
+        attributes: A table of further columns, such as content areas, matched by id.
+        exclude: The ids of items to leave out. Their parameters aren't checked.
+        columns: Columns by role, as in `{"a": "Slope", "c": "none"}` or "a=Slope,c=none".
+        model: The items' models, as in "graded" or "2PL,3PL", if the file doesn't give them.
+        offsets: "minus" or "plus", for category parameters that are offsets from b.
+        skip_unusable: Whether to leave out items with blank or impossible parameters.
+        cap_column: The column of item-specific caps, which is then not taken for a parameter.
+
+    Returns:
+        The checked bank, to read once and use many times.
+
+    Raises:
+        ItemcastError: The file can't be read, is ambiguous, or has an impossible parameter.
+
+    Examples:
+        >>> len(itemcast.read_bank("examples/bank.csv", 1.7, exclude=["M001"]))
+        359
+        >>> try:
+        ...     itemcast.read_bank("examples/bank.csv")
+        ... except itemcast.ItemcastError as error:
+        ...     error.suggestions
+        [{'scale': 1.7}, {'scale': 1}]
     """
     name = source_name(source, "the bank")
     options = ReadingOptions.of(columns, model, offsets, skip_unusable, cap_column)
     records = open_records(source, name, options)
-    whole = _identified(records.cells, name, options)
+    whole = _table_with_ids(records.cells, name, options)
     retired = [exclude] if isinstance(exclude, str) else list(map(str, exclude))
     # Excluding one row of an item that is yet to be merged would leave the item in the bank.
     merging = options.columns.get("repeats") == "merge"
@@ -75,11 +95,11 @@ def read_bank(
     bank = replace(
         bank, retired=left_out, notes=tuple(notes), population=records.population, options=options
     )
-    bank = _listing(merge_twins(bank) if merging else bank, whole.ids, whole.cells)
+    bank = _with_retired_labels(merge_duplicates(bank) if merging else bank, whole.ids, whole.cells)
     return amend(bank, attributes=attributes, exclude=retired)
 
 
-def _identified(cells: pd.DataFrame, name: str, options: ReadingOptions) -> ItemTable:
+def _table_with_ids(cells: pd.DataFrame, name: str, options: ReadingOptions) -> ItemTable:
     table = ItemTable(cells, (), name, options)
     unclaimed = cells[table.free] if len(table.free) < len(table.columns) else cells
     column = table.chosen["id"] if "id" in table.chosen else find_id_column(unclaimed)
@@ -106,7 +126,8 @@ def _usable_items(table: ItemTable, records: Records, scale: float | None) -> Ba
         except UnusableItems as error:
             if not table.options.skip_unusable:
                 raise ItemcastError(
-                    f"{error} Or give --skip-unusable to leave out such items."
+                    f"{error} Or give `skip_unusable=True` to leave out such items.",
+                    items=error.items,
                 ) from None
             table = table.take(np.flatnonzero(~error.faulty).tolist())
 
@@ -119,23 +140,24 @@ def _items(table: ItemTable, records: Records, scale: float | None) -> Bank:
         if column not in (None, *table.used) and role != "scale"
     ]:
         raise table.error(
-            f"its format has no use for {list_some(unused)} in --columns. Leave that out."
+            f"its format has no use for {list_some(unused)} in `columns`. Leave that out."
         )
-    refuse_doubtful_columns(table)
+    refuse_misread_columns(table)
     check_parameters(table, items)
-    items, scale = settle_scale(table, items, scale)
-    absent = refuse_overlooked_columns(table, items)
+    items, scale = resolve_scale(table, items, scale)
+    absent = refuse_unread_parameters(table, items)
     bank = build_bank(table, items, scale, has_ids=table.was_read("id"))
     merged = merge_repeats(table, replace(bank, absent=absent))
-    return replace(merged, notes=(*merged.notes, *question_twins(table, bank)))
+    return replace(merged, notes=(*merged.notes, *check_duplicates(table, bank)))
 
 
 def amend(bank: Bank, *, attributes: Source | None = None, exclude: Iterable[str] = ()) -> Bank:
-    """A bank that is already read, less further retired items and with further columns."""
+    """Exclude further items from a bank that is already read, and add attributes to it."""
     if leaving := [item for item in exclude if item not in bank.retired]:
         kept = np.array(_kept_rows(bank.ids, leaving, bank.source))
         fewer = replace(bank.take(kept), retired=bank.retired.union(leaving))
-        bank = _listing(fewer, bank.ids, pd.DataFrame(dict(bank.labels), range(len(bank))))
+        labels = pd.DataFrame(dict(bank.labels), range(len(bank)))
+        bank = _with_retired_labels(fewer, bank.ids, labels)
     return bank if attributes is None else _with_attributes(bank, attributes)
 
 
@@ -196,14 +218,17 @@ def _with_attributes(bank: Bank, source: Source) -> Bank:
     if missing:
         raise ItemcastError(
             f"{name} has no row for item {list_some(missing)} of {bank.source}. Add the missing "
-            "rows, or exclude those items." + zeros_hint(missing, ids)
+            "rows, or exclude those items." + zeros_hint(missing, ids),
+            items=missing,
         )
     matched = cells.drop(columns=id_column).iloc[[row_of[item] for item in bank.ids]]
-    refuse_parameters(bank, matched, name)
-    return _listing(replace(bank, labels={**bank.labels, **_labels(matched)}), ids, cells)
+    refuse_parameters_in_attributes(bank, matched, name)
+    return _with_retired_labels(
+        replace(bank, labels={**bank.labels, **_labels(matched)}), ids, cells
+    )
 
 
-def _listing(bank: Bank, ids: tuple[str, ...], cells: pd.DataFrame) -> Bank:
+def _with_retired_labels(bank: Bank, ids: tuple[str, ...], cells: pd.DataFrame) -> Bank:
     """Keeps the cells of retired items, which show that a constraint once matched something."""
     if not bank.retired:
         return bank

@@ -13,8 +13,8 @@ from itemcast.bank.model import Bank
 from itemcast.messages import list_some
 from itemcast.tables import column_key
 
-_FEWEST_TWINS = 3
-_SHARE_OF_TWINS = 0.05
+_FEWEST_DUPLICATES = 3
+_SHARE_OF_DUPLICATES = 0.05
 _SHARE_OF_BLANKS = 0.1
 _MOST_LEVELS = 10
 _FEWEST_ROWS, _FEWEST_KINDS = 20, 5
@@ -34,15 +34,16 @@ def merge_repeats(table: ItemTable, bank: Bank) -> Bank:
     parameters = _parameters(bank)
     unlike = (parameters != parameters[_first_rows(bank.ids)]).any(axis=1)
     if unlike.any():
-        repeated = dict.fromkeys(bank.ids[row] for row in np.flatnonzero(unlike))
+        repeated = table.ids_at(unlike)
         fix = "Give each item one row, with an id of its own"
         if column := _identifying_column(table, parameters):
-            fix = f"Give {table.flag({'id': column})} if that column identifies the items"
-        raise table.error(f"the id {list_some(repeated)} is repeated with other parameters. {fix}.")
+            fix = f"Give {table.suggest({'id': column})} if that column identifies the items"
+        problem = f"the id {list_some(repeated)} is repeated with other parameters. {fix}."
+        raise table.error(problem, items=repeated)
     return _merged(bank, bank.ids, "an id and its parameters")
 
 
-def merge_twins(bank: Bank) -> Bank:
+def merge_duplicates(bank: Bank) -> Bank:
     """One item, under its first id, for rows that share their parameters and their id's stem."""
     parameters = _parameters(bank)
     stems = _id_stems(bank.ids, parameters)
@@ -65,10 +66,10 @@ def _merged(bank: Bank, keys: Sequence[Hashable], repeated: str) -> Bank:
     return replace(merged, labels=labels, notes=(*bank.notes, note))
 
 
-def question_twins(table: ItemTable, bank: Bank) -> list[str]:
-    """Identical rows may be one item each, or repeats.
+def check_duplicates(table: ItemTable, bank: Bank) -> list[str]:
+    """Refuse, or return a note, if rows with identical parameters may repeat one item.
 
-    Different ids settle it, with a note, unless another column identifies the items too.
+    Different ids mean different items, unless another column identifies the items too.
     """
     # The rows of a k file were accepted when it was made.
     is_k_file = {"k", "exposure_rate"} <= set(table.columns)
@@ -78,41 +79,42 @@ def question_twins(table: ItemTable, bank: Bank) -> list[str]:
     if len(np.unique(bank.a + np.pi * bank.steps[:, 0])) == items:
         return []
     parameters = _parameters(bank)
-    twins = items - len(np.unique(parameters, axis=0))
+    duplicates = items - len(np.unique(parameters, axis=0))
     column = _identifying_column(table, parameters, fewer_than=items)
     distinct = parameters[np.unique(_first_rows(bank.ids))]
-    if not (column or _id_stems(bank.ids, parameters) or _too_many(bank, distinct, twins)):
+    if not (column or _id_stems(bank.ids, parameters) or _too_many(bank, distinct, duplicates)):
         return []
-    fix = f"{table.options.columns_flag({'repeats': 'merge'})} if such rows are one item"
+    fix = f"{table.suggest({'repeats': 'merge'})} if such rows are one item"
     if column:
-        fix = f"{table.flag({'id': column})} if that column identifies the items"
+        fix = f"{table.suggest({'id': column})} if that column identifies the items"
     elif bank.has_ids:
         return [
-            f"{twins:,} items repeat another's parameters, and count as separate items because "
-            f"their ids differ. Give {fix}."
+            f"{duplicates:,} items repeat another's parameters, and count as separate items "
+            f"because their ids differ. Give {fix}."
         ]
     raise table.error(
-        f"{'' if bank.has_ids else 'it has no ids, and '}{twins:,} of its {items:,} items repeat "
-        f"another's parameters, as in a table with a row for each booklet. Give {fix}, or "
-        f"{table.options.columns_flag({'repeats': 'keep'})} if they are separate items."
+        f"{'' if bank.has_ids else 'it has no ids, and '}{duplicates:,} of its {items:,} items "
+        "repeat another's parameters, as in a table with a row for each booklet",
+        fix,
+        f"{table.suggest({'repeats': 'keep'})} if they are separate items",
     )
 
 
-def _too_many(bank: Bank, parameters: FloatArray, twins: int) -> bool:
-    """More twins than rounding explains. Rasch items often tie."""
+def _too_many(bank: Bank, parameters: FloatArray, duplicates: int) -> bool:
+    """Whether there are more duplicates than rounding explains. Rasch items often tie."""
     count = len(parameters)
     is_rasch = np.ptp(bank.a) == 0 and np.ptp(bank.c) == 0 and bank.steps.shape[1] == 1
-    if is_rasch or twins < max(_FEWEST_TWINS, _SHARE_OF_TWINS * count):
+    if is_rasch or duplicates < max(_FEWEST_DUPLICATES, _SHARE_OF_DUPLICATES * count):
         return False
     if not bank.has_ids:
         return True
-    if count < _FEWEST_ROWS or count - twins < _FEWEST_KINDS:
+    if count < _FEWEST_ROWS or count - duplicates < _FEWEST_KINDS:
         return False
     sizes = np.unique(parameters, axis=0, return_counts=True)[1]
     by_chance = count**2 / 2
     for values in parameters.T:
         by_chance *= ((np.unique(values, return_counts=True)[1] / count) ** 2).sum()
-    return bool(2 * sizes[sizes > 1].sum() > count or twins > 3 * by_chance)
+    return bool(2 * sizes[sizes > 1].sum() > count or duplicates > 3 * by_chance)
 
 
 def _id_stems(ids: tuple[str, ...], parameters: FloatArray) -> list[str] | None:
@@ -120,7 +122,9 @@ def _id_stems(ids: tuple[str, ...], parameters: FloatArray) -> list[str] | None:
     for pattern in _ID_STEMS:
         stems = [match[1] if (match := pattern.fullmatch(item)) else item for item in ids]
         kinds = len(set(stems))
-        if _FEWEST_KINDS <= kinds <= len(set(ids)) - _FEWEST_TWINS and _fixes(stems, parameters):
+        if _FEWEST_KINDS <= kinds <= len(set(ids)) - _FEWEST_DUPLICATES and _determines(
+            stems, parameters
+        ):
             return stems
     return None
 
@@ -130,7 +134,7 @@ def _first_rows(keys: Sequence[str]) -> list[int]:
     return [first.setdefault(key, row) for row, key in enumerate(keys)]
 
 
-def _fixes(keys: Sequence[str], parameters: FloatArray) -> bool:
+def _determines(keys: Sequence[str], parameters: FloatArray) -> bool:
     return bool((parameters == parameters[_first_rows(keys)]).all())
 
 
@@ -150,7 +154,7 @@ def _identifying_column(
             continue
         cells = [cell or f"row {row}" for row, cell in enumerate(cells)]
         codes = set(cells)
-        if not _fixes(cells, parameters):
+        if not _determines(cells, parameters):
             continue
         named = bool(_ID_LIKE.fullmatch(column_key(column))) and column_key(column) != "key"
         # A count can fix the parameters too: in a Rasch bank, the number who answered correctly.

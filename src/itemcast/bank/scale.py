@@ -12,14 +12,15 @@ from itemcast.tables import column_key
 
 _ROUNDING = 0.01
 _METRICS = {"normal": 1.7, "logistic": 1.0}
+_EITHER = "`scale=1.7` (normal metric) or `scale=1` (logistic metric)"
 
 
-def settle_scale(
+def resolve_scale(
     table: ItemTable, items: Parameters, given: float | None
 ) -> tuple[Parameters, float]:
-    """The scale, and the items on it."""
+    """The items and their constant D. Items that each state their own D are put on D = 1."""
     if given is not None and not MIN_SCALE <= given <= MAX_SCALE:
-        raise ItemcastError(f"scale is {given}. Give 1.7 (normal metric) or 1 (logistic metric).")
+        raise ItemcastError(f"`scale` is {given}. Give {_EITHER}.")
     column = table.column("scale", _recorded(table))
     if column is not None:
         return _from_column(table, items, column, given)
@@ -27,12 +28,15 @@ def settle_scale(
         if given not in (None, 1):
             raise ItemcastError(
                 f"{table.source} is in the format of {items.logistic_format}, whose scale is 1, "
-                f"not {given}. Leave the scale out or, only if its slopes were converted to "
-                f"{given}, add {table.flag({'scale': None})} to keep it."
+                f"not {given}. Leave `scale` out or, only if its slopes were converted to "
+                f"{given}, add {table.suggest({'scale': None})} to keep it."
             )
         return items, 1.0
     if given is None:
-        raise _not_recorded(table)
+        raise ItemcastError(
+            f"{table.source} doesn't record the scale of its a parameters, and a wrong guess would "
+            f"give wrong results. Give {_EITHER}."
+        )
     _refuse_other_metric(table, given)
     return items, float(given)
 
@@ -49,8 +53,8 @@ def _refuse_other_metric(table: ItemTable, given: float) -> None:
 def _contradiction(table: ItemTable, column: str, recorded: float, given: float) -> ItemcastError:
     return ItemcastError(
         f"{table.source} has a column {column} that says {recorded:g}, but the scale given is "
-        f"{given:g}. Give --scale {recorded:g} if that is the constant D, or "
-        f"{table.flag({'scale': None})} if it is something else."
+        f"{given:g}. Give `scale={recorded:g}` if that is the constant D, or "
+        f"{table.suggest({'scale': None})} if it is something else."
     )
 
 
@@ -81,17 +85,9 @@ def _from_column(
         and not items.logistic_format
     ):
         raise table.error(
-            f"its column {column} says 1. Give --scale 1 if that is the constant D, or else "
-            f"{table.flag({'scale': None})} with the right --scale."
+            f"its column {column} says 1. Give `scale=1` if that is the constant D, or else "
+            f"{table.suggest({'scale': None})} with the right `scale`."
         )
     if given is not None and abs(recorded - given) > _ROUNDING:
         raise _contradiction(table, column, recorded, given)
     return items, recorded if given is None else float(given)
-
-
-def _not_recorded(table: ItemTable) -> ItemcastError:
-    return ItemcastError(
-        f"{table.source} doesn't record the scale of its a parameters, and a wrong guess would "
-        "give wrong results. Give --scale 1.7 (normal metric) or --scale 1 (logistic metric); "
-        "in Python or a design file, set scale."
-    )

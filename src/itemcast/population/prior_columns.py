@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from itemcast.bank.names import words
-from itemcast.bank.options import NONE, PRIOR_ROLES, ReadingOptions, reference
+from itemcast.bank.options import PRIOR_ROLES, ReadingOptions
 from itemcast.errors import ItemcastError
 from itemcast.messages import list_some, shorten
 from itemcast.population.priors import prior_in_theta
@@ -16,7 +16,7 @@ from itemcast.tables import column_key, read_numbers
 from itemcast.tables.columns import parse_numbers
 
 ListedPriors = dict[str, tuple[float | None, ...]]
-"""By role, in θ. None is a blank cell: an examinee who has no start of their own."""
+"""By role, in θ. None is a blank cell: an examinee who starts as the design says."""
 
 _ESTIMATE = "(estimate|theta|θ|ability)"
 _NAMES = {
@@ -37,7 +37,7 @@ _NO_ESTIMATE = re.compile("time|date|day|id|name|item|items|grade|age|form|attem
 def find_prior_columns(
     table: pd.DataFrame, chosen: Mapping[str, str], name: str, options: ReadingOptions
 ) -> dict[str, str]:
-    """By role. `chosen` has the columns of the other roles, and any that the user named."""
+    """The columns of priors, by role. `chosen` has the abilities' column and those named."""
     names, found = table.columns.tolist(), {r: c for r, c in chosen.items() if r in PRIOR_ROLES}
     for role in PRIOR_ROLES:
         alike = [c for c in names if _NAMES[role].fullmatch(column_key(c))]
@@ -45,9 +45,10 @@ def find_prior_columns(
         if len(alike) > 1:
             raise ItemcastError(
                 f"{name}: {list_some(alike)} could each be the {role}. Give "
-                f"{options.columns_flag({role: reference(alike[0], names)})} or another."
+                f"{options.suggest_columns({role: alike[0]}, names)} or another."
             )
-        found |= dict.fromkeys([role] * len(alike), *alike)
+        if alike:
+            found[role] = alike[0]
     if options.columns.keys().isdisjoint(PRIOR_ROLES):
         for column in names:
             if column not in (*chosen.values(), *found.values()):
@@ -58,7 +59,7 @@ def find_prior_columns(
 def _ask_if_prior(
     table: pd.DataFrame, column: str, found: Mapping[str, str], name: str, options: ReadingOptions
 ) -> None:
-    """A start that went unread would give a verdict on another test than the user's."""
+    """A prior that went unread would give a verdict on another test than the user's."""
     parts = words(column)
     seems_one = any(map(_SEEMS_A_PRIOR.fullmatch, parts)) or _OF_A_YEAR.fullmatch("".join(parts))
     if not seems_one or any(map(_NO_ESTIMATE.fullmatch, parts)):
@@ -68,11 +69,11 @@ def _ask_if_prior(
     numbers = parse_numbers(table[column].tolist())
     if not roles or np.isinf(numbers).sum() >= np.isfinite(numbers).sum():
         return
-    named = reference(column, table.columns.tolist())
-    choices = [f"{options.columns_flag({r: named})} if it is their {r}" for r in roles]
+    names = table.columns.tolist()
+    choices = [f"{options.suggest_columns({r: column}, names)} if it is their {r}" for r in roles]
     raise ItemcastError(
-        f"{name}: column {shorten(column)} could give examinees their own starts. Give "
-        f"{', '.join(choices)}, or {options.columns_flag({roles[0]: NONE})} if the test doesn't "
+        f"{name}: column {shorten(column)} could hold examinee-specific priors. Give "
+        f"{', '.join(choices)}, or {options.suggest_columns({roles[0]: None})} if the test doesn't "
         "use it."
     )
 
@@ -80,7 +81,7 @@ def _ask_if_prior(
 def read_priors(
     table: pd.DataFrame, columns: Mapping[str, str], name: str, scale: ReportingScale
 ) -> ListedPriors:
-    starts: ListedPriors = {}
+    priors: ListedPriors = {}
     for role, column in columns.items():
         typed = read_numbers(table, column, name, allow_blank=True)
         if np.isnan(typed).all():
@@ -88,6 +89,6 @@ def read_priors(
         try:
             values = prior_in_theta(role, typed, scale)
         except ItemcastError as error:
-            raise ItemcastError(f"{name}, column {column}: {error}.") from None
-        starts[role] = tuple(None if np.isnan(value) else value for value in values.tolist())
-    return starts
+            raise ItemcastError(f"{name}, column {shorten(column)}: {error}.") from None
+        priors[role] = tuple(None if np.isnan(value) else value for value in values.tolist())
+    return priors

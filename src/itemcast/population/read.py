@@ -10,7 +10,7 @@ import pandas as pd
 
 from itemcast.arrays import FloatArray
 from itemcast.bank.names import words
-from itemcast.bank.options import ABILITY_ROLES, NONE, ReadingOptions, find_chosen, reference
+from itemcast.bank.options import ABILITY_ROLES, NONE, ReadingOptions, find_chosen
 from itemcast.errors import ItemcastError
 from itemcast.messages import list_some, shorten
 from itemcast.population.prior_columns import ListedPriors, find_prior_columns, read_priors
@@ -59,7 +59,7 @@ _PERSON = re.compile(r"person|examinee|student|candidate|subject|school|\w+id")
 class Abilities(NamedTuple):
     thetas: tuple[float, ...]
     weights: tuple[float, ...] | None
-    starts: ListedPriors
+    priors: ListedPriors
 
 
 def read_abilities(
@@ -67,7 +67,7 @@ def read_abilities(
 ) -> Abilities:
     """The column called theta or ability, or the numbers of a file with one on each line.
 
-    `columns` may name the column for `theta`, and that for `weight` or a start, or "none".
+    `columns` may name the column for `theta`, and that for `weight` or a prior, or "none".
     The file is on `scale`, and the result in θ.
     """
     name = source_name(source, "the abilities")
@@ -80,14 +80,17 @@ def read_abilities(
 
     column = chosen["theta"] if "theta" in chosen else _theta_column(table, name, options, scores)
     thetas = _in_theta(read_numbers(table, column, name), name, scale)
-    own = find_prior_columns(table, {**chosen, "theta": column}, name, options)
+    prior_columns = find_prior_columns(table, {**chosen, "theta": column}, name, options)
     if "weight" in given:
         weight_column = chosen.get("weight")
     else:
-        others = table.drop(columns=[c for c in set(own.values()) if c != column])
-        weight_column = _weight_column(others, names, column, thetas, name, options)
+        weight_column = _weight_column(
+            table, {column, *prior_columns.values()}, thetas, name, options
+        )
     weights = None if weight_column is None else _weights(table, weight_column, name)
-    return Abilities(tuple(thetas.tolist()), weights, read_priors(table, own, name, scale))
+    return Abilities(
+        tuple(thetas.tolist()), weights, read_priors(table, prior_columns, name, scale)
+    )
 
 
 def _in_theta(scores: FloatArray, name: str, scale: ReportingScale) -> FloatArray:
@@ -134,7 +137,7 @@ def _table(
         return read_table(source, hints, max_rows=MAX_ROWS)
     readings = find_readings(source, hints)
     if has_header(readings):
-        return table_from(readings, hints, name, MAX_ROWS)
+        return table_from(readings, MAX_ROWS)
     if _is_one_number_a_line(readings[0]):
         rows = limited(readings[0].rows(), MAX_ROWS, name)
         if all(len(row.cells) == 1 for row in rows):
@@ -144,7 +147,7 @@ def _table(
                 return pd.DataFrame([line.split(",") for line in lines], None, ["1", "2"], object)
             return pd.DataFrame({"theta": lines}, dtype=object)
     elif shaped := reading_by_shape(readings) or _whole_numbers(readings):
-        return table_of(shaped, hints, name, MAX_ROWS)
+        return table_of(shaped, MAX_ROWS)
     raise _no_column(name, "Name the column")
 
 
@@ -156,8 +159,8 @@ def _are_pairs(lines: list[str], name: str, given: dict[str, str], options: Read
         return False
     raise ItemcastError(
         f"{name} has no header, and {shorten(lines[0])} could be two numbers or one. Give "
-        f"{options.columns_flag({'theta': '1', 'weight': '2'})} if each line is an ability and "
-        f"its count, or {options.columns_flag({'weight': NONE})} if the commas are decimal marks."
+        f"{options.suggest_columns({'theta': '1', 'weight': '2'})} if each line is an ability and "
+        f"its count, or {options.suggest_columns({'weight': None})} if the comma is a decimal mark."
     )
 
 
@@ -185,26 +188,22 @@ def _theta_column(
     found = found or [column for column in names if column_key(column) in score_names]
     if len(found) == 1:
         return found[0]
-    fractional = [c for c in names if (np.nan_to_num(_numbers(table, c)) % 1).any()]
-    flags = [
-        f"{options.columns_flag({'theta': reference(column, names)})} for column {column}"
+    fractional = [c for c in names if _has_fractions(table[c].tolist())]
+    choices = ", or ".join(
+        f"{options.suggest_columns({'theta': column}, names)} for column {shorten(column)}"
         for column in (found or fractional or [c for c in names if c.isdecimal()])[:3]
-    ]
+    )
     if found:
-        raise ItemcastError(f"{name} has several columns of abilities. Give {', or '.join(flags)}.")
-    raise _no_column(name, f"Give {', or '.join(flags)}" if flags else "Name the column")
+        raise ItemcastError(f"{name} has several columns of abilities. Give {choices}.")
+    raise _no_column(name, f"Give {choices}" if choices else "Name the column")
 
 
 def _weight_column(
-    table: pd.DataFrame,
-    names: list[str],
-    theta_column: str,
-    thetas: FloatArray,
-    name: str,
-    options: ReadingOptions,
+    table: pd.DataFrame, taken: set[str], thetas: FloatArray, name: str, options: ReadingOptions
 ) -> str | None:
-    """There are no weights only if no column could hold them. `names` are all the file's."""
-    suspects = [c for c in table.columns if c != theta_column and _could_be_weights(table, c)]
+    """There are no weights only if no column could hold them, other than those `taken`."""
+    names = table.columns.tolist()
+    suspects = [c for c in names if c not in taken and _could_be_weights(table, c)]
     if not suspects:
         return None
     # Beside one row a person, a count is as likely that of the items answered.
@@ -216,18 +215,18 @@ def _weight_column(
         for column, key in keys.items()
         if _WEIGHT.fullmatch(key) or (is_grid and _WEIGHT_IN_A_GRID.fullmatch(key))
     ]
-    if len(certain) == 1 and not any(_rivals(table, other, certain[0]) for other in suspects):
+    if len(certain) == 1 and not any(_is_rival(table, other, certain[0]) for other in suspects):
         return certain[0]
     likeliest = max(suspects, key=_seems_a_weight)
     raise ItemcastError(
         f"{name}: {list_some(suspects)} could weight its abilities. Give "
-        f"{options.columns_flag({'weight': reference(likeliest, names)})} if column {likeliest} "
-        f"holds weights or counts of people, or {options.columns_flag({'weight': NONE})} if every "
-        "row counts once."
+        f"{options.suggest_columns({'weight': likeliest}, names)} if column {shorten(likeliest)} "
+        f"holds weights or counts of people, or {options.suggest_columns({'weight': None})} if "
+        "every row counts once."
     )
 
 
-def _rivals(table: pd.DataFrame, other: str, column: str) -> bool:
+def _is_rival(table: pd.DataFrame, other: str, column: str) -> bool:
     """Whether another column is named for weights too, and gives different ones."""
     if other == column or not _seems_a_weight(other) or other.lower().startswith("cum"):
         return False
@@ -261,8 +260,9 @@ def _seems_a_weight(column: str) -> bool:
 
 
 def _apparent(table: pd.DataFrame, column: str) -> FloatArray:
-    """`_numbers`, with those of 5.4%, 19 970, <5 and 120 pupils."""
-    numbers, cells = parse_numbers(table[column].tolist()), table[column].tolist()
+    """A column's numbers, even those written 5.4%, 19 970, <5 or 120 pupils, and else NaN."""
+    cells = table[column].tolist()
+    numbers = parse_numbers(cells)
     for row in np.flatnonzero(np.isinf(numbers)):
         cell = without_grouping(re.sub(r"(?<=\d) ?[^\W\d]+$", "", cells[row]))
         number = apparent_number(cell)
@@ -270,10 +270,8 @@ def _apparent(table: pd.DataFrame, column: str) -> FloatArray:
     return numbers
 
 
-def _numbers(table: pd.DataFrame, column: str) -> FloatArray:
-    """NaN for blanks and text."""
-    numbers = parse_numbers(table[column].tolist())
-    return np.where(np.isinf(numbers), np.nan, numbers)
+def _has_fractions(cells: list[str]) -> bool:
+    return bool((np.nan_to_num(parse_numbers(cells), posinf=0) % 1).any())
 
 
 def _no_column(name: str, fix: str) -> ItemcastError:

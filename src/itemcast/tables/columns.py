@@ -75,21 +75,18 @@ def read_numbers(
     cells: list[str] = table[column].tolist()
 
     def place(row: int) -> str:
-        return f"{source}, " + (
-            f"data row {row + 1}" if ids is None else f"item {shorten(ids[row])}"
-        )
+        where = f"data row {row + 1}" if ids is None else f"item {shorten(ids[row])}"
+        return f"{source}, {where}"
 
     numbers = parse_numbers(cells)
-    if np.isinf(numbers).any():
-        row = int(np.isinf(numbers).argmax())
-        raise ItemcastError(
-            f"{place(row)}: {column} is '{shorten(cells[row])}'. Put a finite number there."
-        )
-    if not allow_blank and np.isnan(numbers).any():
-        row = int(np.isnan(numbers).argmax())
-        raise ItemcastError(
-            f"{place(row)}: {column} is {cells[row] or 'blank'}. "
-            "Put a number there, or remove the row."
-        )
+    text = np.isinf(numbers)
+    rows = np.flatnonzero(text if text.any() or allow_blank else np.isnan(numbers)).tolist()
+    if rows:
+        cell = cells[rows[0]]
+        problem = f"{cell or 'blank'}. Put a number there, or remove the row"
+        if text.any():
+            problem = f"'{shorten(cell)}'. Put a finite number there"
+        items = () if ids is None else [ids[row] for row in rows]
+        raise ItemcastError(f"{place(rows[0])}: {shorten(column)} is {problem}.", items=items)
     refuse_mixed_marks(cells, column, place)
     return numbers

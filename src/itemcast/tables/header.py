@@ -28,6 +28,8 @@ class Reading:
     matches: int
     """How many of the expected columns that row names."""
     source: str
+    hints: tuple[str, ...]
+    """The names of the expected columns."""
 
     @property
     def header(self) -> list[str]:
@@ -36,6 +38,11 @@ class Reading:
     @property
     def header_width(self) -> int:
         return self.top[self.header_at].width
+
+    def lacks_row_name_heading(self, rows: list[Row]) -> bool:
+        """Whether these rows come from R's write.table, which gives row names no heading."""
+        wider = all(row.width == self.header_width + 1 for row in rows)
+        return bool(rows) and wider and self.grid.text.startswith('"')
 
     def rows(self, start: int = 0) -> Iterator[Row]:
         for row in chain(self.top[start:], self.grid.rows):
@@ -52,8 +59,7 @@ def find_readings(path: str | Path, header_hints: Collection[str]) -> list[Readi
 def readings_of(
     grids: list[CellGrid], path: str | Path, header_hints: Collection[str]
 ) -> list[Reading]:
-    hints = hint_keys(tuple(header_hints))
-    readings = [_find_header(grid, hints, str(path)) for grid in grids]
+    readings = [_find_header(grid, tuple(header_hints), str(path)) for grid in grids]
     readings = [reading for reading in readings if reading.top]
     if not readings:
         raise ItemcastError(f"{path} is empty. Check that it is the right file.")
@@ -69,14 +75,14 @@ def has_header(readings: list[Reading]) -> bool:
     return any(reading.matches for reading in readings)
 
 
-def best_reading(readings: list[Reading], name: str) -> Reading:
+def best_reading(readings: list[Reading]) -> Reading:
     """The reading whose header names the most expected columns."""
     most = max(reading.matches for reading in readings)
     tied = [reading for reading in readings if reading.matches == most]
     if len(tied) > 1 and tied[0].grid.sheet is not None:
         sheets = list_some([str(reading.grid.sheet) for reading in tied])
         raise ItemcastError(
-            f"{name} has the expected columns on several sheets ({sheets}). "
+            f"{tied[0].source} has the expected columns on several sheets ({sheets}). "
             "Hide the others, or save the one you mean as its own file."
         )
     # A lone column ties under every separator, and the tab leaves its decimal commas whole.
@@ -99,21 +105,18 @@ def reading_by_shape(readings: list[Reading]) -> Reading | None:
         if not _has_number(row) and len(row.cells) >= min(width, max(2, width - 1))
     ]
     if headers:
-        return replace(
-            chosen,
-            header_at=chosen.header_at
-            if chosen.header_at in headers and chosen.matches
-            else headers[-1],
-        )
+        is_named = chosen.matches and chosen.header_at in headers
+        return chosen if is_named else replace(chosen, header_at=headers[-1])
     if chosen.matches:
         return chosen
     start = next(place for place, row in enumerate(chosen.top) if _has_number(row))
     return replace(chosen, top=chosen.top[start:], header_at=NO_HEADER)
 
 
-def _find_header(grid: CellGrid, hints: frozenset[str], source: str) -> Reading:
+def _find_header(grid: CellGrid, hints: tuple[str, ...], source: str) -> Reading:
     top = list(islice(grid.rows, HEADER_SEARCH_ROWS))
-    matches = [len(hints.intersection(map(column_key, row.cells))) for row in top]
+    keys = hint_keys(hints)
+    matches = [len(keys.intersection(map(column_key, row.cells))) for row in top]
     # An answer key of A, or a label that is also a column's name, makes no header of a data row.
     data_width = 0
     for place in range(max((n + 1 for n, count in enumerate(matches) if count), default=0)):
@@ -126,7 +129,7 @@ def _find_header(grid: CellGrid, hints: frozenset[str], source: str) -> Reading:
         if holds_data and len(row.cells) > 2:
             data_width = max(data_width, len(row.cells))
     most = max(matches, default=0)
-    return Reading(grid, top, matches.index(most) if most else 0, most, source)
+    return Reading(grid, top, matches.index(most) if most else 0, most, source, hints)
 
 
 def _decimals(row: Row) -> int:

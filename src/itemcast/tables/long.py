@@ -9,12 +9,13 @@ import pandas as pd
 
 from itemcast.arrays import IndexArray
 from itemcast.errors import ItemcastError
+from itemcast.files import open_input
 from itemcast.tables.grids import is_workbook, text_grids
-from itemcast.tables.header import Reading, best_reading, readings_of
+from itemcast.tables.header import best_reading, readings_of
 from itemcast.tables.read import Source, check_row_count, read_table, source_name, value_text
 
 ROWS_IN_PART = 500_000
-_OPENING_BYTES = 1 << 20
+_HEAD_BYTES = 1 << 20
 
 
 class Cells(NamedTuple):
@@ -41,7 +42,7 @@ class Cells(NamedTuple):
 
 
 class LongTable:
-    """The separator and the header are found as for any table, from the file's opening."""
+    """The separator and the header are found as for any table, from the file's first lines."""
 
     def __init__(self, source: Source, header_hints: Collection[str], otherwise: str) -> None:
         self.name = source_name(source, otherwise)
@@ -49,10 +50,10 @@ class LongTable:
         if isinstance(source, pd.DataFrame):
             named = [name for name in source.index.names if name and name not in source.columns]
             self._frame = source.reset_index(named) if named else source
-        elif is_workbook(opening := _opening(Path(source))):
+        elif is_workbook(head := _read_head(Path(source))):
             self._frame = read_table(source, header_hints)
         else:
-            self._find_layout(Path(source), opening, header_hints)
+            self._find_layout(Path(source), head, header_hints)
         if self._frame is not None:
             self.header = [value_text(name) for name in self._frame.columns]
 
@@ -67,14 +68,15 @@ class LongTable:
         if not rows:
             raise ItemcastError(f"{self.name} has a header but no rows. Add the data below it.")
 
-    def _find_layout(self, path: Path, opening: bytes, header_hints: Collection[str]) -> None:
+    def _find_layout(self, path: Path, head: bytes, header_hints: Collection[str]) -> None:
         from ftfy import guess_bytes
 
-        chosen = best_reading(readings_of(text_grids(opening, path), path, header_hints), self.name)
-        self.header = [""] * _unnamed_first(chosen) + chosen.header
+        chosen = best_reading(readings_of(text_grids(head, path), path, header_hints))
+        unnamed = chosen.lacks_row_name_heading(chosen.top[chosen.header_at + 1 :])
+        self.header = ["", *chosen.header] if unnamed else chosen.header
         self._layout: dict[str, Any] = {
             "sep": r"\s+" if chosen.grid.spaced else chosen.grid.separator,
-            "encoding": guess_bytes(opening)[1],
+            "encoding": guess_bytes(head)[1],
             "skiprows": chosen.top[chosen.header_at].line,
         }
 
@@ -106,21 +108,10 @@ class LongTable:
             ) from None
 
 
-def _opening(path: Path) -> bytes:
-    """Cut between characters, so that its encoding can be told."""
-    try:
-        with path.open("rb") as file:
-            if not file.seekable():
-                raise ItemcastError(f"{path} is a stream, which can be read only once. Save it.")
-            opening = file.read(_OPENING_BYTES)
-            return opening if b"\0" in opening else opening + file.readline(_OPENING_BYTES)
-    except OSError as error:
-        raise ItemcastError(f"can't read {path}: {error.strerror}. Check the path.") from None
-
-
-def _unnamed_first(chosen: Reading) -> bool:
-    """R's write.table gives its row names no cell in the header."""
-    rows = chosen.top[chosen.header_at + 1 :]
-    return chosen.grid.text.startswith('"') and {row.width for row in rows} == {
-        chosen.header_width + 1
-    }
+def _read_head(path: Path) -> bytes:
+    """The start of a file, cut between characters so that its encoding can be told."""
+    with open_input(path) as file:
+        if not file.seekable():
+            raise ItemcastError(f"{path} is a stream, which can be read only once. Save it.")
+        head = file.read(_HEAD_BYTES)
+        return head if b"\0" in head else head + file.readline(_HEAD_BYTES)

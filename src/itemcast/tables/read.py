@@ -45,32 +45,29 @@ def read_table(
     """
     name = source_name(source)
     if not isinstance(source, pd.DataFrame):
-        return table_from(find_readings(source, header_hints), header_hints, name, max_rows)
+        return table_from(find_readings(source, header_hints), max_rows)
     check_row_count(len(source), max_rows, name)
     return _table(*_frame_cells(source), header_hints, name)
 
 
-def table_from(
-    readings: list[Reading], header_hints: Collection[str], name: str, max_rows: int
-) -> pd.DataFrame:
+def table_from(readings: list[Reading], max_rows: int) -> pd.DataFrame:
     """The rest of `read_table`, for callers that first look for a format with no header."""
-    if header_hints and not has_header(readings):
-        expected = ", ".join(islice(header_hints, 4))
+    first = readings[0]
+    if first.hints and not has_header(readings):
         raise ItemcastError(
-            f"{name} has no header that names a column such as {expected}. Add one above the data."
+            f"{first.source} has no header that names a column such as "
+            f"{', '.join(first.hints[:4])}. Add one above the data."
         )
-    return table_of(best_reading(readings, name), header_hints, name, max_rows)
+    return table_of(best_reading(readings), max_rows)
 
 
-def table_of(
-    chosen: Reading, header_hints: Collection[str], name: str, max_rows: int
-) -> pd.DataFrame:
+def table_of(chosen: Reading, max_rows: int) -> pd.DataFrame:
     """One reading's table. Without a header, the columns are called 1, 2, 3, …"""
-    rows = limited(chosen.rows(chosen.header_at + 1), max_rows, name)
+    rows = limited(chosen.rows(chosen.header_at + 1), max_rows, chosen.source)
     if chosen.header_at == NO_HEADER:
         records = padded([row.cells for row in rows])
-        return _table([str(n + 1) for n in range(len(records[0]))], records, (), name)
-    return _table(*_square(chosen, rows, name), header_hints, name)
+        return _table([str(n + 1) for n in range(len(records[0]))], records, (), chosen.source)
+    return _table(*_square(chosen, rows), chosen.hints, chosen.source)
 
 
 def limited(rows: Iterable[Row], max_rows: int, name: str) -> list[Row]:
@@ -105,16 +102,13 @@ def _table(
     return table[used].set_axis(names, axis="columns")
 
 
-def _square(chosen: Reading, rows: list[Row], name: str) -> tuple[list[str], list[list[str]]]:
+def _square(chosen: Reading, rows: list[Row]) -> tuple[list[str], list[list[str]]]:
     """The header and the records, all of one width."""
-    header = chosen.header
+    header, name = chosen.header, chosen.source
     rows = [row for row in rows if row.cells != header]
     for row in rows[-3:]:
         _refuse_summary(row, name)
-    if chosen.grid.text.startswith('"') and all(
-        row.width == chosen.header_width + 1 for row in rows
-    ):
-        # R's write.table gives its row names no cell in the header.
+    if chosen.lacks_row_name_heading(rows):
         header = ["", *header]
     elif chosen.grid.sheet is None:
         for row in rows:

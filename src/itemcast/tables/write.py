@@ -40,5 +40,21 @@ def table_text(frame: pd.DataFrame) -> str:
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
-    """Write a table as UTF-8 CSV, whole or not at all."""
+    """Write a table as UTF-8 CSV, whole or not at all.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe, which itemcast
+    removes on reading.
+
+    Args:
+        frame: The table, such as a result's `items`. Its index isn't written.
+        path: The file to write. Missing folders are made.
+
+    Raises:
+        ItemcastError: The file can't be written. An earlier file is then left as it was.
+
+    Examples:
+        >>> import pandas, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     itemcast.write_table(pandas.DataFrame({"id": ["007"], "k": [1]}), f"{folder}/k.csv")
+    """
     write_atomically(path, table_text(frame))

@@ -44,7 +44,7 @@ def test_irtpro_s_polytomous_items_and_group():
 
 
 def test_winsteps_diagnostics_are_no_parameters_and_deleted_items_no_items():
-    assert_refused(WINSTEPS, "item Deleted: .*--skip-unusable")
+    assert assert_refused(WINSTEPS, {"skip_unusable": True}).items == ("Deleted",)
     bank = bank_from(WINSTEPS, None, skip_unusable=True)
     assert (bank.ids, bank.b.tolist()) == (("Add two", "Prove it"), [-0.63, 5.41])
     assert (set(bank.a), set(bank.c), set(bank.d)) == ({1}, {0}, {1})

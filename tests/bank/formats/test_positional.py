@@ -24,7 +24,7 @@ def test_partial_credit_items_have_no_slope(name):
     ],
 )
 def test_parameters_must_fit_the_model(row, message):
-    assert_refused(f"{HEADER} / x,{row}", f"item x: .*{message}")
+    assert assert_refused(f"{HEADER} / x,{row}", message).items == ("x",)
 
 
 def test_a_real_pool_with_its_attributes(shared):
@@ -38,7 +38,7 @@ def test_a_real_pool_with_its_attributes(shared):
 @pytest.mark.parametrize("header", ["id,cats,model,PAR1,PAR2,PAR3", "id,n,model,par.1,par.2,par.3"])
 def test_irtq_s_tables_need_their_scale(header):
     text = f"{header} / x,3,GPCM,1.5,0.5,-1"
-    assert_refused(text, "--scale 1.7", scale=None)
+    assert_refused(text, {"scale": 1.7}, scale=None)
     assert bank_from(text, 1.7).steps.tolist() == [[0.5, -1]]
 
 
@@ -55,4 +55,5 @@ def test_smarter_balanced_s_second_column_is_guessing_or_a_step():
 
 
 def test_the_shares_of_answer_options_are_not_concerto_s_parameters():
-    assert_refused("trait,beta,p1,p2,p3,p4 / t,-0.6,0.1,0.2,0.3,0.4", "b=beta")
+    error = assert_refused("trait,beta,p1,p2,p3,p4 / t,-0.6,0.1,0.2,0.3,0.4", "beta")
+    assert error.suggestions[0]["columns"]["b"] == "beta"

@@ -11,7 +11,7 @@ from itemcast.bank.model import Model
 @pytest.mark.parametrize(("sign", "thresholds"), [("minus", [0.5, 1.5]), ("plus", [1.5, 0.5])])
 def test_offsets_need_their_sign(names, sign, thresholds):
     text = f"a,b,{names} / 2,1,0.5,-0.5 / 1,-1,,"
-    assert_refused(text, f"--offsets {sign}")
+    assert_refused(text, {"offsets": sign})
     bank = bank_from(text, offsets=sign)
     assert bank.models.tolist() == [Model.PARTIAL_CREDIT, Model.LOGISTIC]
     np.testing.assert_array_equal(bank.steps, [thresholds, [-1, np.nan]])
@@ -43,11 +43,15 @@ def test_zeros_that_may_fill_cells_are_a_question():
     ("text", "options", "message"),
     [
         ("b,tau1 / 1,0.5", {"offsets": "plus"}, "one offset"),
-        ("a,b,b1,b2 / 1,1,0.5,1.5", {"offsets": "plus"}, "Leave --offsets out"),
+        ("a,b,b1,b2 / 1,1,0.5,1.5", {"offsets": "plus"}, "`offsets`"),
         ("a,b1,b2 / 1,0.5,1.5", {"offsets": "plus"}, "no location"),
         ("a,cb1,cb2,NCAT / 1,0.5,1.5,4", {}, "4 categories"),
-        ("a,b1,b2,c1,c2 / 1,0.5,1.5,-0.5,-1.5", {}, "--columns b1=b1,b2=b2 for"),
-        ("a,S1,S2,S3 / 1,0.5,1.5,2.5", {"columns": "b1=S1,b2=S2", "model": "GPC"}, "b3=S3"),
+        ("a,b1,b2,c1,c2 / 1,0.5,1.5,-0.5,-1.5", {}, {"columns": {"b1": "b1", "b2": "b2"}}),
+        (
+            "a,S1,S2,S3 / 1,0.5,1.5,2.5",
+            {"columns": "b1=S1,b2=S2", "model": "GPC"},
+            {"columns": {"b1": "S1", "b2": "S2", "b3": "S3"}},
+        ),
     ],
 )
 def test_unclear_category_parameters_are_refused(text, options, message):

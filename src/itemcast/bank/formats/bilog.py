@@ -28,10 +28,7 @@ def find_records(readings: list[Reading], source: str) -> records.Records | None
         if _RECORD.match(line):
             items.append(records.fixed_fields(line, _WIDTHS))
         elif line.strip():
-            raise ItemcastError(
-                f"{source}, line {number}: this is not a BILOG-MG item record. "
-                "Check that the row is whole, or remove it."
-            )
+            raise records.not_a_record(source, number, "a BILOG-MG item record")
     table = records.frame(items, _FIELDS, source)
     if table["subtest"].nunique() > 1:
         raise ItemcastError(

@@ -30,7 +30,7 @@ _HEADER_HINTS = (
     *mirt.HINTS,
     *positional.HINTS,
 )
-_OWN_FILES = (parscale, bilog, winsteps, flexmirt, irtpro)
+_PROGRAM_FORMATS = (parscale, bilog, winsteps, flexmirt, irtpro)
 
 
 def open_records(source: Source, name: str, options: ReadingOptions) -> Records:
@@ -40,12 +40,12 @@ def open_records(source: Source, name: str, options: ReadingOptions) -> Records:
     hints = (*_HEADER_HINTS, *(column for column in chosen if not column.isdecimal()))
     readings = find_readings(source, hints)
     # Columns given by number mean a plain table, however much its rows look like records.
-    for program in () if any(map(str.isdecimal, chosen)) else _OWN_FILES:
+    for program in () if any(map(str.isdecimal, chosen)) else _PROGRAM_FORMATS:
         if (records := program.find_records(readings, name)) is not None:
             return records
     if all(reading.matches < 2 for reading in readings) and (shaped := reading_by_shape(readings)):
-        return Records(table_of(shaped, hints, name, MAX_ITEMS), read_parameters)
-    return Records(table_from(readings, hints, name, MAX_ITEMS), read_parameters)
+        return Records(table_of(shaped, MAX_ITEMS), read_parameters)
+    return Records(table_from(readings, MAX_ITEMS), read_parameters)
 
 
 def read_parameters(table: ItemTable) -> Parameters:

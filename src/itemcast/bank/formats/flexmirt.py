@@ -29,10 +29,8 @@ def find_records(readings: list[Reading], source: str) -> records.Records | None
         starts = [place for place, row in enumerate(reading.top) if _is_item(row.cells)]
         # Under a header, the rows of a plain table can look like records too.
         if starts and not (reading.matches > 1 and reading.header_at < starts[0]):
-            kinds = [row.cells[0] for row in reading.top]
-            return _records(
-                reading, min(n for n, kind in enumerate(kinds) if kind in (_ITEM, _GROUP)), source
-            )
+            is_record = [row.cells[0] in (_ITEM, _GROUP) for row in reading.top]
+            return _records(reading, is_record.index(True), source)
     return None
 
 
@@ -51,7 +49,7 @@ def read(table: ItemTable) -> Parameters:
     model, categories = records.one_dimension(table)
     three_pl, nominal = model == _THREE_PL, model == _NOMINAL
     counts = np.select([three_pl, nominal], [3, 2 * categories + 1], categories)
-    values = records.counted_parameters(table, counts, width=3)
+    values = records.parameter_fields(table, counts, width=3)
 
     last = counts.astype(np.intp) - 1
     slopes = values[np.arange(len(table)), last]
@@ -110,10 +108,8 @@ def _records(reading: Reading, start: int, source: str) -> records.Records:
         elif _is_item(cells) and len(cells) <= len(_FIELDS) + 2 * MAX_THRESHOLDS + 4:
             items.append(cells[1:])
         else:
-            raise ItemcastError(
-                f"{source}, line {row.line}: this is not a flexMIRT item record with at most "
-                f"{MAX_THRESHOLDS} thresholds. Check that the row is whole, or remove it."
-            )
+            expected = f"a flexMIRT item record with at most {MAX_THRESHOLDS} thresholds"
+            raise records.not_a_record(source, row.line, expected)
     table = records.frame(items, _FIELDS, source)
     if table["group"].nunique() > 1:
         raise records.several_groups(source)
@@ -122,8 +118,6 @@ def _records(reading: Reading, start: int, source: str) -> records.Records:
         return records.Records(table, read)
     histogram = group.cells[4] == _HISTOGRAM
     moments = group.cells[7:] if histogram else group.cells[5:]
-    population = records.stated_population(moments, f"{source}, line {group.line}")
-    note = (
-        "The group's empirical histogram was not used. --abilities takes one, as theta and weight."
-    )
+    population = records.stated_population(moments, source, group.line)
+    note = "The group's empirical histogram wasn't used. Give it as `abilities`, with weights."
     return records.Records(table, read, population, (note,) if histogram else ())

@@ -9,7 +9,6 @@ import numpy as np
 from itemcast.bank.formats import records
 from itemcast.bank.formats.table import ItemTable, Parameters, from_logit, locations
 from itemcast.bank.model import Model
-from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ITEMS
 from itemcast.tables.header import Reading
 from itemcast.tables.read import limited
@@ -36,7 +35,7 @@ def read(table: ItemTable) -> Parameters:
     model, categories = records.one_dimension(table)
     three_pl, partial_credit = model == _THREE_PL, model == _PARTIAL_CREDIT
     counts = np.select([three_pl, partial_credit], [5, 2 * categories + 3], 2 * categories - 1)
-    values = records.counted_parameters(table, counts, width=5)
+    values = records.parameter_fields(table, counts, width=5)
     slopes = np.where(partial_credit, values[:, 1], values[:, 0])
     is_step = np.arange(1, values.shape[1]) < categories[:, None]
     steps = locations(table, np.where(is_step, values[:, 1:], np.nan), slopes, "the slope")
@@ -71,15 +70,12 @@ def _is_item(cells: list[str]) -> bool:
 def _records(reading: Reading, start: int, source: str) -> records.Records:
     items, populations = [], []
     for row in limited(reading.rows(start), MAX_ITEMS + 1, source):
-        place = f"{source}, line {row.line}"
         if _is_item(row.cells):
             items.append(row.cells)
         elif row.cells[2:3] != [_GROUP]:
-            raise ItemcastError(
-                f"{place}: this is not an IRTPRO record. Check that the row is whole, or remove it."
-            )
+            raise records.not_a_record(source, row.line, "an IRTPRO record")
         elif row.cells[1] == "1":
-            populations.append(records.stated_population(row.cells[3:], place))
+            populations.append(records.stated_population(row.cells[3:], source, row.line))
     if len(populations) > 1:
         raise records.several_groups(source)
     return records.Records(

@@ -5,11 +5,18 @@ import re
 import numpy as np
 
 from itemcast.arrays import BoolArray, FloatArray
-from itemcast.bank.formats.asymptotes import parameters_needed, read_asymptotes, settled
-from itemcast.bank.formats.candidate_columns import missing_parameter
-from itemcast.bank.formats.kinds import Kinds, left_open, models_of, read_kinds, with_given_models
+from itemcast.bank.ambiguity.missing import missing_parameter
+from itemcast.bank.formats.item_models import (
+    ModelNames,
+    fill_asymptote,
+    model_codes,
+    read_asymptotes,
+    read_model_names,
+    with_given_models,
+)
 from itemcast.bank.formats.table import ItemTable, Parameters, locations
 from itemcast.bank.model import Model
+from itemcast.messages import shorten
 from itemcast.tables import column_key
 
 HINTS = ("a1", "items.a1", "d1", "d2")
@@ -37,18 +44,18 @@ def recognises(table: ItemTable) -> bool:
 def read(table: ItemTable) -> Parameters:
     """Graded items have b_j = −d_j / a1, and partial credit ones b_j = −(d_j − d_j−1) / a1."""
     _refuse_other_models(table)
-    own_slopes = table.numbered(_SLOPES)
-    slopes = _slopes(table, own_slopes)
+    slopes = _slopes(table)
     numbered = table.chosen_series("intercept") or table.numbered("(?:items)?d")
     intercepts = table.matrix(numbered, "intercept")
     origin = table.numbers(table.numbered("(?:items)?d").get(0), "intercept0")
-    own_intercept = table.find(["d", "items.d"]) or table.find(["intercept"])
-    if own_intercept == "D" and numbered and table.holds_scales(own_intercept):
-        own_intercept = None
-    single_column = table.chosen.get("intercept", own_intercept)
+    named_intercept = table.find(["d", "items.d"]) or table.find(["intercept"])
+    if named_intercept == "D" and numbered and table.holds_scales(named_intercept):
+        named_intercept = None
+    single_column = table.chosen.get("intercept", named_intercept)
     if single_column is None and not numbered:
-        flag = table.options.columns_flag({"intercept": "COLUMN"})
-        raise table.error(f"it has mirt's slope a1 but no intercept d. Name that with {flag}")
+        raise table.error(
+            "it has mirt's slope a1 but no intercept d. Name it in `columns`, as intercept=COLUMN."
+        )
     single = table.numbers(single_column, "intercept")
     polytomous = np.isfinite(intercepts).sum(axis=1) > 0
     table.unusable(np.isnan(single) & ~polytomous, "the intercept d is blank. Put a number there")
@@ -62,11 +69,10 @@ def read(table: ItemTable) -> Parameters:
 
     c, d = read_asymptotes(table, table.column("c"), table.column("d"))
     kinds = np.select([partial_credit, polytomous], ["GPC", "graded"], "")
-    in_file = read_kinds(table)
-    stated = with_given_models(table, in_file, polytomous, parameters_needed(slopes, c, d))
+    stated, unstated = with_given_models(table, read_model_names(table), polytomous, slopes, c, d)
     table.refuse(
-        (models_of(stated) != Model.LOGISTIC)
-        & (models_of(stated) != models_of(kinds))
+        (model_codes(stated) != Model.LOGISTIC)
+        & (model_codes(stated) != model_codes(kinds))
         & polytomous,
         "its model doesn't fit its intercepts: mirt gives partial credit items a d0, and graded "
         "items none. Export the bank again with all its columns.",
@@ -74,23 +80,24 @@ def read(table: ItemTable) -> Parameters:
     _state_assumptions(table, kinds, stated, single)
     known = np.where(polytomous, kinds, stated)
     return Parameters(
-        models=models_of(kinds),
+        models=model_codes(kinds),
         a=slopes,
         steps=locations(table, intercepts, slopes, "a1"),
-        c=settled(table, c, "c", known),
-        d=settled(table, d, "d", known),
+        c=fill_asymptote(table, c, "c", known),
+        d=fill_asymptote(table, d, "d", known),
         logistic_format="R mirt" if any(column_key(c).endswith("a1") for c in table.used) else None,
-        unstated=left_open(table, in_file, stated),
+        unstated=unstated,
     )
 
 
-def _slopes(table: ItemTable, own: dict[int, str]) -> FloatArray:
-    for number in own.keys() - {1}:
+def _slopes(table: ItemTable) -> FloatArray:
+    numbered = table.numbered(_SLOPES)
+    for number in numbered.keys() - {1}:
         table.refuse(
-            np.nan_to_num(table.numbers(own[number], f"a{number}")) != 0,
+            np.nan_to_num(table.numbers(numbered[number], f"a{number}")) != 0,
             "it loads on a second dimension. Only unidimensional banks are supported.",
         )
-    column = table.column("a", [own[1]] if 1 in own else None)
+    column = table.column("a", [numbered[1]] if 1 in numbered else None)
     if column is None and "a" not in table.chosen:
         raise missing_parameter(table, "a", "its intercepts need")
     return np.ones(len(table)) if column is None else table.numbers(column, "a")
@@ -118,13 +125,17 @@ def _refuse_other_models(table: ItemTable) -> None:
             "which aren't supported. If yours are plain slopes and thresholds, call the slope a."
         )
     if (location := table.column("b")) is not None and table.holds_fractions(location):
-        choices = f"{table.flag({'a': slope, 'b': location})} if {location} is the location"
+        choices = f"{table.suggest({'a': slope, 'b': location})} if {location} is the location"
         if intercept := table.find(["d", "items.d"]):
-            choices = f"{table.flag({'intercept': intercept})} if {intercept} is mirt's intercept"
-        raise table.error(f"it has both mirt's slope {slope} and {location}. Give {choices}.")
+            choices = (
+                f"{table.suggest({'intercept': intercept})} if {intercept} is mirt's intercept"
+            )
+        raise table.error(f"it has both mirt's slope {slope} and {shorten(location)}", choices)
 
 
-def _state_assumptions(table: ItemTable, kinds: Kinds, stated: Kinds, single: FloatArray) -> None:
+def _state_assumptions(
+    table: ItemTable, kinds: ModelNames, stated: ModelNames, single: FloatArray
+) -> None:
     """mirt writes sequential items like graded ones, and ideal point items like the 2PL."""
     if ((kinds == "graded") & (stated == "")).any():
         table.notes.append(
@@ -136,7 +147,8 @@ def _state_assumptions(table: ItemTable, kinds: Kinds, stated: Kinds, single: Fl
         if unsure.sum() > 1 and (single[unsure] < 0).all():
             raise table.error(
                 "a1 and a negative d, with no g or u, is how mirt writes ideal point items, which "
-                f"aren't supported. Give {table.options.model_flag('2PL')} if these are 2PL items."
+                "aren't supported",
+                f"{table.options.suggest_model('2PL')} if these are 2PL items",
             )
         table.notes.append(
             "Items with only a1 and d were read as 2PL. mirt writes ideal point items alike, and "

@@ -63,16 +63,14 @@ def _items(lines: list[str], first_line: int, source: str) -> list[list[str]]:
         elif line.startswith("GROUP"):
             raise records.several_groups(source)
         elif line.strip():
-            raise ItemcastError(
-                f"{source}, line {number}: this is not a PARSCALE record. Check that it is whole."
-            )
+            raise records.not_a_record(source, number, "a PARSCALE record")
     return [item + numbers[: len(numbers) // 2] for items, numbers in blocks for item in items]
 
 
 def read(table: ItemTable, model: Model) -> Parameters:
     """A threshold is location − category parameter. Graded ones end with a 0; others start so."""
     categories = table.numbers("categories")
-    offsets = records.counted_parameters(table, categories, width=2)
+    offsets = records.parameter_fields(table, categories, width=2)
     offsets = offsets[:, :-1] if model == Model.GRADED else offsets[:, 1:]
     offsets[np.arange(offsets.shape[1]) >= categories[:, None] - 1] = np.nan
     return Parameters(

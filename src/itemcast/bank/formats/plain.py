@@ -3,13 +3,17 @@
 import numpy as np
 
 from itemcast.arrays import BoolArray, FloatArray
-from itemcast.bank.formats.asymptotes import parameters_needed, read_asymptotes, settled
-from itemcast.bank.formats.candidate_columns import missing_parameter
-from itemcast.bank.formats.categories import refuse_unread_lists
-from itemcast.bank.formats.kinds import Kinds, left_open, models_of, read_kinds, with_given_models
+from itemcast.bank.ambiguity.missing import missing_locations, missing_parameter
+from itemcast.bank.formats.item_models import (
+    ModelNames,
+    fill_asymptote,
+    model_codes,
+    read_asymptotes,
+    read_model_names,
+    with_given_models,
+)
 from itemcast.bank.formats.steps import Steps, find_step_columns, read_steps
 from itemcast.bank.formats.table import ItemTable, Parameters
-from itemcast.bank.formats.unnamed import no_locations
 from itemcast.bank.model import Model
 from itemcast.bank.names import LOGISTIC_PROGRAMS, step_named
 from itemcast.bank.options import POLYTOMOUS
@@ -20,9 +24,8 @@ def read(table: ItemTable) -> Parameters:
     a_column, b_column = _slope_and_location(table)
     step_columns = find_step_columns(table)
     if b_column is None and not step_columns.columns:
-        refuse_unread_lists(table)
-        raise no_locations(table)
-    in_file = read_kinds(table)
+        raise missing_locations(table)
+    in_file = read_model_names(table)
     steps = read_steps(table, b_column, step_columns)
     a = table.numbers(a_column, "a")
     lower, upper = table.column("c"), table.column("d", _upper_columns(table))
@@ -30,13 +33,12 @@ def read(table: ItemTable) -> Parameters:
 
     table.unusable(np.isnan(steps.locations).all(axis=1), "b is blank. Put a number there")
     polytomous = np.isfinite(steps.locations).sum(axis=1) > 1
-    stated = with_given_models(table, in_file, polytomous, parameters_needed(a, c, d))
+    stated, unstated = with_given_models(table, in_file, polytomous, a, c, d)
     if not step_columns.columns and (set(stated) | set(table.options.models)) & set(POLYTOMOUS):
-        refuse_unread_lists(table)
         raise missing_parameter(table, "b1", "graded and partial credit items need")
     from_steps = np.isnan(table.peek(b_column)) if b_column is not None else np.True_
-    kinds = _kinds(table, stated, steps, polytomous, from_steps)
-    models = models_of(kinds)
+    kinds = _infer_models(table, stated, steps, polytomous, from_steps)
+    models = model_codes(kinds)
     table.refuse(
         (models == Model.LOGISTIC) & polytomous,
         "it has several thresholds, but a right-or-wrong model. Set its model to graded or GPC.",
@@ -52,10 +54,10 @@ def read(table: ItemTable) -> Parameters:
         models=models,
         a=_slopes(table, a, kinds),
         steps=steps.locations,
-        c=settled(table, c, "c", kinds),
-        d=settled(table, d, "d", kinds),
+        c=fill_asymptote(table, c, "c", kinds),
+        d=fill_asymptote(table, d, "d", kinds),
         logistic_format=_program(table, lower, upper),
-        unstated=left_open(table, in_file, stated),
+        unstated=unstated,
     )
 
 
@@ -87,20 +89,20 @@ def _mixes_models(table: ItemTable) -> bool:
     return table.options.offsets is not None or bool(stems & {"d", "step"})
 
 
-def _kinds(
+def _infer_models(
     table: ItemTable,
-    stated: Kinds,
+    stated: ModelNames,
     steps: Steps,
     polytomous: BoolArray,
     from_steps: BoolArray | np.bool_,
-) -> Kinds:
+) -> ModelNames:
     partial_credit = "GPC" if table.was_read("a") else "PC"
     unsettled = (stated == "") & polytomous
     if not steps.model:
-        choices = f"{table.options.model_flag(partial_credit)} for partial credit"
+        choices = f"{table.options.suggest_model(partial_credit)} for partial credit"
         disordered = (np.diff(steps.locations, axis=1) <= 0).any(axis=1)
         if table.was_read("a") and disordered.sum() <= 0.1 * polytomous.sum():
-            choices = f"{table.options.model_flag('graded')} for graded items or {choices}"
+            choices = f"{table.options.suggest_model('graded')} for graded items or {choices}"
         table.refuse(
             unsettled,
             "it has several thresholds, and graded and partial credit items are written alike. "
@@ -115,7 +117,7 @@ def _kinds(
     return np.where((stated == "") & (polytomous | from_steps), kind, stated)
 
 
-def _slopes(table: ItemTable, a: FloatArray, kinds: Kinds) -> FloatArray:
+def _slopes(table: ItemTable, a: FloatArray, kinds: ModelNames) -> FloatArray:
     unit_slope = np.isin(kinds, ["1PL", "PC"])
     if not table.was_read("a"):
         needy = kinds[~unit_slope & (kinds != "")]
@@ -125,8 +127,8 @@ def _slopes(table: ItemTable, a: FloatArray, kinds: Kinds) -> FloatArray:
     a = np.where(np.isnan(a) & unit_slope, 1.0, a)
     if "1PL" in table.options.models and len(set(a[kinds == "1PL"].tolist())) > 1:
         raise table.error(
-            f"--model says 1PL, but the items' slopes differ. Leave --model out, or give "
-            f"{table.flag({'a': None})} to ignore the slopes."
+            f"`model` says 1PL, but the items' slopes differ. Leave `model` out, or give "
+            f"{table.suggest({'a': None})} to ignore the slopes."
         )
     return a
 

@@ -6,15 +6,18 @@ These are TestDesign's and Firestar's, irtQ's, Concerto's and Smarter Balanced's
 import numpy as np
 
 from itemcast.arrays import FloatArray
-from itemcast.bank.formats.kinds import Kinds, model_column, models_of, read_kinds
+from itemcast.bank.formats.item_models import (
+    ModelNames,
+    model_codes,
+    model_column,
+    read_model_names,
+)
 from itemcast.bank.formats.table import ItemTable, Parameters
 from itemcast.bank.model import Model
-from itemcast.bank.options import MODEL_NAMES, POLYTOMOUS
+from itemcast.bank.options import MODEL_CODES, POLYTOMOUS
 from itemcast.tables import column_key
 
 HINTS = ("par1", "par2", "par3", "p1", "p2", "b0_b", "b1_c")
-
-_MODEL_CODES = {"1": "1PL", "2": "2PL", "3": "3PL", "4": "PC", "5": "GPC", "6": "graded"}
 
 
 def parameter_columns(table: ItemTable) -> dict[int, str]:
@@ -42,7 +45,7 @@ def read(table: ItemTable) -> Parameters:
     """The slope comes first, and then b, c and d or the thresholds. Rasch models may lack it."""
     columns = parameter_columns(table)
     in_testdesign = _is_testdesign(table, columns[min(columns)])
-    kinds = read_kinds(table, _MODEL_CODES)
+    kinds = read_model_names(table, MODEL_CODES)
     values = table.matrix(columns, "par", width=4)
     kinds = _complete(table, kinds, values, concerto=column_key(columns[min(columns)]) == "p1")
     given = np.isfinite(values)
@@ -54,7 +57,7 @@ def read(table: ItemTable) -> Parameters:
     values = np.where(
         no_slope[:, None], shifted, np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
     )
-    models = models_of(kinds)
+    models = model_codes(kinds)
     logistic = models == Model.LOGISTIC
     _check_counts(table, kinds, values, no_slope, in_testdesign)
 
@@ -80,8 +83,10 @@ def _is_testdesign(table: ItemTable, first: str) -> bool:
     return not names & {"1plm", "2plm", "3plm", "drm"}
 
 
-def _complete(table: ItemTable, kinds: Kinds, values: FloatArray, concerto: bool) -> Kinds:
-    """Without a column of models, `--model` gives one to every item. Concerto's default is 4PL."""
+def _complete(
+    table: ItemTable, kinds: ModelNames, values: FloatArray, concerto: bool
+) -> ModelNames:
+    """Without a column of models, `model` gives one to every item. Concerto's default is 4PL."""
     if len(table.options.models) == 1:
         kinds = np.where(kinds == "", table.options.models[0], kinds)
     elif concerto:
@@ -89,19 +94,21 @@ def _complete(table: ItemTable, kinds: Kinds, values: FloatArray, concerto: bool
         kinds = np.where(
             kinds == "", np.select([counts == 4, counts == 3], ["4PL", "3PL"], "2PL"), kinds
         )
-        table.notes.append(
-            "p1 to p4 were read as a, b, c and d. For polytomous items give --model."
-        )
+        table.notes.append("p1 to p4 were read as a, b, c and d. Polytomous items need `model`.")
     table.refuse(
         kinds == "",
         "what its parameters are depends on its model. Give that in a column called model, or for "
-        "every item with --model and one of 1PL, 2PL, 3PL, 4PL, graded, PC and GPC.",
+        "every item with `model` and one of 1PL, 2PL, 3PL, 4PL, graded, PC and GPC.",
     )
     return kinds
 
 
 def _check_counts(
-    table: ItemTable, kinds: Kinds, values: FloatArray, no_slope: np.ndarray, in_testdesign: bool
+    table: ItemTable,
+    kinds: ModelNames,
+    values: FloatArray,
+    no_slope: np.ndarray,
+    in_testdesign: bool,
 ) -> None:
     """Cells past a right-or-wrong item's last parameter are blank, or hold c = 0 and d = 1."""
     needed = np.select([kinds == "4PL", kinds == "3PL"], [4, 3], 2)
@@ -116,7 +123,7 @@ def _check_counts(
     problem = "its model needs {} parameters, and the rest blank. Correct them or its model"
     table.refuse(logistic & spare.any(axis=1), f"{problem}.", count)
     blank = wanted & np.isnan(values)
-    if (column := next((c for c, role in table.used.items() if role == "model"), None)) is not None:
+    if (column := table.column_read("model")) is not None:
         # irtQ's DRM is any right-or-wrong model.
         blank[(table.cells[column] == "DRM").to_numpy(), 2] = False
     table.unusable(logistic & blank.any(axis=1), problem, count)
@@ -132,20 +139,3 @@ def _check_categories(table: ItemTable, steps: FloatArray) -> None:
             f"{column} calls for {{}} thresholds, but it has another number. Correct the item",
             expected,
         )
-
-
-def guess_columns(table: ItemTable) -> dict[str, str] | None:
-    """The roles for a table whose second column could be models, with parameters after it."""
-    if len(table.columns) < 3 or table.free != table.columns:
-        return None
-    _, model, *parameters = table.columns
-    names = {column_key(name) for name in set(table.cells[model].tolist())}
-    if not names <= {*_MODEL_CODES, *MODEL_NAMES} or not all(
-        table.values(c).size for c in parameters
-    ):
-        return None
-    counts = np.isfinite([table.peek(column) for column in parameters]).sum(axis=0)
-    codes = table.peek(model)
-    if not table.holds_fractions(parameters[0]) or ((codes <= 3) & (codes != counts)).any():
-        return None
-    return {"model": model, **{f"par{n}": name for n, name in enumerate(parameters, start=1)}}

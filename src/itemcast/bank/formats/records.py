@@ -39,7 +39,7 @@ def fixed_fields(line: str, widths: Sequence[int]) -> list[str]:
     return [line[start:end].strip() for start, end in pairwise(accumulate(widths, initial=0))]
 
 
-def counted_parameters(table: ItemTable, counts: FloatArray, width: int) -> FloatArray:
+def parameter_fields(table: ItemTable, counts: FloatArray, width: int) -> FloatArray:
     """The cells after the named fields, of which each item must have its count."""
     values = table.matrix(table.numbered("parameter"), "parameter ", width)
     expected = np.arange(values.shape[1]) < counts[:, None]
@@ -60,13 +60,19 @@ def one_dimension(table: ItemTable) -> tuple[FloatArray, FloatArray]:
     return model, categories
 
 
-def stated_population(moments: list[str], place: str) -> tuple[float, float]:
+def stated_population(moments: list[str], source: str, line: int) -> tuple[float, float]:
     """The mean and SD, from a group's mean and variance."""
     mean, variance = (parse_number(cell) for cell in [*moments, "", ""][:2])
     if mean is None or variance is None or np.isnan(mean) or not variance > 0:
-        raise ItemcastError(f"{place}: the group needs a mean and a variance. Check the row.")
+        raise ItemcastError(f"{source}, line {line}: give the group a mean and a variance.")
     return mean, sqrt(variance)
 
 
 def several_groups(source: str) -> ItemcastError:
     return ItemcastError(f"{source} holds the items of several groups. Keep the rows of one group.")
+
+
+def not_a_record(source: str, line: int, expected: str) -> ItemcastError:
+    return ItemcastError(
+        f"{source}, line {line}: this is not {expected}. Check that the row is whole, or remove it."
+    )

@@ -8,12 +8,13 @@ import numpy as np
 from itemcast.arrays import BoolArray, FloatArray
 from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.names import STEP_FAMILIES, StepFamily, step_named
+from itemcast.bank.options import OFFSETS
 from itemcast.errors import ItemcastError
 from itemcast.messages import list_some
 from itemcast.tables import column_key
 
 _ROUNDING = 0.011
-_OWN_STEMS = ("b", "betaj", "deltaj")
+_THRESHOLD_STEMS = ("b", "betaj", "deltaj")
 
 
 class StepColumns(NamedTuple):
@@ -45,8 +46,8 @@ def find_step_columns(table: ItemTable) -> StepColumns:
     for column in table.unread:
         if named := step_named(column):
             stem, number = named
-            if (twin := stems[stem].setdefault(number, column)) != column:
-                table.find([twin, column])
+            if (other := stems[stem].setdefault(number, column)) != column:
+                table.find([other, column])
     found = [
         StepColumns(_from_one(table, columns), _family(table, stem))
         for stem, columns in stems.items()
@@ -54,14 +55,12 @@ def find_step_columns(table: ItemTable) -> StepColumns:
     ]
     if len(found) > 1:
         found.sort(key=lambda steps: not steps.family.on_theta)
-        choices = [f"{table.flag(steps.roles())} for {steps}" for steps in found]
+        choices = [f"{table.suggest(steps.roles())} for {steps}" for steps in found]
         together = {n: column for steps in found for n, column in steps.columns.items()}
         if len(together) == sum(len(steps.columns) for steps in found):
             whole = StepColumns(dict(sorted(together.items())))
-            choices.insert(0, f"{table.flag(whole.roles())} if they are one set")
-        raise table.error(
-            f"it has several sets of category parameters. Give {', or '.join(choices)}."
-        )
+            choices.insert(0, f"{table.suggest(whole.roles())} if they are one set")
+        raise table.error("it has several sets of category parameters", *choices)
     return found[0] if found else StepColumns({})
 
 
@@ -76,7 +75,9 @@ def _family(table: ItemTable, stem: str) -> StepFamily:
 
 def _holds_steps(table: ItemTable, column: str, stem: str) -> bool:
     values = table.values(column)
-    return values.size > 0 and (stem in _OWN_STEMS or bool((values % 1).any() or values.min() < 0))
+    return values.size > 0 and (
+        stem in _THRESHOLD_STEMS or bool((values % 1).any() or values.min() < 0)
+    )
 
 
 def _from_one(table: ItemTable, columns: dict[int, str]) -> dict[int, str]:
@@ -89,8 +90,8 @@ def read_steps(table: ItemTable, b_column: str | None, found: StepColumns) -> St
     b = table.numbers(b_column, "b")
     if found.columns and 1 not in found.columns and b_column is not None:
         raise table.error(
-            f"it has {found} but no first threshold. "
-            f"Give {_b_as_first(table, b_column, found)} if that is {b_column}."
+            f"it has {found} but no first threshold",
+            f"{_b_as_first(table, b_column, found)} if that is {b_column}",
         )
     values = _without_padding(table, table.matrix(found.columns, "b"), found, np.isfinite(b))
     counts = np.isfinite(values).sum(axis=1)
@@ -107,7 +108,7 @@ def read_steps(table: ItemTable, b_column: str | None, found: StepColumns) -> St
     elif are_thresholds and (np.abs(b[both]) > 0.1).any() and (counts[both] > 1).any():
         if table.options.offsets:
             raise table.error(
-                f"{found} average to {b_column}, so they are thresholds. Leave --offsets out."
+                f"{found} average to {b_column}, so they are thresholds. Leave `offsets` out."
             )
     elif sign:
         values = _offset(table, b, values, counts, sign)
@@ -136,7 +137,7 @@ def _without_padding(
         table.refuse(
             (counts > 0) & np.isfinite(expected) & (counts != expected),
             f"{column} gives it {{}} categories, but not one threshold fewer. Correct it. "
-            + table.unless("categories", column),
+            + table.suggest_unread("categories", column),
             expected + 1,
         )
         return values
@@ -146,13 +147,15 @@ def _without_padding(
     last = values[:, -1]
     zeros = (last == 0).sum()
     # The zeros in a k file were accepted when it was made.
-    vouched_for = table.chosen_series("b") or table.find(["k"])
-    if len(places) > 1 and zeros and np.isfinite(last).all() and not vouched_for:
-        doubtful = zeros >= max(2, 0.1 * len(table)) or (len(table) > 1 and trailing[:, -2].any())
+    accepted = table.chosen_series("b") or table.find(["k"])
+    if len(places) > 1 and zeros and np.isfinite(last).all() and not accepted:
+        seems_padding = zeros >= max(2, 0.1 * len(table)) or (
+            len(table) > 1 and trailing[:, -2].any()
+        )
         table.refuse(
-            (last == 0) & doubtful,
+            (last == 0) & seems_padding,
             f"its last threshold is 0, which may only fill the cell. Make such cells blank or, "
-            f"only if every 0 is a real threshold, give {table.flag(found.roles())} instead.",
+            f"only if every 0 is a real threshold, give {table.suggest(found.roles())} instead.",
         )
     return np.where(all_zero[:, None], np.nan, values)
 
@@ -178,24 +181,22 @@ def _refuse_without_location(
     if np.isnan(values).all():
         return
     if table.options.offsets:
-        flag = table.options.columns_flag({"b": "COLUMN"})
         raise table.error(
             f"{found} have no location beside them to be offsets from. "
-            f"Name it with {flag} or leave --offsets out."
+            "Name it in `columns`, as b=COLUMN, or leave `offsets` out."
         )
     if not found.family.on_theta:
         intercepts = found.roles("intercept")
         if b_column is None and (single := table.find(["d"])) and not table.holds_scales(single):
             intercepts["intercept"] = single
         choices = [
-            f"{table.flag(found.roles())} if they are thresholds on the θ scale or offsets",
-            f"{table.flag(intercepts)} if they are a graded item's intercepts, as in a·θ + d",
+            f"{table.suggest(found.roles())} if they are thresholds on the θ scale or offsets",
+            f"{table.suggest(intercepts)} if they are a graded item's intercepts, as in a·θ + d",
         ]
         if not (np.diff(values, axis=1) >= 0).any():
             choices.reverse()
         raise table.error(
-            f"{found} are category parameters, which programs write in several ways. "
-            f"Give {', or '.join(choices)}."
+            f"{found} are category parameters, which programs write in several ways", *choices
         )
 
 
@@ -207,22 +208,21 @@ def _which_sign(
     values: FloatArray,
     every: bool,
 ) -> ItemcastError:
-    signs = [
-        "--offsets minus if a threshold is b − offset (NAEP, TIMSS, PARSCALE)",
-        "--offsets plus if a threshold is b + offset (TAM, ConQuest, Winsteps, PISA to 2012)",
+    choices = [
+        f"{OFFSETS['minus']} if a threshold is b − offset (NAEP, TIMSS, PARSCALE)",
+        f"{OFFSETS['plus']} if a threshold is b + offset (TAM, ConQuest, Winsteps, PISA to 2012)",
     ]
     if table.column("a") is None or "tau" in column_key(str(found)):
-        signs.reverse()
-    choices = [", or ".join(signs)]
+        choices.reverse()
     if (np.abs(np.nanmean(values, axis=1)) > 0.05).mean() > 0.5:
         if (b < values[:, 0]).all():
             choices.append(f"{_b_as_first(table, b_column, found)} if {b_column} is the first")
         if every:
-            choices.append(f"{table.flag({'b': None, **found.roles()})} if they are thresholds")
+            choices.append(f"{table.suggest({'b': None, **found.roles()})} if they are thresholds")
         else:
             choices.append(f"a blank {b_column} to items whose thresholds are on the θ scale")
-        choices.append(f"{table.flag({'b1': None})} if they are no parameters")
-    graded = table.options.model_flag("graded")
+        choices.append(f"{table.suggest({'b1': None})} if they are no parameters")
+    graded = table.options.suggest_model("graded")
     return table.error(
         f"{found} may be offsets from {b_column}, and programs differ in their sign. Give "
         f"{', or '.join(choices)}. Items with offsets are partial credit unless you add {graded} "
@@ -231,4 +231,4 @@ def _which_sign(
 
 
 def _b_as_first(table: ItemTable, b_column: str, found: StepColumns) -> str:
-    return table.flag({"b": None, "b1": b_column, **found.roles(first=2)})
+    return table.suggest({"b": None, "b1": b_column, **found.roles(first=2)})

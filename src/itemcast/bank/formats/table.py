@@ -11,14 +11,7 @@ from numpy.typing import NDArray
 
 from itemcast.arrays import BoolArray, FloatArray
 from itemcast.bank.names import role_hinted_by_word, role_named, step_named
-from itemcast.bank.options import (
-    ABILITY_ROLES,
-    ANSWERS,
-    NONE,
-    ReadingOptions,
-    find_chosen,
-    reference,
-)
+from itemcast.bank.options import ABILITY_ROLES, ANSWERS, NONE, ReadingOptions, find_chosen
 from itemcast.errors import ItemcastError
 from itemcast.messages import shorten
 from itemcast.tables import column_key
@@ -52,7 +45,7 @@ class Parameters:
 
 
 class UnusableItems(ItemcastError):
-    """Items with blank or impossible parameters, which `--skip-unusable` leaves out."""
+    """Items with blank or impossible parameters, which `skip_unusable` leaves out."""
 
     faulty: BoolArray
 
@@ -89,9 +82,7 @@ class ItemTable:
                 chosen[role.removeprefix("logit_")] = column
         named = [column for column in chosen.values() if column is not None]
         if twice := [column for column in named if named.count(column) > 1]:
-            raise ItemcastError(
-                f"{self.source}: --columns gives the column {twice[0]} two roles. Keep one."
-            )
+            raise self.error(f"`columns` gives the column {shorten(twice[0])} two roles. Keep one.")
         return chosen
 
     @cached_property
@@ -101,7 +92,7 @@ class ItemTable:
         return [name for name in self.columns if name not in taken and not self._holds_caps(name)]
 
     def _holds_caps(self, column: str) -> bool:
-        """A column with a parameter's name stays that parameter, so that a slip loses none."""
+        """A column with a parameter's name stays that parameter, so that a typo loses none."""
         named = self.options.cap_column
         if named is None or column_key(column) != column_key(named):
             return False
@@ -119,6 +110,10 @@ class ItemTable:
 
     def was_read(self, role: str) -> bool:
         return role in self.used.values()
+
+    def column_read(self, *roles: str) -> str | None:
+        """The column that was read in one of these roles."""
+        return next((column for column, role in self.used.items() if role in roles), None)
 
     def series_read(self) -> tuple[str, dict[str, str]]:
         """The stem of the numbered roles that hold thresholds, and their columns in order."""
@@ -145,8 +140,8 @@ class ItemTable:
         keys = set(map(column_key, names))
         found = [column for column in self.free if column_key(column) in keys]
         if len(found) > 1:
-            raise ItemcastError(
-                f"{self.source}: the columns {found[0]} and {found[1]} name the same parameter. "
+            raise self.error(
+                f"the columns {found[0]} and {found[1]} name the same parameter. "
                 "Rename or remove one."
             )
         return found[0] if found else None
@@ -193,6 +188,10 @@ class ItemTable:
             values if named or has_gaps or 2 * unreadable <= len(text) + len(finite) else finite[:0]
         )
 
+    def filled(self, column: str) -> BoolArray:
+        """The cells that are neither blank nor 0."""
+        return np.asarray(np.nan_to_num(self.peek(column)) != 0)
+
     def holds_fractions(self, column: str) -> bool:
         """Whether a column looks like a parameter, and not like a label or a code."""
         return bool((self.values(column) % 1).any())
@@ -212,7 +211,7 @@ class ItemTable:
         text = np.isinf(numbers)
         problem = f"{shorten(column)} is '{{}}'. Put a finite number there"
         if role in ("a", "c", "d") and not self.values(column).size:
-            self.refuse(text, f"{problem}. {self.unless(role, column)}", cells)
+            self.refuse(text, f"{problem}. {self.suggest_unread(role, column)}", cells)
         # A number in another notation, such as (0.63), is no fault of its item.
         mistyped = any(_HAS_DIGITS.match(cells[row]) for row in np.flatnonzero(text))
         if mistyped or 2 * text.sum() > len(self) > 1:
@@ -249,32 +248,35 @@ class ItemTable:
         )
         return np.array([[*(numbers or ()), *[np.nan] * width][:width] for numbers in lists])
 
-    def flag(self, roles: Mapping[str, str | None]) -> str:
-        """The `--columns` flag that gives these roles these columns, or none."""
-        names = {r: NONE if c is None else reference(c, self.columns) for r, c in roles.items()}
-        return self.options.columns_flag(names)
+    def suggest(self, roles: Mapping[str, str | None]) -> str:
+        """Suggest the `columns` that gives these roles these columns, or none."""
+        return self.options.suggest_columns(roles, self.columns)
 
-    def unless(self, role: str, column: str) -> str:
+    def suggest_unread(self, role: str, column: str) -> str:
         """A sentence for a column that may have been read in the wrong role."""
-        return f"Give {self.flag({role: None})} if {column} is something else."
+        return f"Give {self.suggest({role: None})} if {shorten(column)} is something else."
 
-    def error(self, problem: str) -> ItemcastError:
-        return ItemcastError(f"{self.source}: {problem}")
+    def error(self, problem: str, *choices: str, items: Iterable[str] = ()) -> ItemcastError:
+        """An error about this file. Each choice is a suggestion and the case in which it holds."""
+        advice = f". Give {', or '.join(choices)}." if choices else ""
+        return ItemcastError(f"{self.source}: {problem}{advice}", items=items)
 
     def refuse(self, faulty: Flags, problem: str, values: Values = None) -> None:
-        """Raise for the first faulty item, if any, with its value for `{}` in the problem."""
+        """Raise if any item is faulty. The first one's value replaces `{}` in the problem."""
         if faulty.any():
-            raise ItemcastError(self._describe(faulty, problem, values))
+            raise ItemcastError(self._describe(faulty, problem, values), items=self.ids_at(faulty))
 
     def unusable(self, faulty: Flags, problem: str, values: Values = None) -> None:
-        """`refuse`, for a fault of single items. The problem needs no full stop."""
-        if faulty.any():
+        """`refuse`, for a fault that `skip_unusable` may pass over. It adds the full stop."""
+        if faulty.any() and not faulty.all():
             message = self._describe(faulty, f"{problem}.", values)
-            if faulty.all():
-                raise ItemcastError(message)
-            error = UnusableItems(message)
+            error = UnusableItems(message, items=self.ids_at(faulty))
             error.faulty = np.asarray(faulty)
             raise error
+        self.refuse(faulty, f"{problem}.", values)
+
+    def ids_at(self, mask: Flags) -> list[str]:
+        return list(dict.fromkeys(self.ids[row] for row in np.flatnonzero(mask)))
 
     def _describe(self, faulty: Flags, problem: str, values: Values) -> str:
         row = int(faulty.argmax())

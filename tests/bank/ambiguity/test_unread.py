@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from bank_text import bank_of, follow
+from bank_text import bank_of, follow, refusal
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -26,6 +26,7 @@ def assert_parameters(bank, a=1, b=B, c=0, d=1):
     )
 
 
+@pytest.mark.slow
 @given(names=st.lists(UNKNOWN_NAMES, min_size=4, max_size=4, unique=True), data=st.data())
 def test_any_parameters_under_any_unknown_names(names, data):
     roles = data.draw(st.sampled_from(["ab", "abc", "abcd"]))
@@ -36,7 +37,8 @@ def test_any_parameters_under_any_unknown_names(names, data):
 
 
 @pytest.mark.parametrize(
-    "name", ["guess_rate", "gamma", "p_guess", "c_fit", "base_level", "lucky_pct", "x=y, or 'z'"]
+    "name",
+    ["guess_rate", "gamma", "p_guess", "c_fit", "base_level", "lucky_pct", "x=y, or 'z'", "`luck`"],
 )
 def test_guessing_under_a_name_that_sounds_harmless(name):
     read = partial(bank_of, {"a": A, "b": B, name: C})
@@ -108,7 +110,7 @@ def test_a_table_with_no_header(order):
 
 
 def test_an_answer_key_makes_no_header_of_a_data_row():
-    with pytest.raises(ItemcastError, match="no column b, only gabarito, x, y"):
+    with pytest.raises(ItemcastError, match="gabarito, x, y"):
         bank_of({"gabarito": ["A", "B", "C"] * 10, "x": A, "y": B})
 
 
@@ -122,8 +124,7 @@ def test_guessing_under_a_name_like_a_statistic_s(name):
 def test_pc_is_a_share_only_beside_those_of_the_other_options():
     read = partial(bank_of, {"pa": A, "pb": B, "pc": C})
     assert_parameters(read(columns="a=pa,b=pb,c=pc"), A, B, C)
-    with pytest.raises(ItemcastError, match="--columns a=pa,b=pb,c=pc"):
-        read(columns="a=pa,b=pb")
+    assert_parameters(follow(partial(read, columns="a=pa,b=pb"), 0), A, B, C)
     assert_parameters(bank_of({"a": A, "b": B, "pA": C, "pB": 1 - 2 * C, "pC": C}), A, B)
 
 
@@ -156,5 +157,5 @@ def test_parameters_among_the_attributes_are_a_question(extra):
 
 
 def test_a_scale_in_words_must_agree():
-    with pytest.raises(ItemcastError, match=r"--scale 1\.7"):
-        bank_of({"a": A, "b": B, "metric": "normal"}, scale=1)
+    error = refusal(bank_of, {"a": A, "b": B, "metric": "normal"}, scale=1)
+    assert error.suggestions == [{"scale": 1.7}, {"columns": {"scale": "none"}}]

@@ -1,36 +1,44 @@
-"""A parameter is taken as absent only if no unread column could be it."""
+"""A parameter is taken as absent only if no unread column, or attribute, could hold it."""
 
 import numpy as np
+import pandas as pd
 
 from itemcast.arrays import BoolArray
-from itemcast.bank.formats.candidate_columns import (
+from itemcast.bank.ambiguity.candidates import (
     FARTHEST_LOGIT,
     candidates,
-    described,
-    guess_roles,
     likeliest_role,
+    likely_roles,
+    suggest_roles,
 )
-from itemcast.bank.formats.categories import refuse_other_categories
+from itemcast.bank.ambiguity.categories import (
+    category_signs,
+    refuse_further_thresholds,
+    refuse_other_categories,
+)
 from itemcast.bank.formats.table import ItemTable, Parameters
-from itemcast.bank.further_steps import refuse_further_steps
-from itemcast.bank.model import Model
-from itemcast.bank.names import role_hinted, role_named
+from itemcast.bank.model import Bank, Model
+from itemcast.bank.names import role_hinted, role_named, step_named
+from itemcast.bank.options import ReadingOptions
 from itemcast.errors import ItemcastError
 from itemcast.messages import list_some
+from itemcast.tables import column_key
+
+_ROUNDING = 0.006
 
 
-def refuse_overlooked_columns(table: ItemTable, items: Parameters) -> tuple[str, ...]:
-    """Returns the roles that can then be taken as absent."""
+def refuse_unread_parameters(table: ItemTable, items: Parameters) -> tuple[str, ...]:
+    """Refuse if an unread column could be a parameter. Otherwise return the absent roles."""
     absent = {} if items.unstated is None else _absent(table, items, items.unstated)
-    suspects = suspect_columns(table, items, absent)
-    refuse_further_steps(table, items, suspects)
+    suspects = _possible_roles(table, items, absent)
+    refuse_further_thresholds(table, items, suspects)
     if suspects:
-        raise _question(table, items, absent, suspects)
+        raise _unread_error(table, items, absent, suspects)
     refuse_other_categories(table, items)
     return tuple(absent)
 
 
-def suspect_columns(
+def _possible_roles(
     table: ItemTable, items: Parameters, absent: dict[str, BoolArray]
 ) -> dict[str, list[str]]:
     """The absent roles that each unread column could have."""
@@ -44,7 +52,7 @@ def suspect_columns(
     return {column: roles for column, roles in suspects.items() if roles}
 
 
-def _question(
+def _unread_error(
     table: ItemTable,
     items: Parameters,
     absent: dict[str, BoolArray],
@@ -62,12 +70,12 @@ def _question(
         none = "it is no parameter"
     else:
         first, roles = next(iter(suspects.items()))
-        readings = [guess_roles(table, list(suspects), possible) or {roles[0]: first}]
+        readings = [likely_roles(table, list(suspects), possible) or {roles[0]: first}]
         subject = f"the columns {list_some(suspects, 30)} were not read, and could be parameters"
         none = "none is a parameter"
-    choices = [f"{table.flag(roles)} if {described(roles)}" for roles in readings]
-    choices.append(f"{_dismissal(table, items, possible)} if {none}")
-    return table.error(f"{subject} that no other column gives. Give {', or '.join(choices)}.")
+    choices = [suggest_roles(table, roles) for roles in readings]
+    choices.append(f"{_suggest_absent(table, items, possible)} if {none}")
+    return table.error(f"{subject} that no other column gives", *choices)
 
 
 def _absent(table: ItemTable, items: Parameters, unstated: BoolArray) -> dict[str, BoolArray]:
@@ -94,7 +102,7 @@ def _absent(table: ItemTable, items: Parameters, unstated: BoolArray) -> dict[st
 
 def _could_be(table: ItemTable, column: str, role: str, lacking: BoolArray) -> bool:
     hinted, values = role_hinted(column), table.values(column)
-    filled = np.nan_to_num(table.peek(column), posinf=1) != 0
+    filled = table.filled(column)
     if not (filled & lacking).any():
         return False
     if hinted == role:
@@ -133,11 +141,52 @@ def _could_be_second_step(table: ItemTable, column: str, items: Parameters) -> b
     return bool(np.mean(np.nan_to_num(numbers) == 0) > 0.1 or (numbers > items.steps[:, 0]).all())
 
 
-def _dismissal(table: ItemTable, items: Parameters, roles: list[str]) -> str:
-    """The flag that says that the bank has none of these: its model, where one name will do."""
+def _suggest_absent(table: ItemTable, items: Parameters, roles: list[str]) -> str:
+    """Suggest that the bank has none of these roles: by its model, where one name will do."""
     kind = {"b": "1PL", "ab": "2PL", "abc": "3PL"}.get("".join(filter(table.was_read, "abcd")))
     one_model = kind and (items.models == Model.LOGISTIC).all() and not table.was_read("model")
     blanks = any(np.isnan(table.peek(c)).any() for c, role in table.used.items() if role == "c")
     if kind and one_model and not blanks:
-        return table.options.model_flag("Rasch" if kind == "1PL" else kind)
-    return table.flag(dict.fromkeys(roles))
+        return table.options.suggest_model("Rasch" if kind == "1PL" else kind)
+    return table.suggest(dict.fromkeys(roles))
+
+
+def refuse_parameters_in_attributes(bank: Bank, cells: pd.DataFrame, source: str) -> None:
+    """Parameters are read only from the bank. `cells` has a row for each of its items."""
+    options = bank.options or ReadingOptions()
+    if "attributes" in options.columns:
+        return
+    roles = {f"the bank's {role}": role for role in bank.columns_read.values()}
+    table = ItemTable(cells, bank.ids, source, ReadingOptions(cap_column=options.cap_column), roles)
+    items = Parameters(bank.models, bank.a, bank.steps, bank.c, bank.d)
+    plain = bank.models == Model.LOGISTIC
+    lacking = {"a": np.ones_like(plain), "b": ~plain, "b1": plain & (bank.c == 0)}
+    absent = {role: lacking.get(role, plain) for role in bank.absent}
+    suspects = _possible_roles(table, items, absent)
+    found = [c for c in candidates(table) if c in suspects or _contradicts(table, c, bank)]
+    problems = [f"{list_some(found)} could hold item parameters"] if found else []
+    if options.columns.get("categories") != "none":
+        problems += category_signs(table, items)
+    if problems:
+        raise table.error(
+            f"{'; '.join(problems)}. Parameters are read only from {bank.source}. Move any into "
+            f"that file, or give {options.suggest_columns({'attributes': 'labels'})} if it "
+            "already has all the right ones."
+        )
+
+
+def _contradicts(table: ItemTable, column: str, bank: Bank) -> bool:
+    """Whether a column has a parameter's name, and not the bank's values."""
+    role, numbers = role_named(column) or "", table.peek(column)
+    if bank.columns_read.get(column, "").startswith("intercept"):
+        return False
+    stated = {"a": bank.a, "b": bank.b, "c": bank.c, "d": bank.d}.get(role)
+    if step := step_named(column):
+        if not 1 <= step[1] <= bank.steps.shape[1]:
+            return True
+        stated = bank.steps[:, step[1] - 1] if step[0] == "b" else None
+    # Such a `difficulty` or `discrimination` is a classical statistic.
+    worded = role in ("a", "b") and len(column_key(column)) > 3
+    if stated is None or (worded and (np.abs(table.values(column) - 0.5) <= 0.5).mean() >= 0.9):
+        return False
+    return bool((np.abs(numbers - stated) > _ROUNDING).any())

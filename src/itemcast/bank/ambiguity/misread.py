@@ -1,13 +1,13 @@
-"""Columns that were read by their name, but that may not be what it says."""
+"""Plausibility checks of columns that were read by their name, but may hold something else."""
 
 import numpy as np
 
 from itemcast.arrays import FloatArray
-from itemcast.bank.formats.candidate_columns import (
+from itemcast.bank.ambiguity.candidates import (
     FARTHEST_LOGIT,
     candidates,
-    described,
-    guess_roles,
+    likely_roles,
+    suggest_roles,
 )
 from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.names import MEANINGS, role_hinted, role_named
@@ -19,7 +19,7 @@ _ENOUGH_ITEMS = 8
 """From this many on, locations that all lie from 0 to 1 are no accident."""
 
 
-def refuse_doubtful_columns(table: ItemTable) -> None:
+def refuse_misread_columns(table: ItemTable) -> None:
     assumed = {
         role: column
         for column, role in table.used.items()
@@ -36,13 +36,13 @@ def refuse_doubtful_columns(table: ItemTable) -> None:
 
 
 def _refuse_rivals(table: ItemTable, assumed: dict[str, str]) -> None:
-    """Two candidates for one parameter."""
+    """Refuse a table with two candidates for one parameter."""
     others = [c for c in candidates(table) if table.holds_fractions(c)]
     rivals = {
         role: sorted([column, *found], key=lambda name: _implausibility(table, name, role))
         for role in MEANINGS
         if (column := assumed.get(role)) is not None
-        and (found := [other for other in others if _rivals(table, other, column, role)])
+        and (found := [other for other in others if _is_rival(table, other, column, role)])
     }
     if rivals:
         problems = [
@@ -50,12 +50,12 @@ def _refuse_rivals(table: ItemTable, assumed: dict[str, str]) -> None:
         ]
         likeliest = {role: columns[0] for role, columns in rivals.items()}
         raise table.error(
-            f"the columns {', and '.join(problems)}. Give {table.flag(likeliest)} if "
-            f"{described(likeliest)}; otherwise give the right columns in the same way."
+            f"the columns {', and '.join(problems)}. Give "
+            f"{suggest_roles(table, likeliest)}; otherwise give the right columns in the same way."
         )
 
 
-def _rivals(table: ItemTable, other: str, column: str, role: str) -> bool:
+def _is_rival(table: ItemTable, other: str, column: str, role: str) -> bool:
     if role_hinted(other) != role or (role == "intercept" and role_named(other) == "d"):
         return False
     if np.allclose(table.peek(other), table.peek(column), atol=0.006, rtol=0, equal_nan=True):
@@ -85,13 +85,14 @@ def _refuse_answer_options(table: ItemTable, assumed: dict[str, str]) -> None:
     letters = {role: column for role, column in assumed.items() if column in ("c", "d", "C", "D")}
     if letters.keys() & {"c", "d"} and {"a", "b"} <= {column.lower() for column in table.unread}:
         raise table.error(
-            f"{list_some(letters.values())} may describe answer options, as A and B seem to. Give "
-            f"{table.flag(dict.fromkeys(letters))} if so, or {table.flag(letters)} if not."
+            f"{list_some(letters.values())} may describe answer options, as A and B seem to",
+            f"{table.suggest(dict.fromkeys(letters))} if so",
+            f"{table.suggest(letters)} if not",
         )
 
 
 def _refuse_other_metric(table: ItemTable, column: str) -> None:
-    """p-values, levels or scale scores that pose as b."""
+    """Refuse a b that looks like p-values, levels or scale scores."""
     values = table.values(column)
     if len(set(values.tolist())) < 2:
         return
@@ -105,27 +106,25 @@ def _refuse_other_metric(table: ItemTable, column: str) -> None:
         seem = "levels"
     else:
         return
-    roles = guess_roles(table, candidates(table), ["b"])
+    roles = likely_roles(table, candidates(table), ["b"])
     fix = (
-        f"Give {table.flag(roles)} if {described(roles)}"
-        if "b" in roles
-        else "Give the bank's IRT parameters"
+        f"Give {suggest_roles(table, roles)}" if "b" in roles else "Give the bank's IRT parameters"
     )
     raise table.error(
         f"the values of {column} look like {seem}, not locations on the θ scale. {fix}. "
-        f"Only if they really are such locations, give {table.flag({'b': column})} instead."
+        f"Only if they really are such locations, give {table.suggest({'b': column})} instead."
     )
 
 
 def _refuse_correlations(table: ItemTable, column: str) -> None:
-    """A classical `discrimination` beside a Rasch bank's b."""
+    """Refuse a classical discrimination index beside a Rasch bank's b."""
     values = table.values(column)
     worded = column_key(column) in ("discrimination", "disc")
     if worded and len(set(values.tolist())) >= _ENOUGH_ITEMS and values.max() < 0.8:
         raise table.error(
-            f"the values of {column} look like item-total correlations, not slopes. Give "
-            f"{table.flag({'a': None})} if they are and this is a Rasch bank, or "
-            f"{table.flag({'a': column})} if they are slopes."
+            f"the values of {column} look like item-total correlations, not slopes",
+            f"{table.suggest({'a': None})} if they are and this is a Rasch bank",
+            f"{table.suggest({'a': column})} if they are slopes",
         )
 
 
@@ -133,7 +132,8 @@ def _refuse_slip(table: ItemTable, column: str) -> None:
     values = table.values(column)
     if values.size and _is_classical(values, "d") and np.median(values) < 0.7:
         raise table.error(
-            f"{column} is low for an upper asymptote. Give {table.flag({'slip': column})} if it "
-            f"is the chance of a slip (1 − d), {table.flag({'d': None})} if it is something else, "
-            f"or {table.flag({'d': column})} if it is the asymptote."
+            f"{column} is low for an upper asymptote",
+            f"{table.suggest({'slip': column})} if it is the chance of a slip (1 − d)",
+            f"{table.suggest({'d': None})} if it is something else",
+            f"{table.suggest({'d': column})} if it is the asymptote",
         )

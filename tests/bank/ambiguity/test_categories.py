@@ -41,7 +41,7 @@ def test_thresholds_listed_in_one_cell():
 def test_a_sign_of_more_categories_stops_the_run(name, plain, other):
     text = f"id,b,{name} / x,-0.5,{plain} / y,1.2,"
     assert len(bank_from(f"{text}{plain}")) == 2
-    assert_refused(f"{text}{other}", f"{name} is .* for item y, which was read as right or wrong")
+    assert_refused(f"{text}{other}", f"{name} .* item y")
     assert follow(partial(bank_from, f"{text}{other}"), 0).top_score.tolist() == [1, 1]
 
 

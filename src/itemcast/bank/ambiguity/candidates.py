@@ -1,4 +1,4 @@
-"""Which parameters an unread column could be, so that a message can print the flag to try."""
+"""Which unread columns could hold item parameters, and the likeliest role of each."""
 
 import re
 from collections import defaultdict
@@ -8,8 +8,7 @@ import numpy as np
 from itemcast.arrays import FloatArray
 from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.names import MEANINGS, answer_named, is_harmless, is_vague, role_hinted, words
-from itemcast.errors import ItemcastError
-from itemcast.messages import list_some
+from itemcast.messages import list_all, list_some
 from itemcast.tables import column_key
 from itemcast.tables.read import UNNAMED
 
@@ -26,7 +25,7 @@ def candidates(table: ItemTable) -> list[str]:
         column
         for column in table.unread
         if column not in records
-        and (not is_harmless(column) or _belies_its_name(table, column))
+        and (not is_harmless(column) or _has_parameter_values(table, column))
         and not _describes_an_answer(table, column)
         and not _is_unnamed_error(table, column)
         and not ("scale" in table.chosen and table.holds_scales(column))
@@ -34,8 +33,8 @@ def candidates(table: ItemTable) -> list[str]:
     ]
 
 
-def _belies_its_name(table: ItemTable, column: str) -> bool:
-    """A `p` or `level` with the values of an asymptote, or a `weight` with those of slopes."""
+def _has_parameter_values(table: ItemTable, column: str) -> bool:
+    """Whether a vaguely named column, such as p or weight, looks like asymptotes or slopes."""
     parts = set(words(column))
     if not is_vague(column) or parts & {"k", "r", "pb", "it", "correct", "fit", "id", "code"}:
         return False
@@ -106,7 +105,7 @@ def _role_by_values(values: FloatArray) -> str:
     return "a" if np.mean(values > 0) >= 0.95 else "b"
 
 
-def guess_roles(table: ItemTable, columns: list[str], wanted: list[str]) -> dict[str, str]:
+def likely_roles(table: ItemTable, columns: list[str], wanted: list[str]) -> dict[str, str]:
     """A column for each wanted role that has a likely one. "b1" asks for thresholds too."""
     series = _series(table, columns) if "b1" in wanted else []
     guessed: dict[str, str] = {}
@@ -140,30 +139,16 @@ def _series(table: ItemTable, columns: list[str]) -> list[str]:
     return []
 
 
-def described(roles: dict[str, str]) -> str:
-    """`x is the location and y, z are category parameters`."""
+def suggest_roles(
+    table: ItemTable, roles: dict[str, str], ids: dict[str, str] | None = None
+) -> str:
+    """Suggest these roles "if x is the location and y, z are category parameters"."""
     steps = [_called(column) for role, column in roles.items() if role not in MEANINGS]
     parts = [f"{_called(name)} is {MEANINGS[r]}" for r, name in roles.items() if r in MEANINGS]
     if steps:
         parts.append(f"{list_some(steps)} {'are' if steps[1:] else 'holds'} category parameters")
-    return " and ".join([", ".join(parts[:-1]), parts[-1]] if parts[1:] else parts)
+    return f"{table.suggest((ids or {}) | roles)} if {list_all(parts)}"
 
 
 def _called(column: str) -> str:
     return f"column {column}" if column.isdecimal() else list_some([column or "the unnamed column"])
-
-
-def missing_parameter(table: ItemTable, role: str, whose: str) -> ItemcastError:
-    """For a parameter that the items' model needs, and that no known name gives."""
-    columns = candidates(table)
-    roles = guess_roles(table, columns, [role])
-    problem = f"{table.source} has no column {role}, which {whose}."
-    if not roles and len(columns) == 1:
-        roles = {role: columns[0]}
-    if roles:
-        return ItemcastError(f"{problem} Give {table.flag(roles)} if {described(roles)}.")
-    flag = table.options.columns_flag({role: "COLUMN"})
-    otherwise = "correct the model"
-    if role == "a":
-        otherwise = f"give {table.flag({role: None})} if every slope is 1"
-    return ItemcastError(f"{problem} Name it with {flag} or {otherwise}.")

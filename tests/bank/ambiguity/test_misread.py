@@ -47,6 +47,7 @@ def test_a_scale_column_is_used_or_contradicts():
     assert bank_from("a,b,scale / 1,0,1.7", None).scale == 1.7
     assert bank_from("a,b,scale / 1,0,1 / 1,1,2", 1.7).scale == 1.7
     assert bank_from("a,b,D / 1,0,1.7 / 2,0,1", None).slope.tolist() == [1.7, 2]
-    assert_refused("a,b,scale / 1,0,1", "Give --scale 1 if", scale=None)
-    assert_refused("a,b,D / 1,0,1", "says 1, but the scale given is 1.7", scale=1.7)
-    assert follow(partial(bank_from, "a,b,D / 1,0,1.7", 1), 0).scale == 1
+    assert_refused("a,b,scale / 1,0,1", {"scale": 1}, scale=None)
+    assert_refused("a,b,D / 1,0,1", {"scale": 1}, scale=1.7)
+    read = partial(bank_from, "a,b,D / 1,0,1.7", scale=1)
+    assert (follow(read, 0).scale, follow(read, 1).scale) == (1.7, 1)
