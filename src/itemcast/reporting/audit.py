@@ -7,14 +7,21 @@ from pathlib import PurePath
 import pandas as pd
 
 from itemcast.analysis.audit import Audit, audit
+from itemcast.bank.describe import describe_items
 from itemcast.cat.outcomes import describe_endings
 from itemcast.cat.tally import INTERVAL_Z
 from itemcast.control.precision import CONTROLLED_BELOW
+from itemcast.design.describe import (
+    describe_cuts,
+    describe_estimate,
+    describe_length,
+    describe_selection,
+)
 from itemcast.design.model import Design
 from itemcast.exposure.results import Calibration, Result
+from itemcast.messages import counted
 from itemcast.progress import examinee_counter
 from itemcast.reporting import audit_figures
-from itemcast.reporting.assumptions import assumptions, design_facts
 from itemcast.reporting.page import number, render_page
 from itemcast.reporting.provenance import design_file, leaves_out_abilities, provenance
 
@@ -24,10 +31,23 @@ _FEW_ABILITIES = 10
 
 
 def audit_page(result: Result, *, all_items: bool = False, progress: bool = False) -> str:
-    """The audit of what `calibrate`, `simulate` or `predict` returned, as HTML.
+    """Audit a result's exposure, precision and decisions, as one self-contained page.
 
-    It simulates further examinees, and calibrates briefly at other caps. The same result always
-    gives the same page, but for today's date. With `all_items` it lists the whole bank.
+    It simulates further examinees, and sets k briefly for other caps. The same result always gives
+    the same page, but for today's date.
+
+    Args:
+        result: What `calibrate`, `simulate` or `predict` returned.
+        all_items: List every item with its parameters, which discloses the bank.
+        progress: Count examinees on the terminal.
+
+    Returns:
+        The page's HTML, to be saved as UTF-8.
+
+    Examples:
+        >>> result = itemcast.calibrate("examples/bank.csv", scale=1.7, margin=0.1)
+        >>> itemcast.audit_page(result).startswith("<!DOCTYPE html>")
+        True
     """
     with examinee_counter("Auditing", progress) as counter:
         findings = audit(result, counter)
@@ -37,7 +57,7 @@ def audit_page(result: Result, *, all_items: bool = False, progress: bool = Fals
 def render_audit(findings: Audit, all_items: bool = False) -> str:
     result, items, abilities = findings.result, findings.items, findings.abilities
     design, scale = result.design, result.design.reporting
-    own_caps = result.verdict.own_caps is not None
+    has_item_caps = result.verdict.own_caps is not None
     return render_page(
         "audit.html",
         findings=findings,
@@ -45,20 +65,20 @@ def render_audit(findings: Audit, all_items: bool = False) -> str:
         summary=result.summary,
         today=date.today(),
         bank_name=PurePath(result.bank.source).name,
-        design_facts=design_facts(result),
-        assumptions=assumptions(result),
+        design_facts=_design_facts(result),
+        assumptions=_assumptions(result),
         population=str(design.population),
         calibrated=isinstance(result, Calibration),
         controlled=findings.uncontrolled is not None,
         controlled_below=CONTROLLED_BELOW,
         shadow_test=design.constraints is not None,
-        own_caps=own_caps,
+        has_item_caps=has_item_caps,
         scale=scale,
         points=partial(number, digits=scale.decimals),
         ability=lambda score: f"{round(score, scale.decimals):z,.10g}".replace("-", "−"),
         interval_z=INTERVAL_Z,
         endings=describe_endings(design),
-        most_exposed=_most_exposed(items, own_caps),
+        most_exposed=_most_exposed(items, has_item_caps),
         lowest_k=items[items["k"] < 1].nsmallest(ITEMS_LISTED, "k"),
         unused_listed=UNUSED_LISTED,
         all_items=all_items,
@@ -70,14 +90,84 @@ def render_audit(findings: Audit, all_items: bool = False) -> str:
     )
 
 
-def _most_exposed(items: pd.DataFrame, own_caps: bool) -> pd.DataFrame:
-    """Under caps of their own, for their caps."""
-    judged = items[~items["forced"] & ((items["cap"] < 1) | (not own_caps))]
-    exposure = judged["judged_exposure"] / (judged["cap"] if own_caps else 1)
+def _most_exposed(items: pd.DataFrame, has_item_caps: bool) -> pd.DataFrame:
+    """With item-specific caps, these are the items nearest to their caps."""
+    judged = items[~items["forced"] & ((items["cap"] < 1) | (not has_item_caps))]
+    exposure = judged["judged_exposure"] / (judged["cap"] if has_item_caps else 1)
     return judged.loc[exposure.nlargest(ITEMS_LISTED).index]
 
 
 def _listed_abilities(abilities: pd.DataFrame, design: Design) -> pd.DataFrame:
-    """Those at whole θ, unless there are few."""
+    """The rows at whole values of θ, or all of them if there are few."""
     whole = design.reporting.theta(abilities["theta"]).round(6) % 1 == 0
     return abilities[whole | (len(abilities) < _FEW_ABILITIES)]
+
+
+def _design_facts(result: Result) -> dict[str, str]:
+    design, scale = result.design, result.design.reporting
+    ties = "at random" if design.ties == "random" else "in bank order"
+    facts = {
+        "Items": describe_items(result.bank),
+        "Examinees": str(design.population).removeprefix("examinees "),
+        "Length": describe_length(design),
+        "Next item": f"{describe_selection(design)}, with ties broken {ties}",
+        "Content": _describe_content(result),
+        "Estimate": describe_estimate(design),
+        "Decisions": describe_cuts(design) if design.cut else "",
+        "Exposure": _describe_control(result),
+        "Scores": "" if scale.is_theta else f"{scale.mean:g} + {scale.sd:g} θ; items stay on θ",
+    }
+    return {name: fact for name, fact in facts.items() if fact}
+
+
+def _assumptions(result: Result) -> list[str]:
+    design, blueprint = result.design, result.blueprint
+    found = [
+        "Every figure comes from simulated examinees, of the population above. None is from a "
+        "live test.",
+        "Answers follow the items' model, with one ability and exact parameters. Errors in the "
+        "parameters, drift, time limits and prior knowledge of items are not modelled, so live "
+        "precision is likely to be lower.",
+        "The live test selects, estimates and stops as stated"
+        + (", and applies the same k." if (result.k < 1).any() else "."),
+    ]
+    if blueprint and blueprint.enforced:
+        within = "" if blueprint.passages.empty else ", even within a passage"
+        found.append(f"Answers are independent at a given ability{within}.")
+    else:
+        found.append("Items are independent: enemy items and passage sets are not modelled.")
+    if design.has_examinee_priors:
+        found.append("Examinee-specific priors relate to ability as in the list given.")
+    if design.cut:
+        found.append(
+            "A decision is right if the true ability is on the same side of the cut. In a second "
+            "sitting, ability is unchanged and no item is remembered."
+        )
+    return found
+
+
+def _describe_content(result: Result) -> str:
+    design, parts = result.design, []
+    if design.content is not None:
+        parts.append(f"{counted(len(design.content), 'area')}, balanced by {design.content_column}")
+    if design.constraints is not None:
+        rows = sum(row.onoff == "ON" for row in design.constraints)
+        parts.append(f"a shadow test under {counted(rows, 'constraint')}")
+    if design.enemies:
+        parts.append("enemies kept apart")
+    return "; ".join(parts)
+
+
+def _describe_control(result: Result) -> str:
+    design = result.design
+    cap = f"a cap of {design.max_exposure:g}"
+    if design.cap_column is not None:
+        cap = f"the caps in column {design.cap_column}"
+    if result.conditional:
+        cap += " at every ability"
+    if not (result.k < 1).any():
+        return f"no control, judged against {cap}" if design.has_cap else "no control and no cap"
+    if isinstance(result, Calibration):
+        return f"Sympson–Hetter control, with k calibrated for {cap}"
+    judged = f"judged against {cap}" if design.has_cap else "with no cap"
+    return f"Sympson–Hetter control under the k given, {judged}"

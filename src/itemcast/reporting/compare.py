@@ -1,9 +1,15 @@
 """Designs side by side, as a self-contained page."""
 
 from datetime import date
+from itertools import cycle, product
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from itemcast.comparison.measures import DECISIONS
-from itemcast.comparison.result import Comparison
+from itemcast.comparison.result import Comparison, Entry, trade_off
 from itemcast.comparison.wording import (
     LABELS,
     decimals,
@@ -13,12 +19,30 @@ from itemcast.comparison.wording import (
     unbeaten_sentence,
     verdict_word,
 )
-from itemcast.reporting.compare_figure import precision_against_overlap
 from itemcast.reporting.page import render_page
+from itemcast.reporting.style import BLUE, GREY, INK, MARKERS, PALETTE, new_figure, styled
+
+_DIGIT_WIDTH, _LABEL_HEIGHT, _MARK_SIZE = 5.5, 9.0, 7.0
+"""In points."""
+_DISTANCES = (9, 17, 26, 36, 48)
+_ANGLES = np.radians([45, 0, 90, -45, 135, 180, -90, -135, 22, 68, -22, 112, -68, 158, -112, -158])
 
 
 def comparison_page(comparison: Comparison) -> str:
-    """What `compare` returned, as HTML."""
+    """Show designs side by side, as one self-contained page. It simulates nothing more.
+
+    Args:
+        comparison: What `compare` returned.
+
+    Returns:
+        The page's HTML, to be saved as UTF-8.
+
+    Examples:
+        >>> settings = {"scale": 1.7, "margin": 0.1, "examinees": 2000}
+        >>> comparison = itemcast.compare("examples/bank.csv", vary={"length": [5, 8]}, **settings)
+        >>> itemcast.comparison_page(comparison).startswith("<!DOCTYPE html>")
+        True
+    """
     populations = [
         str(group[0].calibration.design.population)
         for group in comparison.rivals
@@ -39,3 +63,78 @@ def comparison_page(comparison: Comparison) -> str:
         list_numbers=list_numbers,
         verdict_word=verdict_word,
     )
+
+
+@styled
+def precision_against_overlap(comparison: Comparison, populations: list[str]) -> Figure:
+    """Plot each design's RMSE against its overlap rate, marking those that no other beats."""
+    figure, axes = new_figure(height=4.4 + 0.2 * (len(populations) - 1))
+    legend = [
+        Line2D([], [], color=BLUE if len(populations) == 1 else INK, marker="o", ls=""),
+        Line2D([], [], color=GREY, marker="o", ls="", markerfacecolor="white"),
+    ]
+    words = ["no other design beats it", "beaten in both"]
+    looks = zip(comparison.rivals, populations, cycle(PALETTE), cycle(MARKERS))
+    for group, population, colour, marker in looks:
+        front = sorted(trade_off(entry) for entry in group if entry in comparison.unbeaten)
+        beaten = [trade_off(entry) for entry in group if entry not in comparison.unbeaten]
+        x, y = np.transpose(front)
+        axes.plot(x, y, color=colour, alpha=0.35, linewidth=1.1, drawstyle="steps-post")
+        (marks,) = axes.plot(x, y, marker, color=colour, markersize=6.5, zorder=3)
+        edge = GREY if len(populations) == 1 else colour
+        x, y = np.reshape(beaten, (-1, 2)).T
+        axes.plot(x, y, marker, color=edge, markerfacecolor="white", markersize=5.5)
+        if len(populations) > 1:
+            legend.append(marks)
+            words.append(population)
+    unit = "θ" if comparison.scale.is_theta else "score points"
+    axes.set(xlabel="Overlap rate (lower is better)", ylabel=f"RMSE in {unit} (lower is better)")
+    axes.margins(0.08, 0.1)
+    axes.set(xlim=_wide_enough(*axes.get_xlim()), ylim=_wide_enough(*axes.get_ylim()))
+    figure.legend(legend, words, loc="outside upper left", ncols=2 if len(words) == 2 else 1)
+    figure.draw_without_rendering()
+    _label(axes, comparison)
+    return figure
+
+
+def _wide_enough(low: float, high: float) -> tuple[float, float]:
+    """A trifling difference must not fill the axis."""
+    middle = (low + high) / 2
+    return min(low, 0.9 * middle), max(high, 1.1 * middle)
+
+
+def _label(axes: Axes, comparison: Comparison) -> None:
+    """Number each point at the nearest place that is clear of points and of other numbers."""
+    at_point: dict[tuple[float, float], list[Entry]] = {}
+    for entry in comparison.entries:
+        if entry.measures:
+            at_point.setdefault(trade_off(entry), []).append(entry)
+    places = axes.transData.transform(list(at_point)) * 72 / axes.figure.dpi
+    boxes = [(*place, _MARK_SIZE, _MARK_SIZE) for place in places]
+    for (point, entries), place in zip(at_point.items(), places, strict=True):
+        text = ", ".join(str(entry.number) for entry in entries)
+        size = np.array([_DIGIT_WIDTH * len(text), _LABEL_HEIGHT])
+        offsets = np.array(
+            [
+                (distance + (size - _LABEL_HEIGHT) / 2) * [np.cos(angle), np.sin(angle)]
+                for distance, angle in product(_DISTANCES, _ANGLES)
+            ]
+        )
+        taken = np.array(boxes)
+        gaps = np.abs((place + offsets)[:, None] - taken[:, :2]) - (size + taken[:, 2:]) / 2
+        choice = int((gaps < 0).all(axis=2).sum(axis=1).argmin())
+        boxes.append((*(place + offsets[choice]), *(size + 2)))
+        is_crowded = (np.hypot(*(places - place).T) < 2 * _DISTANCES[0]).sum() > 1
+        leader = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "shrinkA": 0, "shrinkB": 3}
+        axes.annotate(
+            text,
+            point,
+            tuple(offsets[choice]),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            fontsize=8,
+            fontweight="bold" if entries[0] in comparison.unbeaten else "normal",
+            bbox={"pad": 0, "facecolor": "none", "edgecolor": "none"},
+            arrowprops=leader if is_crowded or choice >= len(_ANGLES) else None,
+        ).set_in_layout(False)

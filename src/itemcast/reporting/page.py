@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from itemcast.messages import counted
+from itemcast.messages import counted, with_flags
 from itemcast.reporting.style import embed_figure
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -17,7 +17,8 @@ MISSING = "–"
 def render_page(template: str | Path, **context: Any) -> str:
     """Fill a template: the name of one in `templates/`, or a `Path` to any other.
 
-    Every value is escaped, so users' text stays text.
+    Every value is escaped, so users' text stays text. Pass each note, verdict or error through the
+    filter `with_flags`, which spells the settings that it names as flags.
     """
     path = template if isinstance(template, Path) else TEMPLATES / template
     environment = Environment(
@@ -29,7 +30,12 @@ def render_page(template: str | Path, **context: Any) -> str:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        number=number, percent=percent, thousands=thousands, counted=counted, embed=embed_figure
+        number=number,
+        percent=percent,
+        thousands=thousands,
+        counted=counted,
+        embed=embed_figure,
+        with_flags=with_flags,
     )
     environment.tests["nan"] = math.isnan
     environment.globals["itemcast_version"] = version("itemcast")

@@ -6,11 +6,9 @@ caller's own matplotlib settings neither change our figures nor are changed by t
 
 import warnings
 from base64 import b64encode
-from collections.abc import Callable
-from functools import wraps
 from io import BytesIO
 from pathlib import Path
-from typing import Any, Literal, ParamSpec, TypeVar
+from typing import Any, Literal
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -19,9 +17,6 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from itemcast.files import write_atomically
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 # Okabe and Ito's colours stay distinct under the common kinds of colour blindness.
 BLUE = "#0072b2"
@@ -81,16 +76,8 @@ _SETTINGS: dict[str, Any] = {
 
 _NO_TIMESTAMP = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 
-
-def styled(draw: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Run a drawing function under the shared style."""
-
-    @wraps(draw)
-    def draw_in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        with matplotlib.style.context(_SETTINGS, after_reset=True):
-            return draw(*args, **kwargs)
-
-    return draw_in_style
+styled = matplotlib.style.context(_SETTINGS, after_reset=True)
+"""A decorator that runs a drawing function under the shared style."""
 
 
 @styled
