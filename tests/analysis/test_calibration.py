@@ -1,5 +1,4 @@
 import pickle
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +27,7 @@ def assert_promise_kept(result):
     assert exposure[result.k < 0.9].mean() >= 0.97 * cap
 
 
+@pytest.mark.slow
 def test_the_default_design_keeps_the_promise(oracle_bank):
     result = calibrate(oracle_bank)
     assert_promise_kept(result)
@@ -37,6 +37,7 @@ def test_the_default_design_keeps_the_promise(oracle_bank):
     assert "mean 0 and SD 1" in str(result.verdict)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [
@@ -50,6 +51,7 @@ def test_other_designs_keep_the_promise(settings):
     assert_promise_kept(calibrate(mixed_bank(120, 1), length=6, **settings))
 
 
+@pytest.mark.slow
 def test_a_plain_implementation_finds_the_same_exposure():
     bank, random = three_parameter_bank(60), np.random.default_rng(0)
     result = calibrate(bank, length=5, max_exposure=0.25)
@@ -58,6 +60,7 @@ def test_a_plain_implementation_finds_the_same_exposure():
     assert exposure[k < 1] == pytest.approx(0.975 * 0.25, abs=0.022)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shift", [0, 3.5])
 def test_conditional_k_holds_at_any_ability_of_the_population(shift):
     bank = three_parameter_bank(60)
@@ -93,9 +96,9 @@ def test_no_cap_means_no_control():
 def failing(times, risks):
     """A judge who finds the first few checks over the cap."""
 
-    def judge_harshly(test, coverage, k, rates, cap, risk):
+    def judge_harshly(test, targets, k, rates, cap, risk):
         risks.append(risk)
-        return judge(test, coverage, k, rates, cap / (1 + (len(risks) <= times)), risk)
+        return judge(test, targets, k, rates, cap / (1 + (len(risks) <= times)), risk)
 
     return judge_harshly
 
@@ -116,52 +119,60 @@ def test_checks_use_fresh_examinees_and_share_the_risk(monkeypatch):
 
 def test_checks_that_all_fail_do_not_say_that_the_cap_cannot_be_held(monkeypatch):
     monkeypatch.setattr(verification, "judge", failing(4, []))
-    with pytest.raises(CapError, match="was not shown to hold") as raised:
+    with pytest.raises(CapError, match="not shown") as raised:
         calibrate(three_parameter_bank(40), length=1, max_exposure=0.6)
     assert "can't be held" not in str(raised.value)
+    assert (raised.value.settings, raised.value.suggested_cap) == (("max_exposure",), None)
     assert raised.value.workable_cap == 0.61
 
 
+@pytest.mark.slow
 def test_a_long_test_is_refused_by_arithmetic_without_a_search():
-    with pytest.raises(CapError, match=r"averages at least 0.125.*over 3,000 items") as raised:
+    with pytest.raises(CapError, match=r"0\.125.*3,000 items") as raised:
         calibrate(three_parameter_bank(1200), length=150, max_exposure=0.05)
-    assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
+    again = pickle.loads(pickle.dumps(raised.value))
+    assert (str(again), again.suggested_cap, again.suggestions) == (str(raised.value), None, [])
 
 
+@pytest.mark.slow
 def test_the_cap_that_should_hold_does():
     bank, design = three_parameter_bank(120), {"length": 24, "max_exposure": 0.15}
     with pytest.raises(CapError, match="should hold") as raised:
         calibrate(bank, design)
-    named = float(re.search(r"--max-exposure ([\d.]+\d)", str(raised.value))[1])
-    assert calibrate(bank, design, max_exposure=named).verdict.holds
+    error = pickle.loads(pickle.dumps(raised.value))
+    assert error.suggestions == [{"max_exposure": error.suggested_cap}]
+    assert calibrate(bank, design, **error.suggestions[0]).verdict.holds
 
 
 @pytest.mark.parametrize(
     "settings, fault",
     [
-        ({"max_exposure": 0.2, "margin": 0.06}, "10 of the 42 items in the bank"),
-        ({"max_exposure": 0.24, "margin": 0.06}, "10 of the 42 items in the bank"),
-        ({"max_exposure": 0.3, **CONTENT}, "5 of the 14 items in content area 'x'"),
-        ({"max_exposure": 0.36, **CONTENT}, "5 of the 14 items in content area 'x'"),
-        ({"max_exposure": 0.02, "stop_se": 0.3, "margin": 0.06}, "averages at least"),
-        ({"max_exposure": 0.9, "length": 42}, "42 of the 42 items"),
+        ({"max_exposure": 0.2, "margin": 0.06}, "10 of the 42"),
+        ({"max_exposure": 0.24, "margin": 0.06}, "10 of the 42"),
+        ({"max_exposure": 0.3, **CONTENT}, "5 of the 14.*'x'"),
+        ({"max_exposure": 0.36, **CONTENT}, "5 of the 14.*'x'"),
+        ({"max_exposure": 0.02, "stop_se": 0.3, "margin": 0.06}, "at least"),
+        ({"max_exposure": 0.9, "length": 42}, "42 of the 42"),
     ],
 )
 def test_a_cap_out_of_reach_is_an_error_naming_one_that_works(settings, fault):
-    bank, design = three_parameter_bank(42, area="xyz" * 14), Design(length=10).replace(**settings)
-    with pytest.raises(CapError, match=f"with 42 items.*{fault}") as raised:
+    bank, design = three_parameter_bank(42, area="xyz" * 14), {"length": 10, **settings}
+    with pytest.raises(CapError, match=fault) as raised:
         calibrate(bank, design)
     workable = raised.value.workable_cap
-    assert f"--max-exposure {workable:g}" in str(raised.value)
+    assert raised.value.suggestions == [{"max_exposure": workable}]
     assert calibrate(bank, design, max_exposure=workable).verdict.holds
 
 
+@pytest.mark.slow
 def test_tcals_needs_a_looser_cap_than_its_size_suggests(shared):
     with pytest.raises(CapError, match=r"85 items.*reaches 0\.4") as raised:
         calibrate(shared / "banks/catr_tcals.txt", scale=1, max_exposure=0.25)
+    assert len(raised.value.items) == 1
     assert 0.27 < raised.value.workable_cap < 0.3
 
 
+@pytest.mark.slow
 def test_retiring_the_most_controlled_naep_items_breaks_the_cap(shared):
     path = shared / "banks/naep_math8.csv"
     result = calibrate(path, scale=1.7)

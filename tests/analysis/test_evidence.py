@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from made_up import logistic_bank, three_parameter_bank
 
 from itemcast import ItemcastError, calibrate, simulate
-from itemcast.analysis.evidence import by_true_ability, exposure_bands
+from itemcast.analysis.audit import by_true_ability, exposure_bands
 from itemcast.cat.simulator import Simulator
-from itemcast.exposure.costs import cost_of_cap
+from itemcast.exposure.audit import cost_of_cap
 
 BANK = three_parameter_bank(60)
 K = np.where(BANK.a > 1, 0.4, 1)
@@ -145,7 +145,7 @@ def test_memory_does_not_grow_with_the_examinees():
     assert peak(700_000) < 1.2 * peak(70_000)
 
 
-def test_rows_hold_each_examinees_own_start_and_the_end_of_their_trace():
+def test_rows_hold_each_examinees_prior_and_the_end_of_their_trace():
     people = pd.DataFrame({"theta": [40, 60], "first_estimate": [42, 57], "prior_sd": [5, 8]})
     run = {"examinees": 40, "traces": 40, "per_examinee": True}
     result = simulate(BANK, length=4, reporting_scale=(50, 10), abilities=people, **run)
@@ -158,8 +158,9 @@ def test_rows_hold_each_examinees_own_start_and_the_end_of_their_trace():
 
 @pytest.mark.parametrize("size", [{"examinees": 2_000_001}, {"margin": 0.005}])
 def test_too_many_rows_are_refused(size):
-    with pytest.raises(ItemcastError, match="at most 2,000,000 rows"):
+    with pytest.raises(ItemcastError, match="2,000,000") as raised:
         simulate(BANK, per_examinee=True, **size)
+    assert raised.value.settings == ("per_examinee", "examinees")
 
 
 def test_bands_count_items_by_their_exposure():
@@ -184,7 +185,7 @@ def test_passing_by_ability_follows_the_one_items_curve():
     )
 
 
-def test_own_caps_cost_what_their_closed_form_says():
+def test_item_specific_caps_cost_what_their_closed_form_says():
     bank = logistic_bank([2, 1], 0, scale=1, limit=["0.5", ""])
     design = {"length": 1, "theta": 60, "cut": 50, "estimator": "ml", "reporting_scale": (50, 10)}
     result = calibrate(bank, design, max_exposure=1, cap_column="limit")

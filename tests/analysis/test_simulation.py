@@ -52,17 +52,23 @@ def test_items_retire_from_a_bank_that_is_already_read():
 
 
 @pytest.mark.parametrize(
-    "settings, message",
+    "settings, named",
     [
-        ({"examinees": 0}, "examinees is 0"),
-        ({"examinees": 5, "traces": 6}, "traces is 6"),
-        ({"traces": 2.5}, "traces is 2.5"),
-        ({"exclude": "i9"}, "no item i9"),
-        ({"scale": 1}, "read with scale 1.7"),
+        ({"examinees": 0}, ("examinees",)),
+        ({"examinees": 5, "traces": 6}, ("traces",)),
+        ({"traces": 2.5}, ("traces",)),
+        ({"enforce": False}, ("constraints", "enemies")),
     ],
 )
-def test_a_wrong_request_is_refused(settings, message):
-    with pytest.raises(ItemcastError, match=message):
+def test_a_wrong_request_names_its_setting(settings, named):
+    with pytest.raises(ItemcastError) as raised:
+        one_item_test(None, **settings)
+    assert raised.value.settings == named
+
+
+@pytest.mark.parametrize("settings, fact", [({"exclude": "i9"}, "i9"), ({"scale": 1}, "1.7")])
+def test_a_request_that_does_not_fit_the_bank_is_refused(settings, fact):
+    with pytest.raises(ItemcastError, match=fact):
         one_item_test(None, **settings)
 
 
@@ -82,7 +88,7 @@ def test_a_conditional_audit_sees_what_the_population_hides():
     assert hard.exposure_rate > 0.99
     assert hard.worst_theta > 2.5
     assert result.verdict.items_over == 3
-    assert "every ability" in str(result.verdict)
+    assert "every ability" in result.verdict.population
 
 
 def test_settings_come_from_files_and_frames(tmp_path):

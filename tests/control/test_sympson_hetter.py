@@ -7,6 +7,7 @@ from itemcast.cat.simulator import Simulator
 from itemcast.control.sympson_hetter import Schedule, fit_k
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("theta, column", [(None, "k_normal"), (3, "k_theta3")])
 @pytest.mark.parametrize("start", [None, 0.2])
 def test_refined_k_is_the_known_fixed_point(oracle_bank, oracle_k, theta, column, start):

@@ -28,6 +28,7 @@ def test_stress_equals_a_simulation_of_those_examinees(balanced):
     assert found.at_worst_ability == pytest.approx(highest(theta=found.worst_ability), abs=0.015)
 
 
+@pytest.mark.slow
 def test_stress_on_the_naep_bank(shared):
     found = stress(calibrate(shared / "banks/naep_math8.csv", scale=1.7))
     assert found.if_mean_moves(0.25) == pytest.approx(0.27, abs=0.015)

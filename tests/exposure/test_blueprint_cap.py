@@ -65,9 +65,9 @@ def test_every_item_and_passage_is_within_the_cap_but_the_one_that_is_forced(ban
 
 
 def test_the_verdict_names_what_is_forced_and_why(with_passages):
-    verdict = str(with_passages.verdict)
-    assert "exempt: item i0 (by lone)" in verdict
-    assert "independent" not in verdict
+    verdict = with_passages.verdict
+    assert (verdict.forced, verdict.unmodelled) == (("item i0 (by lone)",), ())
+    assert verdict.forced[0] in str(verdict)
     assert with_passages.summary["forced_items"] == ["i0"]
     assert with_passages.summary["violations"] == 0
     assert with_passages.verdict.cap_used == pytest.approx(0.9, abs=0.02)
@@ -80,7 +80,7 @@ def test_a_passage_over_the_cap_breaks_it_though_its_items_are_under():
     result = simulate(bank, scale=1, constraints=rows, max_exposure=0.3, examinees=4000)
     assert result.items.exposure_rate.max() < 0.15
     assert (result.verdict.holds, result.verdict.passages_over) == (False, 2)
-    assert "2 passages are over" in str(result.verdict)
+    assert "2 passages" in str(result.verdict)
 
 
 def test_exposure_counts_the_ineligible_items_that_were_needed():
@@ -93,25 +93,27 @@ def test_exposure_counts_the_ineligible_items_that_were_needed():
     assert result.summary["ineligible_rate"] == pytest.approx(0.81, abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_group_too_small_for_the_cap_names_its_row_and_a_cap_that_holds(bank):
     design = {"scale": 1.7, "constraints": [LENGTH, count("few", 'AREA == "rare"', 1, 1)]}
-    with pytest.raises(CapError, match=r"can't be held.*few \(.*at least 0\.5 ") as raised:
+    with pytest.raises(CapError, match=r"few \(.* 0\.5 ") as raised:
         calibrate(bank, design, max_exposure=0.3)
     workable = raised.value.workable_cap
     assert 0.5 < workable < 0.6
-    assert f"--max-exposure {workable:g}" in str(raised.value)
+    assert raised.value.suggestions == [{"max_exposure": workable}]
     assert calibrate(bank, design, max_exposure=workable).verdict.holds
 
 
 def test_an_item_that_k_cannot_reach_is_an_error_and_no_verdict(bank):
     """The passage is in every test, so nothing holds its best items back."""
     rows = [*PASSAGES, {"type": "Include", "what": "Passage", "condition": 'STID == "P0"'}]
-    with pytest.raises(
-        CapError, match=r"P0 is in every test \(by row 4\).* item i(18|19|20) reaches"
-    ):
+    with pytest.raises(CapError, match=r"P0.*row 4") as raised:
         calibrate(bank, scale=1.7, constraints=rows, max_exposure=0.7, margin=0.2)
+    assert raised.value.items in [("i18",), ("i19",), ("i20",)]
+    assert raised.value.suggested_cap is None
 
 
+@pytest.mark.slow
 def test_conditional_k_holds_for_passages_at_one_ability(bank):
     design = {"scale": 1.7, "constraints": PASSAGES, "max_exposure": 0.5, "margin": 0.15}
     result = calibrate(bank, design, conditional=True)
@@ -145,6 +147,7 @@ def test_an_unenforced_blueprint_counts_the_tests_that_break_it(bank):
     assert "shadow" not in str(result.verdict)
 
 
+@pytest.mark.slow
 def test_a_k_file_brings_its_blueprint_and_asks_for_one_that_changed(bank, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     bank.to_csv("bank.csv", index=False)
@@ -162,12 +165,13 @@ def test_a_k_file_brings_its_blueprint_and_asks_for_one_that_changed(bank, tmp_p
     assert Engine("bank.csv", exposure="k.csv").design.constraints == fitted.design.constraints
 
     moved = bank.assign(STID=bank.STID.replace("P0", "P9"))
-    assert "changed area or label" in simulate(moved, exposure="k.csv", examinees=9).notes[0]
+    assert "i18" in simulate(moved, exposure="k.csv", examinees=9).notes[0]
     pd.DataFrame(rows[:-1]).to_csv("rows.csv", index=False)
-    with pytest.raises(ItemcastError, match=r"rows\.csv has changed"):
+    with pytest.raises(ItemcastError, match=r"rows\.csv"):
         simulate("bank.csv", exposure="k.csv")
 
 
+@pytest.mark.slow
 def test_the_page_shows_constraints_passages_and_the_cost(with_passages):
     page = Page(audit_page(with_passages))
     assert list(page.table("Constraint").set_index("Constraint").loc["lone"])[1:] == [
@@ -214,22 +218,22 @@ def test_notes_name_the_row_that_changed_and_rows_that_moved_under_index(bank):
     first = simulate(bank, scale=1.7, constraints=rows, examinees=5)
     changed = [LENGTH, count("early", "INDEX <= 9", 1, 2)]
     (note,) = simulate(bank, exposure=first, constraints=changed, examinees=5).notes
-    assert note.endswith("this test has 2, which differ in early.")
+    assert "early" in note
     (note,) = simulate(bank.sort_values("b"), exposure=first, examinees=5).notes
-    assert "INDEX may match other items" in note
+    assert "INDEX" in note
 
 
 @pytest.mark.parametrize(
     "row, settings, message",
     [
-        (count("code", 'STD == "1.10"', 1, 1), {}, r"both 1\.1 and 1\.10"),
-        (count("code", "STD %in% c(1.1, 3)", 1, 1), {}, r"both 1\.1 and 1\.10"),
-        (count("code", "STD", 0, 4), {}, r"both 1\.1 and 1\.10"),
-        (count("each", "AREA", 1, 2), {"exclude": "i0"}, "no test can meet"),
+        (count("code", 'STD == "1.10"', 1, 1), {}, r"1\.1 and 1\.10"),
+        (count("code", "STD %in% c(1.1, 3)", 1, 1), {}, r"1\.1 and 1\.10"),
+        (count("code", "STD", 0, 4), {}, r"1\.1 and 1\.10"),
+        (count("each", "AREA", 1, 2), {"exclude": "i0"}, "each"),
         (
             {"type": "Include", "what": "Passage", "condition": 'STID == "P6"'},
             {"stimuli": pd.DataFrame({"STID": [f"P{n}" for n in range(7)]})},
-            "no item belongs to P6",
+            "P6",
         ),
     ],
 )

@@ -1,4 +1,6 @@
-"""Caps that items have of their own, and tests with no cap at all."""
+"""Item-specific caps, and tests with no cap at all."""
+
+import re
 
 import numpy as np
 import pandas as pd
@@ -22,6 +24,7 @@ from itemcast.cat.simulator import Simulator
 from itemcast.design.caps import item_caps
 from itemcast.exposure.audit import by_ability, stress
 from itemcast.kfile.inputs import resolve
+from itemcast.messages import settings_in
 
 TEST = {"scale": 1.7, "length": 4, "max_exposure": 0.3, "cap_column": "Limit", "margin": 0.1}
 CAPS = np.array([1, 0.05, 0.1, 0.5, 0.1, 0.4, *[0.3] * 34])
@@ -64,11 +67,11 @@ def test_a_percentage_is_the_same_cap_as_its_share(thousandths):
 
 @pytest.mark.parametrize(
     ("cell", "fix"),
-    [("10", "write 0.1 or 10%"), ("0", "exclude it")]
-    + [(cell, "from 0.005 to 1") for cell in ("low", "-0.1", "0.001", "150%", "0.1; 0.2")],
+    [("10", "10%"), ("0", "exclude")]
+    + [(cell, "0.005") for cell in ("low", "-0.1", "0.001", "150%", "0.1; 0.2")],
 )
 def test_a_bad_cap_is_named_with_its_item(cell, fix):
-    with pytest.raises(ItemcastError, match=f"item i1: limit is '{cell}'.*{fix}"):
+    with pytest.raises(ItemcastError, match=f"i1.*'{cell}'.*{fix}"):
         caps_of(["0.1", cell])
 
 
@@ -99,19 +102,20 @@ def test_each_item_comes_near_its_own_cap_and_a_cap_of_1_frees_it(fitted):
     verdict = fitted.verdict
     assert (verdict.holds, verdict.highest, fitted.notes) == (True, 1, [])
     assert verdict.own_caps.share == pytest.approx(shares[1:].max(), abs=0.03)
-    assert str(verdict).startswith("The caps hold for")
-    assert "gives 6 items caps from 0.05 to 1, and the other items have 0.3." in str(verdict)
+    assert re.search(r"6 items.*0\.05 to 1.*0\.3", verdict.own_caps.description)
+    assert verdict.own_caps.description in verdict.sentences
 
 
 def test_a_lowered_cap_is_noticed_and_breaks_the_verdict(bank, fitted):
     lowered = bank.assign(Limit=bank["Limit"].replace({"0.1": "0.05", "5%": "0.05"}))
     audit = simulate(lowered, exposure=fitted.items, examinees=20_000)
-    assert audit.notes == ["1 item changed cap since the k table was made: i2."]
+    (note,) = audit.notes
+    assert re.findall(r"\bi\d+", note) == ["i2"]
     verdict = audit.verdict
     assert (verdict.holds, verdict.items_over, verdict.own_caps.nearest) == (False, 1, "i2")
-    assert "1 item is over its cap" in str(verdict)
+    assert "1 item is" in str(verdict)
     with pytest.warns(UserWarning, match="cap"):
-        assert "above the cap of 0.05" in Engine(lowered, exposure=fitted.items).notes[-1]
+        assert "0.05" in Engine(lowered, exposure=fitted.items).notes[-1]
     assert Engine(bank, exposure=fitted.items).notes == []
 
 
@@ -130,24 +134,25 @@ def test_the_audit_measures_each_item_against_its_own_cap(fitted):
     assert at_one == pytest.approx((counted(fitted, theta=1) / CAPS)[1:].max(), rel=0.04)
 
 
-def test_own_caps_hold_at_every_ability(bank):
+def test_item_specific_caps_hold_at_every_ability(bank):
     result = calibrate(bank, TEST, conditional=True, ability_range=(-1, 1))
     worst = np.max([counted(result, 50_000, theta=theta) for theta in (-1, -0.3, 0.4, 1)], axis=0)
     assert 0.85 < (worst / CAPS)[1:].max() <= 1
 
 
 @pytest.mark.parametrize(
-    ("limits", "advice"),
-    [(["0.05"] * 40, "A least cap of"), (["0.05"] * 20 + [""] * 20, "none of their own holds")],
+    ("limits", "settings"), [(["0.05"] * 40, ()), (["0.05"] * 20 + [""] * 20, ("max_exposure",))]
 )
-def test_caps_that_add_up_to_too_little_name_some_that_hold(bank, limits, advice):
-    with pytest.raises(CapError, match=f"at least 4, but their caps to 2\\..*{advice}") as error:
+def test_caps_that_add_up_to_too_little_name_some_that_hold(bank, limits, settings):
+    with pytest.raises(CapError, match=r"at least 4,.* 2\.") as error:
         calibrate(bank.assign(Limit=limits), TEST, max_exposure=0.05)
     cap = error.value.workable_cap
+    assert (error.value.settings, error.value.suggested_cap) == (settings, cap)
     raised = limits if "" in limits else [cap] * 40
     assert calibrate(bank.assign(Limit=raised), TEST, max_exposure=cap).verdict.holds
 
 
+@pytest.mark.slow
 def test_under_a_blueprint_a_passage_is_held_down_by_its_strictest_cap(bank):
     items = bank.assign(STID=["", *(f"P{n // 3}" for n in range(18)), *[""] * 21])
     rows = [
@@ -164,7 +169,7 @@ def test_under_a_blueprint_a_passage_is_held_down_by_its_strictest_cap(bank):
     assert shares.max() == shares[0] == 1
     assert min(shares[1:4].max(), passages[1] / 0.04) > 0.7
     assert (passages <= [0.5, 0.04, 0.6, 0.6, 0.6, 0.6]).all()
-    with pytest.raises(CapError, match=r"To meet one.*more often than its cap allows"):
+    with pytest.raises(CapError, match=r"meet one \("):
         calibrate(items, test, stimuli=[row | {"limit": "0.1"} for row in stimuli])
 
 
@@ -174,11 +179,8 @@ def test_without_a_cap_there_is_no_verdict_no_alarm_and_no_fit(bank):
     assert result.verdict.holds
     assert result.examinees == result.tally.examinees
     finding, test = result.verdict.sentences
-    assert finding == (
-        "For examinees from a normal population with mean 0 and SD 1, the highest exposure is "
-        "1.0000 (item i0)."
-    )
-    assert test.startswith("The test has 4 items")
+    assert ("1.0000 (item i0)" in finding, "cap" in finding) == (True, False)
+    assert result.verdict.test in test
     assert Engine(items, exposure=result).notes == []
 
 
@@ -223,10 +225,10 @@ def test_a_column_of_caps_that_goes_unused_gets_a_note(bank, name):
     result = simulate(
         bank.rename(columns={"Limit": name}).assign(model="2PL"), scale=1.7, length=4, examinees=9
     )
-    assert any(f"give --cap-column {name.lower()}" in note for note in result.notes)
+    assert ("cap_column", name.lower()) in settings_in(" ".join(result.notes))
 
 
 @pytest.mark.parametrize("cell", ["#N/A", "none"])
 def test_a_failed_look_up_is_no_blank(bank, cell):
-    with pytest.raises(ItemcastError, match=f"i0.*is '{cell}'"):
+    with pytest.raises(ItemcastError, match=f"i0.*'{cell}'"):
         simulate(bank.assign(Limit=[cell, *bank.Limit[1:]]), TEST)

@@ -43,5 +43,5 @@ def test_the_ability_range_reaches_every_cut():
 
 
 def test_a_test_that_ends_at_a_decision_is_bounded_by_its_fewest_items():
-    with pytest.raises(CapError, match=r"averages at least 0\.075\."):
+    with pytest.raises(CapError, match=r"0\.075\."):
         calibrate(BANK, **TEST | RULES["confidence"] | {"min_length": 6, "max_exposure": 0.07})

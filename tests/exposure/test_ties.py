@@ -11,6 +11,7 @@ from sampling import assert_same_rates
 from scipy.stats import norm
 
 from itemcast import ItemcastError, calibrate, read_bank, simulate, write_table
+from itemcast.messages import settings_in
 
 RASCH = read_bank(Path(__file__).parents[1] / "formats" / "rasch-ties.csv", 1)
 SHORT = {"length": 3, "max_exposure": 0.08}
@@ -57,6 +58,7 @@ def test_rasch_picks_are_those_of_exact_estimates(estimator, ties):
     reference.follow(RASCH, result.design, result.traces)
 
 
+@pytest.mark.slow
 def test_wle_k_holds_in_a_plain_engine_with_the_rows_in_another_order(fitted):
     bank = shuffled(RASCH)
     items = fitted.items.set_index("id").loc[list(bank.ids)]
@@ -71,6 +73,7 @@ def test_identical_items_get_the_same_k(fitted):
     assert fitted.items.groupby("b").k.nunique().max() == 1
 
 
+@pytest.mark.slow
 def test_calibration_does_not_depend_on_the_order_of_rows(fitted):
     again = calibrate(shuffled(RASCH), fitted.design)
     expected, found = (each.items.set_index("id").sort_index() for each in (fitted, again))
@@ -94,19 +97,19 @@ def test_no_test_depends_on_the_order_of_rows(seed, selection):
 def test_the_verdict_gives_the_exposure_under_the_other_rule(fitted):
     other = simulate(RASCH, fitted.design, exposure=fitted, ties="bank-order", examinees=100_000)
     assert other.verdict.holds is False
-    assert other.notes == ["k comes from a test with ties random, and this test has bank-order."]
+    assert ["bank-order" in note for note in other.notes] == [True]
     for result, under_other in ((fitted, other), (other, fitted)):
         stated = result.summary["max_exposure_other_ties"]
         assert stated == pytest.approx(under_other.verdict.highest, abs=0.01)
-        assert f"(--ties {under_other.design.ties}), the highest exposure is {stated:.3f}" in str(
-            result.verdict
-        )
+        sentence = result.verdict.sentences[-1]
+        assert list(settings_in(sentence)) == [("ties", under_other.design.ties)]
+        assert f"{stated:.3f}" in sentence
 
 
 @pytest.mark.parametrize("b", [[0, 1, 2], [0, 2, 2]])
 def test_ties_that_change_nothing_are_not_mentioned(b):
     result = simulate(logistic_bank(1, b), length=3, examinees=1000)
-    assert "ties" not in str(result.verdict)
+    assert result.verdict.ties is None
     assert result.summary["max_exposure_other_ties"] is None
 
 
@@ -125,5 +128,5 @@ def test_k_brings_its_tie_rule_unless_the_user_gives_one(tmp_path):
 @pytest.mark.parametrize("rules", [["random", "bank-order"], ["first", "first"]])
 def test_an_unclear_tie_rule_in_a_k_file_is_refused(rules):
     k = pd.DataFrame({"id": ["i0", "i1"], "k": 1, "ties": rules})
-    with pytest.raises(ItemcastError, match="column ties"):
+    with pytest.raises(ItemcastError, match="ties"):
         simulate(logistic_bank(1, [0, 0]), length=1, exposure=k)

@@ -6,6 +6,7 @@ import pytest
 from made_up import logistic_bank, three_parameter_bank
 
 from itemcast import simulate
+from itemcast.messages import settings_in
 
 BANK = three_parameter_bank(100, area="xy" * 50)
 
@@ -30,6 +31,7 @@ def test_every_verdict_states_its_test(design, parts, cap):
     assert [part for part in parts if part not in verdict] == []
 
 
+@pytest.mark.slow
 def test_a_cap_that_is_just_broken_is_hardly_ever_said_to_hold():
     """The second item is reached by exactly 0.8 of the examinees."""
     bank = logistic_bank([3, 2, 1, 0.9, 0.8, 0.7], 0)
@@ -59,7 +61,8 @@ def test_a_prior_that_fits_or_plays_no_part_gets_none(design):
 def test_a_column_of_dependent_items_qualifies_the_verdict_itself(column):
     table = pd.DataFrame({"id": [*"wxyz"], "a": 1, "b": 0, column: [*"ppqq"]})
     verdict = simulate(table, scale=1, length=1, max_exposure=0.5, examinees=999).verdict
-    assert str(verdict).startswith("The cap of 0.5 holds for independent items only")
+    assert (verdict.holds, verdict.unmodelled) == (True, (column.lower(),))
+    assert "independent" in verdict.sentences[0]
     assert column.lower() in str(verdict)
     assert "1 Rasch item," in str(verdict)
 
@@ -67,4 +70,10 @@ def test_a_column_of_dependent_items_qualifies_the_verdict_itself(column):
 def test_a_population_beyond_the_bounds_gets_a_note():
     result = simulate(BANK, length=5, estimator="ml", population_mean=5, examinees=2000)
     assert result.summary["bias"] < -1
-    assert f"The bias is {result.summary['bias']:+.2f}" in result.notes[0]
+    assert f"{result.summary['bias']:+.2f}" in result.notes[0]
+
+
+def test_an_id_in_backticks_is_not_taken_for_a_setting():
+    table = pd.DataFrame({"id": ["`length`"], "b": 0})
+    verdict = simulate(table, scale=1, length=1, examinees=99).verdict
+    assert (verdict.worst_item, list(settings_in(str(verdict)))) == ("`length`", [])

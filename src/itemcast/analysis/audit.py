@@ -1,4 +1,4 @@
-"""The whole audit of a result, computed once."""
+"""Every figure and table of the audit page, computed once as plain data."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -6,28 +6,36 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from itemcast.analysis.evidence import by_true_ability, exposure_bands
 from itemcast.analysis.simulation import without_blueprint
 from itemcast.arrays import FloatArray
-from itemcast.cat.cohort import Purpose
+from itemcast.cat.block_runner import RanOutError
+from itemcast.cat.cohort import Cohort, Purpose
+from itemcast.cat.decisions import levels
 from itemcast.cat.simulator import Simulator
 from itemcast.control.items_and_passages import ItemsAndPassages
+from itemcast.control.protocol import control_for
 from itemcast.control.targets import ExposureTargets
 from itemcast.design.caps import item_caps
 from itemcast.exposure.audit import (
     Sensitivity,
     by_ability,
     content_shares,
+    cost_of_cap,
+    cost_tally,
     stress,
 )
-from itemcast.exposure.bounds import least_possible
-from itemcast.exposure.costs import cost_of_cap, cost_tally
-from itemcast.exposure.profile import audit_effort
+from itemcast.exposure.cap_bound import cap_lower_bound
+from itemcast.exposure.profile import Question, audit_effort
 from itemcast.exposure.results import Result
-from itemcast.exposure.verification import sketch
 from itemcast.progress import Listener
 
 UNCONTROLLED_EXAMINEES = 50_000
+
+_ROUND_EDGES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0)
+_GROUPED_EXAMINEES = 40_000
+_FEWEST_GROUPED = 4_000
+_GROUPS_IN_AN_SD = 8
+_FEWEST_IN_A_GROUP = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +56,14 @@ class Audit:
 
 
 def audit(result: Result, progress: Listener | None = None) -> Audit:
-    """Simulates further examinees, and calibrates briefly at other caps."""
+    """Simulate further examinees, and set k briefly for other caps."""
     simulator = Simulator(result.bank, result.design, progress)
     uncontrolled = None
     if (result.k < 1).any():
         examinees = ceil(UNCONTROLLED_EXAMINEES * audit_effort(simulator))
-        tally = simulator.run(None, examinees, stream=Purpose.AUDIT)
-        uncontrolled = tally.exposure_rate
+        uncontrolled = simulator.run(None, examinees, stream=Purpose.AUDIT).exposure_rate
     items = _item_table(result, simulator)
+    caps = ItemsAndPassages.of(simulator.test).caps(result.design.max_exposure)
     return Audit(
         result=result,
         items=items,
@@ -66,9 +74,7 @@ def audit(result: Result, progress: Listener | None = None) -> Audit:
         content=content_shares(result),
         costs=cost_of_cap(result, simulator=simulator) if result.design.has_cap else None,
         uncontrolled=uncontrolled,
-        passage_caps=ItemsAndPassages.of(simulator.test).caps(result.design.max_exposure)[
-            len(items) :
-        ],
+        passage_caps=caps[len(items) :],
         blueprint_cost=_cost_of_blueprint(result, simulator, progress),
     )
 
@@ -79,21 +85,22 @@ def _cost_of_blueprint(
     """cap, and RMSE `with` the blueprint and `without`, among the same examinees."""
     if simulator.test.blueprint is None:
         return None
-    free = Simulator(result.bank, without_blueprint(result.design), progress)
-    controls: list[tuple[float, FloatArray | None, FloatArray | None]] = [(1.0, None, None)]
-    cap, coverage = result.design.max_exposure, ExposureTargets.of(free.test, result.conditional)
-    if result.design.has_cap and (result.k < 1).any() and least_possible(free, coverage).cap < cap:
-        controls.append((cap, result.k, sketch(free, coverage, cap).k))
+    design, cap = without_blueprint(result.design), result.design.max_exposure
+    free = Simulator(result.bank, design, progress)
+    targets = ExposureTargets.of(free.test, result.conditional)
 
     def rmse(under: Simulator, k: FloatArray | None) -> float:
-        return result.design.reporting.distance(cost_tally(under, k, audit_effort(simulator)).rmse)
+        return design.reporting.distance(cost_tally(under, k, audit_effort(simulator)).rmse)
 
-    rows = [(cap, rmse(simulator, ours), rmse(free, theirs)) for cap, ours, theirs in controls]
+    rows = [(1.0, rmse(simulator, None), rmse(free, None))]
+    if design.has_cap and (result.k < 1).any() and cap_lower_bound(free, targets).cap < cap:
+        fit = control_for(design).rough_fit(free, targets, cap)
+        rows.append((cap, rmse(simulator, result.k), rmse(fit.simulator, fit.k)))
     return pd.DataFrame(rows, columns=["cap", "with", "without"])
 
 
 def _item_table(result: Result, simulator: Simulator) -> pd.DataFrame:
-    """Exposure is as in the verdict, which under `conditional` takes the worst θ."""
+    """The judged rates are the verdict's, which under `conditional` are at the worst ability."""
     bank, content = result.bank, simulator.content
     factors = 1 if simulator.test.shadow else result.k
     exempt = [each.variable for each in simulator.test.forced]
@@ -117,3 +124,52 @@ def _item_table(result: Result, simulator: Simulator) -> pd.DataFrame:
     if result.conditional:
         items["worst_theta"] = result.items["worst_theta"].to_numpy()
     return items
+
+
+def exposure_bands(
+    items: pd.DataFrame, uncontrolled: FloatArray | None, cap: float
+) -> pd.DataFrame:
+    """low, high, items, share_given and, under control, uncontrolled: the items there without it.
+
+    A band holds the rates above `low`, up to `high`. The first is of unused items, and those past
+    the highest rate are left out.
+    """
+    edges = np.array(sorted({0.0, min(cap / 2, _ROUND_EDGES[0]), cap, *_ROUND_EDGES}))
+    rates = np.where(items["used"], items["exposure"], 0)
+
+    def by_band(values: FloatArray, weights: FloatArray | None = None) -> FloatArray:
+        return np.asarray(np.bincount(edges.searchsorted(values), weights, len(edges)))
+
+    bands = pd.DataFrame({"low": [0, *edges[:-1]], "high": edges, "items": by_band(rates)})
+    bands["share_given"], highest = by_band(rates, rates) / rates.sum(), rates.max()
+    if uncontrolled is not None:
+        bands["uncontrolled"], highest = by_band(uncontrolled), max(highest, uncontrolled.max())
+    return bands[bands["low"] < highest]
+
+
+def by_true_ability(simulator: Simulator, k: FloatArray) -> pd.DataFrame:
+    """theta and mean_se, on the reporting scale, and the share who reach each cut: reach_1 and on.
+
+    One row for each narrow group of the population that has enough examinees. There are none if
+    k leaves someone without items.
+    """
+    design, scale = simulator.design, simulator.design.reporting
+    examinees = max(ceil(_GROUPED_EXAMINEES * audit_effort(simulator)), _FEWEST_GROUPED)
+    cohort = Cohort(design.population, examinees, (Purpose.AUDIT, Question.BY_TRUE_ABILITY))
+    cuts = design.cut or ()
+    reach = [f"reach_{cut + 1}" for cut in range(len(cuts))]
+    try:
+        found = simulator.outcomes(k, cohort)
+    except RanOutError:
+        return pd.DataFrame(columns=["theta", "mean_se", *reach], dtype=float)
+    level = levels(found.estimates, cuts)
+    rows = pd.DataFrame(
+        {
+            "theta": scale.score(found.abilities),
+            "mean_se": scale.distance(found.standard_errors),
+            **{name: level > below for below, name in enumerate(reach)},
+        }
+    )
+    width = max(float(found.abilities.std()), 1e-3) / _GROUPS_IN_AN_SD
+    groups = rows.groupby((found.abilities / width).round())
+    return groups.mean()[groups.size() >= _FEWEST_IN_A_GROUP].reset_index(drop=True)

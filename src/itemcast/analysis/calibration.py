@@ -1,4 +1,4 @@
-"""Exposure parameters for a user's bank."""
+"""Exposure calibration: setting k for a user's bank."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,16 +8,21 @@ import pandas as pd
 from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
 from itemcast.cat.simulator import Simulator
+from itemcast.control.protocol import control_for
 from itemcast.control.targets import ExposureTargets
-from itemcast.exposure.bias_notes import bias_notes
 from itemcast.exposure.blueprint_findings import blueprint_findings
-from itemcast.exposure.bounds import least_possible
+from itemcast.exposure.cap_bound import cap_lower_bound
 from itemcast.exposure.cut_findings import cut_findings
-from itemcast.exposure.design_notes import design_notes
 from itemcast.exposure.feasibility import not_held, ruled_out
+from itemcast.exposure.notes import notes_on
 from itemcast.exposure.results import Calibration
 from itemcast.exposure.ties import with_tie_effect
-from itemcast.exposure.verification import Check, fit_and_verify, usual_examinees, without_control
+from itemcast.exposure.verification import (
+    Check,
+    check_without_control,
+    fit_and_verify,
+    usual_examinees,
+)
 from itemcast.kfile.inputs import DesignSource, KSource, resolve, starting_k
 from itemcast.kfile.write import with_test
 from itemcast.progress import examinee_counter
@@ -46,38 +51,51 @@ def calibrate(
         start: A first guess at k, in any form that `simulate` takes. The bank may have changed
             since, and no setting is taken from it.
         progress: Count examinees on the terminal.
+        **settings: Any setting of a `Design`, and those of `read_bank`, such as `scale`.
+
+    Returns:
+        The k, the verdict and the test's figures. Save its `items` with `write_table` as a k file.
 
     Raises:
         CapError: The bank can't hold the cap. The error names one that it can.
         ItemcastError: The bank or a setting is not valid.
+
+    Examples:
+        >>> result = itemcast.calibrate("examples/bank.csv", scale=1.7, max_exposure=0.25)
+        >>> result.verdict.holds, len(result.k)
+        (True, 360)
+
+    References:
+        Sympson, J. B., & Hetter, R. D. (1985). Controlling item-exposure rates in computerized
+        adaptive testing. Proceedings of the 27th Annual Meeting of the Military Testing
+        Association, 973–977.
     """
     bank, design = resolve(bank, design, settings)
     guess = None if start is None else starting_k(start, bank)
     with examinee_counter("Calibrating", progress) as counter:
         simulator = Simulator(bank, design, counter)
-        coverage = ExposureTargets.of(simulator.test, conditional)
-        if coverage.units.lowest_cap(design.max_exposure) == 1:
-            k, rates, verdict, checks = without_control(simulator, coverage)
-        else:
-            k, rates, verdict, checks = _verified(simulator, coverage, guess, counter.expect)
-        verdict = with_tie_effect(verdict, simulator, coverage, k, rates)
+        targets = ExposureTargets.of(simulator.test, conditional)
+        check = _verified(simulator, targets, guess, counter.expect)
+        # The control may have changed the test, and the result is about the one that was checked.
+        simulator, k, rates, verdict, checks = check
+        bank, design = simulator.bank, simulator.design
+        verdict = with_tie_effect(verdict, simulator, targets, k, rates)
         cuts = cut_findings(simulator, k, rates.population)
 
-    tally, notes = rates.population, [*bank.notes, *design_notes(bank, design)]
-    notes += bias_notes(design, tally)
-    if (verdict.cap_used or 1) < coverage.least_cap_used:
+    notes = [*bank.notes, *notes_on(bank, design, rates.population)]
+    if (verdict.cap_used or 1) < targets.least_cap_used:
         notes.append(f"k is stricter than it need be: it uses {verdict.cap_used:.1%} of the cap.")
-    items = pd.DataFrame({"id": bank.ids, "k": k, **coverage.columns(k, rates)}).round(6)
+    items = pd.DataFrame({"id": bank.ids, "k": k, **targets.columns(k, rates)}).round(6)
     return Calibration(
         bank=bank,
         design=design,
         k=k,
         items=with_test(items, bank, design, conditional),
-        tally=tally,
+        tally=rates.population,
         verdict=verdict,
         notes=notes,
         conditional=conditional,
-        blueprint=blueprint_findings(coverage, k, rates),
+        blueprint=blueprint_findings(targets, k, rates),
         cuts=cuts,
         examinees=counter.examinees,
         checks=checks,
@@ -86,15 +104,18 @@ def calibrate(
 
 def _verified(
     simulator: Simulator,
-    coverage: ExposureTargets,
+    targets: ExposureTargets,
     guess: FloatArray | None,
     expect: Callable[[int], None],
 ) -> Check:
-    cap, bound = simulator.design.max_exposure, least_possible(simulator, coverage)
+    control, cap = control_for(simulator.design), simulator.design.max_exposure
+    if targets.units.lowest_cap(cap) == 1:
+        return check_without_control(simulator, targets)
+    bound = cap_lower_bound(simulator, targets)
     if bound.cap >= cap:
-        raise ruled_out(simulator, coverage, bound)
-    expect(usual_examinees(coverage, cap))
-    attempt = fit_and_verify(simulator, coverage, cap, guess)
+        raise ruled_out(control, simulator, targets, bound)
+    expect(usual_examinees(targets, cap))
+    attempt = fit_and_verify(control, simulator, targets, cap, guess)
     if attempt.check is None or not attempt.holds:
-        raise not_held(simulator, coverage, attempt, bound)
+        raise not_held(control, simulator, targets, attempt, bound)
     return attempt.check

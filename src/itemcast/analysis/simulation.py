@@ -1,21 +1,23 @@
-"""An audit of a test, under given exposure parameters or none."""
+"""Simulating a test under given exposure parameters, or none."""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from itemcast.analysis.examinees import examinee_table
+from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
 from itemcast.cat.cohort import Cohort, Purpose
+from itemcast.cat.decisions import levels
+from itemcast.cat.outcomes import ENDINGS
 from itemcast.cat.simulator import Simulator
 from itemcast.control.rates import Rates
 from itemcast.control.targets import ExposureTargets
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
-from itemcast.exposure.bias_notes import bias_notes
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.cut_findings import cut_findings
-from itemcast.exposure.design_notes import design_notes
+from itemcast.exposure.notes import notes_on
 from itemcast.exposure.results import Simulation
 from itemcast.exposure.ties import with_tie_effect
 from itemcast.exposure.verdict import judge
@@ -23,6 +25,7 @@ from itemcast.exposure.verification import sample_grid, usual_examinees
 from itemcast.kfile.inputs import DesignSource, KSource, resolve_test
 from itemcast.kfile.write import with_test
 from itemcast.limits import DEFAULT_EXAMINEES, MAX_EXAMINEE_ROWS, MAX_EXAMINEES, MAX_TRACE_ROWS
+from itemcast.population.priors import prior_columns
 from itemcast.progress import examinee_counter
 from itemcast.tables import Source
 
@@ -55,9 +58,21 @@ def simulate(
         enforce: If False, run the test without its constraints and enemies, and count how often it
             breaks them.
         progress: Count examinees on the terminal.
+        **settings: Any setting of a `Design`, and those of `read_bank`, such as `scale`.
+
+    Returns:
+        The verdict, each item's rates and the test's figures. A cap that fails is not an error.
 
     Raises:
         ItemcastError: An input is not valid, or k leaves an examinee without items.
+
+    Examples:
+        k that was set for one population breaks the cap in an abler one.
+
+        >>> bank = "examples/bank.csv"
+        >>> fitted = itemcast.calibrate(bank, scale=1.7, margin=0.1)
+        >>> itemcast.simulate(bank, exposure=fitted, population_mean=1).verdict.holds
+        False
     """
     bank, design, k, conditional, notes, _ = resolve_test(
         bank, design, settings, exposure, conditional
@@ -70,28 +85,28 @@ def simulate(
 
         audited, design = build_blueprint(bank, design, feasible=False), without_blueprint(design)
         if audited is None:
-            raise ItemcastError("there is no blueprint to audit; give constraints or enemies")
+            raise ItemcastError("there is no blueprint to audit; give `constraints` or `enemies`")
     with examinee_counter("Simulating", progress) as counter:
         simulator = Simulator(bank, design, counter, audited)
-        coverage, cap = ExposureTargets.of(simulator.test, conditional), design.max_exposure
+        targets, cap = ExposureTargets.of(simulator.test, conditional), design.max_exposure
         if examinees is None:
-            examinees = round(DEFAULT_EXAMINEES * coverage.effort)
+            examinees = round(DEFAULT_EXAMINEES * targets.sample_factor)
             _check_sizes(examinees, traces, per_examinee, design)
-        sittings = 1 + per_examinee * (2 if design.cut else 1)
+        sittings = (3 if design.cut else 2) if per_examinee else 1
         counter.expect(
-            sittings * examinees + (usual_examinees(coverage, cap) // 2 if conditional else 0)
+            sittings * examinees + (usual_examinees(targets, cap) // 2 if conditional else 0)
         )
         cohort = Cohort(design.population, int(examinees), Purpose.SIMULATE)
         (tally,) = simulator.run_cohorts(k, [cohort])
-        grid = sample_grid(simulator, coverage, k) if conditional else None
-        rates = Rates(coverage.units.factors(k), tally, grid)
-        verdict = judge(simulator.test, coverage, k, rates, cap)
-        verdict = with_tie_effect(verdict, simulator, coverage, k, rates)
+        grid = sample_grid(simulator, targets, k) if conditional else None
+        rates = Rates(targets.units.factors(k), tally, grid)
+        verdict = judge(simulator.test, targets, k, rates, cap)
+        verdict = with_tie_effect(verdict, simulator, targets, k, rates)
         cuts = cut_findings(simulator, k, tally)
-        rows = examinee_table(simulator, k, cohort) if per_examinee else pd.DataFrame()
+        rows = _examinee_table(simulator, k, cohort) if per_examinee else pd.DataFrame()
     if audited:
         notes.append("The blueprint was only audited: the verdict is for a test that ignores it.")
-    items = pd.DataFrame({"id": bank.ids, **coverage.columns(k, rates), "k": k})
+    items = pd.DataFrame({"id": bank.ids, **targets.columns(k, rates), "k": k})
     return Simulation(
         bank=bank,
         design=design,
@@ -99,9 +114,9 @@ def simulate(
         items=with_test(items, bank, design, conditional),
         tally=tally,
         verdict=verdict,
-        notes=[*bank.notes, *notes, *design_notes(bank, design), *bias_notes(design, tally)],
+        notes=[*bank.notes, *notes, *notes_on(bank, design, tally)],
         conditional=conditional,
-        blueprint=blueprint_findings(coverage, k, rates, enforce),
+        blueprint=blueprint_findings(targets, k, rates, enforce),
         cuts=cuts,
         per_examinee=rows,
         traces=simulator.trace(k, cohort, int(traces)) if traces else pd.DataFrame(),
@@ -109,7 +124,7 @@ def simulate(
 
 
 def without_blueprint(design: Design) -> Design:
-    """Only its length stays."""
+    """The design without its constraints, stimuli and enemies, at the length that they set."""
     lengths = {"length": design.length, "min_length": design.min_length}
     return design.replace(constraints=None, stimuli=None, enemies=None, **lengths)
 
@@ -117,16 +132,40 @@ def without_blueprint(design: Design) -> Design:
 def _check_sizes(examinees: int, traces: int, per_examinee: bool, design: Design) -> None:
     if not 1 <= examinees <= MAX_EXAMINEES or examinees % 1:
         raise ItemcastError(
-            f"examinees is {examinees}: give a whole number from 1 to {MAX_EXAMINEES:,}"
+            f"`examinees` is {examinees}: give a whole number from 1 to {MAX_EXAMINEES:,}"
         )
     if per_examinee and examinees > MAX_EXAMINEE_ROWS:
         raise ItemcastError(
-            f"per_examinee keeps at most {MAX_EXAMINEE_ROWS:,} rows, and this run has "
-            f"{examinees:,.0f} examinees: give fewer with examinees"
+            f"`per_examinee` keeps at most {MAX_EXAMINEE_ROWS:,} rows, and this run has "
+            f"{examinees:,.0f} examinees: give fewer with `examinees`"
         )
     most = min(examinees, MAX_TRACE_ROWS // design.length)
     if not 0 <= traces <= most or traces % 1:
         raise ItemcastError(
-            f"traces is {traces}: give a whole number from 0 to {most:,}. It can't exceed the "
+            f"`traces` is {traces}: give a whole number from 0 to {most:,}. It can't exceed the "
             f"examinees, or make over {MAX_TRACE_ROWS:,} rows."
         )
+
+
+def _examinee_table(simulator: Simulator, k: FloatArray, cohort: Cohort) -> pd.DataFrame:
+    """One row an examinee, on the reporting scale. With cuts, each sits the test a second time."""
+    scale, cuts = simulator.design.reporting, simulator.design.cut
+    first = simulator.outcomes(k, cohort)
+    columns = {
+        "examinee": np.arange(cohort.examinees) + 1,
+        "true_theta": scale.score(first.abilities),
+        "estimate": scale.score(first.estimates),
+        "se": scale.distance(first.standard_errors),
+        "length": first.lengths,
+        "stopped_by": np.array(ENDINGS, object)[first.endings],
+        **prior_columns(simulator.starts(cohort), scale),
+    }
+    if cuts:
+        second = simulator.outcomes(k, cohort._replace(retake=True))
+        columns |= {
+            "true_level": levels(first.abilities, cuts),
+            "level": levels(first.estimates, cuts),
+            "second_estimate": scale.score(second.estimates),
+            "second_level": levels(second.estimates, cuts),
+        }
+    return pd.DataFrame(columns)

@@ -1,1 +1,1 @@
-"""Exposure control: what is fitted, what it must achieve, and how that is measured."""
+"""Exposure control: what is fitted, the targets it must meet, and how exposure is measured."""

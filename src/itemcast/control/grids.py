@@ -1,4 +1,4 @@
-"""The two ways to measure a test at each of many abilities."""
+"""The two ways to measure a test at every ability of a grid."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,20 +18,20 @@ from itemcast.cat.weighted_tally import WeightedTally
 from itemcast.design.model import Design
 from itemcast.population.model import Population
 
-WEIGHTED_COST = 5
+IMPORTANCE_DESIGN_EFFECT = 5
 
 
 @dataclass(frozen=True, eq=False)
-class WeightedGrid:
-    """One sample, in which each test counts at every ability by its likelihood there."""
+class ImportanceSampledGrid:
+    """One sample serves all abilities: each test is weighted by its likelihood at each of them."""
 
     abilities: FloatArray
     source: AbilityGrid
 
     @property
-    def cost(self) -> int:
-        """Examinees who tell as much of each ability as one examinee of that ability would."""
-        return WEIGHTED_COST
+    def design_effect(self) -> int:
+        """About how many simulated examinees add 1 to every ability's effective sample size."""
+        return IMPORTANCE_DESIGN_EFFECT
 
     def cohorts(self, examinees: int, stream: tuple[int, ...]) -> list[Cohort]:
         return [Cohort(self.source, examinees, stream)]
@@ -41,14 +41,18 @@ class WeightedGrid:
 
 
 @dataclass(frozen=True, eq=False)
-class DirectGrid:
-    """A cohort at each ability. A start tells of θ, which the answers' likelihood leaves out."""
+class DirectlySampledGrid:
+    """Each ability has a separate cohort, as examinee-specific priors require.
+
+    Such a prior carries information on θ that the likelihood of the answers leaves out, so
+    importance sampling would be biased.
+    """
 
     abilities: FloatArray
     populations: list[Population]
 
     @property
-    def cost(self) -> int:
+    def design_effect(self) -> int:
         return len(self.abilities)
 
     def cohorts(self, examinees: int, stream: tuple[int, ...]) -> list[Cohort]:
@@ -56,20 +60,20 @@ class DirectGrid:
         return [Cohort(each, size, (*stream, n)) for n, each in enumerate(self.populations)]
 
     def joined(self, tallies: Sequence[Tally]) -> Tally:
-        return replace(reduce(add, tallies), by_ability=_counted(tallies))
+        return replace(reduce(add, tallies), by_ability=_unweighted(tallies))
 
 
-Grid = WeightedGrid | DirectGrid
+Grid = ImportanceSampledGrid | DirectlySampledGrid
 
 
 def grid_of(bank: Bank, design: Design, abilities: FloatArray) -> Grid:
     if design.has_examinee_priors:
-        return DirectGrid(abilities, list(map(design.population.at, abilities.tolist())))
-    return WeightedGrid(abilities, AbilityGrid.of(bank, design, abilities))
+        return DirectlySampledGrid(abilities, list(map(design.population.at, abilities.tolist())))
+    return ImportanceSampledGrid(abilities, AbilityGrid.of(bank, design, abilities))
 
 
-def _counted(tallies: Sequence[Tally]) -> WeightedTally:
-    """From a tally at each ability, whose tests have weight 1 there and 0 elsewhere."""
+def _unweighted(tallies: Sequence[Tally]) -> WeightedTally:
+    """Join one tally for each ability, giving its tests weight 1 there and 0 elsewhere."""
     examinees = np.array([tally.examinees for tally in tallies], float)
     means = np.ones((len(MOMENTS), len(tallies)))
     means[LENGTH] = [tally.mean_length for tally in tallies]

@@ -16,29 +16,32 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class ItemsAndPassages:
-    """The items in bank order, then the passages."""
+    """The pool that is under control: the items in bank order, then the passages.
+
+    An array "for the pool" has one value for each of `ids`. An array of k is for the items alone.
+    """
 
     ids: tuple[str, ...]
     drawn_as: IndexArray
-    """By item: the unit whose k it carries, which is its passage if it has one."""
+    """For each item, the index whose k it takes: that of its passage, or else its own."""
     uses_shadow_test: bool
     """A shadow test sometimes needs an ineligible item, so its exposure is not k · P(S)."""
     forced: "tuple[Forced, ...]"
-    """These are in every test, and exempt."""
-    own_caps: FloatArray
-    """By unit, with NaN for one that has none."""
-    lifted_from: float | None = None
-    """If set, this is `max_exposure`, and a `cap` is the least to which every cap is raised."""
+    """The items and passages that the blueprint puts in every test, which are exempt from caps."""
+    specific_caps: FloatArray
+    """The item-specific and passage-specific caps, with NaN where there is none."""
+    default_cap: float | None = None
+    """If set, this stands for `max_exposure`, and the argument `cap` is a floor under all caps."""
 
     @classmethod
     def of(cls, test: AdaptiveTest) -> Self:
-        items, own = np.arange(len(test.bank)), item_specific_caps(test.bank, test.design)
+        items, caps = np.arange(len(test.bank)), item_specific_caps(test.bank, test.design)
         if test.shadow is None:
-            return cls(test.bank.ids, items, uses_shadow_test=False, forced=(), own_caps=own)
+            return cls(test.bank.ids, items, uses_shadow_test=False, forced=(), specific_caps=caps)
         passages = test.shadow.blueprint.passages
         drawn_as = np.where(passages.of_item == STAND_ALONE, items, len(items) + passages.of_item)
-        own = np.append(own, passage_specific_caps(test.design, passages.ids))
-        return cls(test.bank.ids + passages.ids, drawn_as, True, test.forced, own)
+        caps = np.append(caps, passage_specific_caps(test.design, passages.ids))
+        return cls(test.bank.ids + passages.ids, drawn_as, True, test.forced, caps)
 
     @property
     def item_count(self) -> int:
@@ -50,44 +53,46 @@ class ItemsAndPassages:
 
     @property
     def has_item_caps(self) -> bool:
-        return not np.isnan(self.own_caps).all()
+        return not np.isnan(self.specific_caps).all()
 
     def caps(self, cap: float) -> FloatArray:
-        """By unit, if `max_exposure` is `cap`. A passage with none has its items' highest."""
-        caps = np.nan_to_num(self.own_caps, nan=self.lifted_from or cap)
+        """The pool's caps, if `max_exposure` is `cap`. A passage defaults to its items' highest."""
+        caps = np.nan_to_num(self.specific_caps, nan=self.default_cap or cap)
         if self.has_passages:
             passages, highest = slice(self.item_count, None), np.zeros(len(caps))
             np.maximum.at(highest, self.drawn_as, caps[: self.item_count])
-            caps[passages] = np.where(np.isnan(self.own_caps), highest, caps)[passages]
-        return caps if self.lifted_from is None else np.maximum(caps, cap)
+            caps[passages] = np.where(np.isnan(self.specific_caps), highest, caps)[passages]
+        return caps if self.default_cap is None else np.maximum(caps, cap)
 
     def limits(self, cap: float) -> FloatArray:
-        """`caps`, with infinity for 1, which no exposure can come too near to."""
+        """The same as `caps`, but with infinity for a cap of 1, which can never be broken."""
         caps = self.caps(cap)
         return np.where(caps < 1, caps, np.inf)
 
     def lowest_cap(self, cap: float) -> float:
-        """It sets how many examinees a round needs."""
         return float(self.caps(cap).min())
 
     def strictest(self, values: FloatArray, caps: FloatArray, pick: np.ufunc) -> FloatArray:
-        """By unit: the pick of its own value and those of its items whose cap is below its own."""
+        """Combine each passage's value, by `pick`, with those of its items that have lower caps."""
         items = np.flatnonzero(caps[: self.item_count] < caps[self.drawn_as])
         picked = values.copy()
         pick.at(picked, self.drawn_as[items], values[items])
         return picked
 
-    def kind(self, unit: int) -> str:
-        return "item" if unit < self.item_count else "passage"
+    def kind(self, index: int) -> str:
+        return "item" if index < self.item_count else "passage"
 
     def k_of(self, k: FloatArray) -> FloatArray:
-        """By unit."""
+        """Extend the items' k to the pool."""
         spread = np.append(k, np.ones(len(self.ids) - self.item_count))
         spread[self.drawn_as] = k
         return spread
 
     def factors(self, k: FloatArray) -> FloatArray:
-        """By unit: what turns a rate that was measured into an exposure that the cap covers."""
+        """What to multiply the pool's measured rates by to get exposure, or 0 where it is exempt.
+
+        That is k for a selection rate, and 1 under a shadow test, where exposure is counted.
+        """
         if not self.uses_shadow_test:
             return k
         factors = np.ones(len(self.ids))
@@ -95,6 +100,6 @@ class ItemsAndPassages:
         return factors
 
     def controlled(self, k: FloatArray, below: float) -> BoolArray:
-        """By unit: those with a draw of their own, and a k below this."""
+        """Which passages, and which items outside passages, have a k below this value."""
         drawn = np.bincount(self.drawn_as, minlength=len(self.ids)) > 0
         return np.asarray(drawn & (self.k_of(k) < below))

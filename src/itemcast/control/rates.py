@@ -11,8 +11,10 @@ from itemcast.cat.tally import Tally
 
 @dataclass(frozen=True, eq=False)
 class Rates:
+    """What one sample showed. Tables have a row for each condition, and columns for the pool."""
+
     factors: FloatArray
-    """By unit: see `ItemsAndPassages.factors`."""
+    """See `ItemsAndPassages.factors`."""
     population: Tally
     grid: Tally | None = None
 
@@ -26,7 +28,7 @@ class Rates:
 
     @cached_property
     def selection(self) -> FloatArray:
-        """P(S), by condition and unit. A peak between two abilities stands in for the nearer."""
+        """The table of P(S). A peak between two abilities replaces the rate at the nearer one."""
         overall = self.population.unit_counts / self.population.examinees
         if self.grid is None or (weighted := self.grid.by_ability) is None:
             return overall[None]
@@ -36,17 +38,17 @@ class Rates:
 
     @property
     def exposure(self) -> FloatArray:
-        """By condition and unit, with 0 for a unit that is exempt."""
+        """The table of exposure, with 0 for an item or passage that is exempt."""
         return np.asarray(self.factors * self.selection)
 
     @property
-    def judged_rate(self) -> FloatArray:
-        """By unit: its selection rate in the population or, on a grid, at its worst ability."""
+    def worst_selection(self) -> FloatArray:
+        """The pool's selection rates in the population or, on a grid, at their worst abilities."""
         return np.asarray(self.selection[-1 if self.grid is None else 1 :].max(axis=0))
 
     @cached_property
     def effective_size(self) -> FloatArray:
-        """By condition: as how many of its own examinees the sample counts."""
+        """The effective sample size in each condition."""
         weighted = self.grid and self.grid.by_ability
         return np.array(
             [self.population.examinees, *(weighted.effective_size if weighted else ())], float
@@ -54,21 +56,21 @@ class Rates:
 
     @property
     def effective_size_by_item(self) -> FloatArray:
-        """By condition and unit: the examinees whose count would be as precise as the rate."""
-        worth = self.effective_size[:, None].repeat(self.selection.shape[1], axis=1)
+        """The table of sample sizes at which a plain count would be as precise as each rate."""
+        size = self.effective_size[:, None].repeat(self.selection.shape[1], axis=1)
         if weighted := self.grid and self.grid.by_ability:
-            worth[1:, weighted.items] = weighted.effective_size_by_item
-        return worth
+            size[1:, weighted.items] = weighted.effective_size_by_item
+        return size
 
-    def examinees_for(self, worth: FloatArray | float) -> FloatArray:
-        """By cohort: how many examinees would be worth this much in each of its conditions."""
-        times = worth / self.effective_size
+    def examinees_for(self, size: FloatArray | float) -> FloatArray:
+        """The examinees that each cohort needs for this effective size in all its conditions."""
+        times = size / self.effective_size
         parts = zip(self.tallies, np.split(times, [1]), strict=False)
         return np.array([tally.examinees * part.max() for tally, part in parts])
 
 
 def raise_peaks(rates: FloatArray) -> FloatArray:
-    """By evenly spaced ability: a rate beside a peak becomes the top of the parabola through it."""
+    """Raise each rate beside a peak to the top of a parabola. Rows are evenly spaced abilities."""
     below, at, above = rates[:-2], rates[1:-1], rates[2:]
     slope, bend = (above - below) / 2, 2 * at - below - above
     # Each node answers for half a step on either side, and those next to the ends for a whole one.

@@ -1,8 +1,13 @@
-"""The Sympson–Hetter iteration: simulate, set k = cap / P(S), and repeat."""
+"""Sympson–Hetter control: simulate, set k = cap / P(S), and repeat.
 
-from dataclasses import dataclass
+The method is that of Sympson and Hetter (1985, Proceedings of the 27th Annual Meeting of the
+Military Testing Association, 973–977). Under a shadow test, k is instead the probability of being
+eligible (van der Linden & Veldkamp, 2004, Journal of Educational and Behavioral Statistics, 29,
+273–291).
+"""
+
+from dataclasses import dataclass, replace
 from math import ceil, sqrt
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -11,14 +16,16 @@ from numpy.typing import ArrayLike
 from itemcast.arrays import FloatArray, IntArray
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
+from itemcast.control.fit import Fit
 from itemcast.control.items_and_passages import ItemsAndPassages
-from itemcast.control.precision import exposure_bound, relative_noise
+from itemcast.control.precision import critical_value, exposure_bound, size_for_one_se
 from itemcast.control.rates import Rates
 from itemcast.control.targets import ExposureTargets
 
 _LEAST_K = 1e-4
-_SURELY = 4.0
-"""Standard errors."""
+_LOWER_BOUND_Z = 4.0
+_POOLED_SHARE = 0.75
+"""The effective sample size of the refining rounds, as a share of their examinees."""
 
 
 @dataclass(frozen=True)
@@ -42,155 +49,177 @@ class Schedule:
 PAPER = Schedule()
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    k: FloatArray
-    exposure: FloatArray
-    """By condition and unit: what the pooled rounds expect under k."""
-    demand: FloatArray
-    """Likewise, exposure / k, from which k was set. Without a shadow test it is P(S)."""
-    surely_reached: FloatArray
-    """By unit, under a shadow test, which may ignore k: an exposure that the rounds have shown."""
-    limits: FloatArray
-    """By unit: see `ItemsAndPassages.limits`."""
-    last: Rates
-    """The last round."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class IteratedFit(Fit):
     rounds: pd.DataFrame
     """round, examinees, max_exposure, and k_change, the RMS change in k that the round led to."""
     settled: bool
 
-    @property
-    def selection_rate(self) -> FloatArray:
-        """In each unit's worst condition."""
-        return np.asarray(self.demand.max(axis=0))
 
-    @property
-    def exposure_rate(self) -> FloatArray:
-        """As counted in the last round."""
-        return self.last.population.exposure_rate
+class SympsonHetter:
+    """The `Control` that fits k alone, and leaves item selection as the design has it."""
 
-    def exceeds(self, share: float) -> bool:
-        """Whether some unit is above this share of its cap, as one that k can't control may be."""
-        reached = np.maximum(self.exposure.max(axis=0), self.surely_reached)
-        return bool((reached > self.limits * share).any())
+    def rough_fit(
+        self, simulator: Simulator, targets: ExposureTargets, cap: float, effort: float = 0.5
+    ) -> Fit:
+        examinees = ceil(effort * _schedule(targets, cap).examinees)
+        schedule = Schedule(examinees, patience=3, max_rounds=20, refine_examinees=8 * examinees)
+        start = _first_guess(targets, cap)
+        return fit_k(simulator, schedule, targets=targets, start=start, cap=cap, under_cap=True)
 
-    @property
-    def worst_unit(self) -> int:
-        """The one with the highest exposure for its cap."""
-        by_count = (self.surely_reached / self.limits).max() > (self.exposure / self.limits).max()
-        exposure = self.last.exposure if by_count else self.exposure
-        return int((exposure.max(axis=0) / self.limits).argmax())
+    def first_fit(
+        self, simulator: Simulator, targets: ExposureTargets, cap: float, start: FloatArray | None
+    ) -> Fit:
+        schedule = _schedule(targets, cap)
+        rounds = 15 if targets.grid or targets.sample_factor < 1 else 30
+        schedule = replace(schedule, refine_examinees=rounds * schedule.examinees)
+        start = _first_guess(targets, cap) if start is None else start
+        return fit_k(simulator, schedule, targets=targets, start=start, cap=cap, under_cap=True)
+
+    def refit(self, fit: Fit, effective_size: float, attempt: int) -> Fit:
+        targets, cap, examinees = fit.targets, fit.cap, ceil(effective_size / _POOLED_SHARE)
+        schedule = replace(_schedule(targets, cap), patience=attempt, refine_examinees=examinees)
+        return fit_k(
+            fit.simulator,
+            schedule,
+            targets=targets,
+            start=fit.k,
+            cap=cap,
+            under_cap=True,
+            attempt=attempt,
+        )
+
+
+def _first_guess(targets: ExposureTargets, cap: float) -> FloatArray:
+    """From k = cap the iteration settles in a few rounds. From k = 1 it needs about 2 / cap."""
+    caps = targets.units.caps(cap)
+    return targets.units.strictest(caps, caps, np.minimum)[targets.units.drawn_as]
+
+
+def _schedule(targets: ExposureTargets, cap: float) -> Schedule:
+    """Rounds in which an item at the lowest cap is given 200 times, or 80 at each grid point.
+
+    They grow slowly, since errors in k take many rounds to work down to the items selected last.
+    """
+    given = (80 if targets.grid else 200) * np.clip(targets.sample_factor**0.5, 0.4, 1)
+    return Schedule(
+        ceil(given / targets.units.lowest_cap(cap)),
+        patience=min(ceil(1 / np.median(targets.units.caps(cap))), 20),
+        max_rounds=20 if targets.units.uses_shadow_test else 60,
+        growth=1.15,
+        memory=0.85,
+    )
 
 
 def fit_k(
     simulator: Simulator,
     schedule: Schedule = PAPER,
     *,
-    coverage: ExposureTargets | None = None,
+    targets: ExposureTargets | None = None,
     start: ArrayLike | None = None,
     cap: float | None = None,
     under_cap: bool = False,
     attempt: int = 0,
-) -> Fit:
+) -> IteratedFit:
     """Iterate from `start` (all 1 by default) towards `cap` (the design's), or a margin under it.
 
-    ItemsAndPassages that have caps of their own aim at those.
-
-    Under several conditions, each item's k is set by the one that selects it most, and the
-    schedule's examinees are what the sample must be worth in each.
+    Item-specific caps replace `cap`. Under several conditions, each item's k is set by the one
+    that selects it most, and the schedule's examinees are the effective sample size in each.
     """
-    coverage = coverage or ExposureTargets.of(simulator.test)
-    cap, units = cap or simulator.design.max_exposure, coverage.units
-    caps, alike = units.caps(cap), _interchangeable(simulator, units)
+    targets = targets or ExposureTargets.of(simulator.test)
+    cap, pool = cap or simulator.design.max_exposure, targets.units
+    caps, k_groups = pool.caps(cap), _k_groups(simulator, pool)
     k = np.ones(len(simulator.bank))
     if start is not None:
-        k = units.k_of(k * np.asarray(start, float))[units.drawn_as]
-        k = _usable(k, -simulator.bank.slope, alike, simulator)
+        k = pool.k_of(k * np.asarray(start, float))[pool.drawn_as]
+        k = _with_enough_ones(k, -simulator.bank.slope, k_groups, simulator)
 
-    demand, counted, weight = np.zeros((3, 1, 1))
-    sizes = schedule.examinees * coverage.usual_costs
+    pooled, given, weight = np.zeros((3, 1, 1))
+    sizes = schedule.examinees * targets.design_effects
     refining = _refining_sizes(schedule)
     log: list[tuple[int, int, float, float]] = []
     quiet_rounds, settling, memory = 0, True, 0.0
     while True:
-        rates = coverage.measure(simulator, k, sizes, (Purpose.FIT, attempt, len(log)))
+        rates = targets.measure(simulator, k, sizes, (Purpose.FIT, attempt, len(log)))
         weight = memory * weight + rates.effective_size[:, None]
-        gain, measured = rates.effective_size[:, None] / weight, _shared(rates, alike)
-        if units.uses_shadow_test:
-            counted = counted + (rates.factors * measured - counted) * gain
-            measured = rates.factors * measured / units.k_of(k)
-        demand = demand + (measured - demand) * gain
+        gain, measured = rates.effective_size[:, None] / weight, _group_means(rates, k_groups)
+        if pool.uses_shadow_test:
+            given = given + (rates.factors * measured - given) * gain
+            measured = rates.factors * measured / pool.k_of(k)
+        pooled = pooled + (measured - pooled) * gain
 
-        margins = coverage.margins(demand, cap) if under_cap and caps.min() < 1 else 0.0
-        target, highest_demand = caps * (1 - margins), demand.max(axis=0)
-        allowed = np.where(caps < 1, target / np.maximum(highest_demand, target), 1)
-        allowed = units.strictest(allowed, caps, np.minimum)
-        selection = highest_demand[units.drawn_as]
-        updated = _usable(allowed[units.drawn_as], -selection, alike, simulator)
+        margins = targets.margins(pooled, cap) if under_cap and caps.min() < 1 else 0.0
+        target, worst_selection = caps * (1 - margins), pooled.max(axis=0)
+        allowed = np.where(caps < 1, target / np.maximum(worst_selection, target), 1)
+        allowed = pool.strictest(allowed, caps, np.minimum)
+        selection = worst_selection[pool.drawn_as]
+        updated = _with_enough_ones(allowed[pool.drawn_as], -selection, k_groups, simulator)
         change, k = updated - k, updated
         highest = rates.population.max_exposure
         log.append((len(log) + 1, rates.examinees, highest, sqrt(np.mean(change**2))))
 
         if settling:
-            noise = _noise(caps[units.drawn_as] * (1 - np.min(margins)), k, schedule.examinees)
+            noise = _noise(caps[pool.drawn_as] * (1 - np.min(margins)), k, schedule.examinees)
             quiet_rounds = quiet_rounds + 1 if (np.abs(change * selection) <= noise).all() else 0
             settling = quiet_rounds < schedule.patience and len(log) < schedule.max_rounds
         if not settling:
             if not refining:
                 break
-            exposure, least_room = units.k_of(k) * demand, np.maximum(margins, 1e-3)
-            need = relative_noise(units.factors(k), exposure, caps, least_room).max(axis=1) + 1e-9
-            worth = np.maximum(refining.pop() * need / need.max(), schedule.examinees)
-            sizes, memory = rates.examinees_for(worth).round(), schedule.memory
-    return Fit(
+            exposure, least_room = pool.k_of(k) * pooled, np.maximum(margins, 1e-3)
+            need = size_for_one_se(pool.factors(k), exposure, caps, least_room).max(axis=1) + 1e-9
+            effective_size = np.maximum(refining.pop() * need / need.max(), schedule.examinees)
+            sizes, memory = rates.examinees_for(effective_size).round(), schedule.memory
+    lower = exposure_bound(np.ones(len(caps)), given, weight, -_LOWER_BOUND_Z)
+    return IteratedFit(
+        simulator=simulator,
         k=k,
-        exposure=units.k_of(k) * demand,
-        demand=demand,
-        surely_reached=exposure_bound(np.ones(len(caps)), counted, weight, -_SURELY).max(axis=0),
-        limits=units.limits(cap),
+        targets=targets,
+        cap=cap,
+        selection=pooled,
+        exposure_lower=lower.max(axis=0),
         last=rates,
         rounds=pd.DataFrame(log, columns=["round", "examinees", "max_exposure", "k_change"]),
         settled=quiet_rounds >= schedule.patience,
     )
 
 
-def _shared(rates: Rates, alike: IntArray) -> FloatArray:
+def _group_means(rates: Rates, k_groups: IntArray) -> FloatArray:
     """The selection rates, each averaged over the items that must share a k."""
-    copies = np.bincount(alike)
+    copies = np.bincount(k_groups)
     if copies.max() == 1:
         return rates.selection
     # Whole counts sum alike in any order of the bank's rows.
-    counted = np.bincount(alike, rates.population.unit_counts) / rates.population.examinees
-    sums = np.array([counted, *(np.bincount(alike, row) for row in rates.selection[1:])])
-    return np.asarray((sums / copies)[:, alike])
+    overall = np.bincount(k_groups, rates.population.unit_counts) / rates.population.examinees
+    sums = np.array([overall, *(np.bincount(k_groups, row) for row in rates.selection[1:])])
+    return np.asarray((sums / copies)[:, k_groups])
 
 
-def _interchangeable(simulator: Simulator, units: ItemsAndPassages) -> IntArray:
-    """Numbers the units, with one number for those that must share a k.
+def _k_groups(simulator: Simulator, pool: ItemsAndPassages) -> IntArray:
+    """Number the pool, with one number for items that must share a k.
 
     Under random ties, identical items have one selection rate, so a difference would be noise.
     """
-    numbers = np.arange(len(units.ids))
+    numbers = np.arange(len(pool.ids))
     if simulator.design.ties == "random":
         identical = simulator.test.identical
         numbers = np.append(identical, identical.max() + 1 + numbers[: -len(identical)])
     return numbers
 
 
-def _usable(
-    k: FloatArray, tie_break: FloatArray, alike: IntArray, simulator: Simulator
+def _with_enough_ones(
+    k: FloatArray, tie_break: FloatArray, k_groups: IntArray, simulator: Simulator
 ) -> FloatArray:
     """Set each area's largest k to 1, as many as it supplies, so that no examinee runs out.
 
     A shadow test never does, and only needs k above 0.
     """
-    test, content, alike = simulator.test, simulator.content, alike[: len(k)]
+    test, content, k_groups = simulator.test, simulator.content, k_groups[: len(k)]
     if test.shadow:
         return np.maximum(k, _LEAST_K)
-    order = np.lexsort((alike, -tie_break, -k, content.of_item))
+    order = np.lexsort((k_groups, -tie_break, -k, content.of_item))
     areas = content.of_item[order]
     rank_in_area = np.arange(len(k)) - np.searchsorted(areas, areas)
-    certain = np.bincount(alike[order], rank_in_area < content.quotas[areas])[alike] > 0
+    certain = np.bincount(k_groups[order], rank_in_area < content.quotas[areas])[k_groups] > 0
     if test.enemies:
         certain = test.enough_certain(certain | (k == 1), order)
     return np.where(certain, 1.0, k)
@@ -198,7 +227,7 @@ def _usable(
 
 def _noise(target: FloatArray, k: FloatArray, examinees: int) -> FloatArray:
     """The change in exposure that chance alone exceeds, for some item, in one round of ten."""
-    z = -NormalDist().inv_cdf(0.05 / max(1, int((k < 1).sum())))
+    z = critical_value(0.05, max(1, int((k < 1).sum())))
     return np.asarray(z * np.sqrt(2 * target * (1 - target) / examinees))
 
 

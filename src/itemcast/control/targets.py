@@ -1,4 +1,4 @@
-"""What a cap must cover: its units, in a population and, if conditional, at every ability."""
+"""Where a cap must hold: for each item and passage, in a population and perhaps at each ability."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,7 +12,7 @@ from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.quadrature import narrowest_posterior, typical_posterior
 from itemcast.cat.simulator import Simulator
-from itemcast.control.grids import DirectGrid, Grid, grid_of
+from itemcast.control.grids import DirectlySampledGrid, Grid, grid_of
 from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.precision import BLUEPRINT_MARGIN, CONTROLLED_BELOW, MARGIN, PASSAGE_MARGIN
 from itemcast.control.rates import Rates
@@ -36,6 +36,12 @@ def margin_of(test: AdaptiveTest) -> float:
 
 @dataclass(frozen=True)
 class ExposureTargets:
+    """What any control must achieve, and how to measure whether it does.
+
+    With a grid, the cap is conditional on ability (Stocking & Lewis, 1998, Journal of Educational
+    and Behavioral Statistics, 23, 57–75), though with one k for each item in place of their table.
+    """
+
     units: ItemsAndPassages
     margin: float
     population: Population
@@ -45,10 +51,10 @@ class ExposureTargets:
     @classmethod
     def of(cls, test: AdaptiveTest, conditional: bool = False, cap: float | None = None) -> Self:
         """A more precise test tells close abilities apart, and so needs a finer grid."""
-        bank, design, units = test.bank, test.design, ItemsAndPassages.of(test)
+        bank, design, pool = test.bank, test.design, ItemsAndPassages.of(test)
         margin = margin_of(test)
         if not conditional:
-            return cls(units, margin, design.population, design.reporting)
+            return cls(pool, margin, design.population, design.reporting)
         low, high = ability_range(design)
         step = min(0.1, narrowest_posterior(bank, design), typical_posterior(bank, design) / 2)
         abilities = evenly_spaced(low, high, step)
@@ -56,14 +62,14 @@ class ExposureTargets:
             low, high = map(design.reporting.score, (low, high))
             raise ItemcastError(
                 f"this test is so precise that abilities from {low:g} to {high:g} would need over "
-                f"{MOST_ABILITIES:,} grid points. Narrow --ability-range, or check the largest a."
+                f"{MOST_ABILITIES:,} grid points. Narrow `ability_range`, or check the largest a."
             )
         grid = grid_of(bank, design.replace(max_exposure=cap) if cap else design, abilities)
-        return cls(units, margin, design.population, design.reporting, grid)
+        return cls(pool, margin, design.population, design.reporting, grid)
 
     @property
-    def effort(self) -> float:
-        """What the margin does to sample sizes."""
+    def sample_factor(self) -> float:
+        """What sample sizes are multiplied by, since a wider margin needs fewer examinees."""
         return (MARGIN / self.margin) ** 2
 
     @property
@@ -71,7 +77,7 @@ class ExposureTargets:
         return 1 - 1.2 * self.margin
 
     def margins(self, selection: FloatArray, cap: float) -> FloatArray | float:
-        """How far under the cap each unit aims, as a share of it, given P(S) by condition and unit.
+        """How far under its cap each item or passage aims, as a share of it, given P(S).
 
         On a grid, margins follow each rate's noise, and keep their mean. That takes a third of the
         examinees that equal margins would. Counted exposures are all as noisy as each other.
@@ -87,15 +93,15 @@ class ExposureTargets:
         return np.asarray(margin * np.minimum(noise / noise[controlled].mean(), 2.8))
 
     @property
-    def usual_costs(self) -> FloatArray:
-        """By cohort: about how many examinees count as one in each of its conditions."""
-        return np.array([1.0] if self.grid is None else [1.0, self.grid.cost])
+    def design_effects(self) -> FloatArray:
+        """For each cohort, about how many examinees add 1 to its effective sample sizes."""
+        return np.array([1.0] if self.grid is None else [1.0, self.grid.design_effect])
 
     def measure(
         self, simulator: Simulator, k: FloatArray, examinees: ArrayLike, stream: tuple[int, ...]
     ) -> Rates:
-        """`examinees` is by cohort: the population's, then the grid's if there is one."""
-        sizes = np.broadcast_to(np.ceil(examinees).astype(int), len(self.usual_costs)).tolist()
+        """Simulate so many `examinees` from the population, then on the grid if there is one."""
+        sizes = np.broadcast_to(np.ceil(examinees).astype(int), len(self.design_effects)).tolist()
         cohorts = [Cohort(self.population, sizes[0], (*stream, 0))]
         cohorts += self.grid.cohorts(sizes[1], (*stream, 1)) if self.grid else []
         overall, *others = simulator.run_cohorts(k, cohorts)
@@ -104,7 +110,7 @@ class ExposureTargets:
 
     def columns(self, k: FloatArray, rates: Rates) -> dict[str, Any]:
         """The rate columns of an item table: on a grid, those at each item's worst ability."""
-        overall, units, judged = rates.population, self.units, rates.judged_rate
+        overall, pool, judged = rates.population, self.units, rates.worst_selection
         selection = judged[: len(k)]
         columns: dict[str, Any] = {
             "selection_rate": selection,
@@ -112,13 +118,13 @@ class ExposureTargets:
         }
         if self.grid is not None:
             worst = self.grid.abilities[rates.selection[1:, : len(k)].argmax(axis=0)]
-            columns["exposure_rate"] = selection if units.uses_shadow_test else k * selection
+            columns["exposure_rate"] = selection if pool.uses_shadow_test else k * selection
             columns["worst_theta"] = np.where(selection > 0, self.scale.score(worst), np.nan)
             columns["population_exposure_rate"] = overall.exposure_rate
-        if units.has_passages:
-            inside = units.drawn_as >= len(k)
-            columns["stimulus"] = np.where(inside, np.array(units.ids)[units.drawn_as], "")
-            columns["stimulus_exposure_rate"] = np.where(inside, judged[units.drawn_as], np.nan)
+        if pool.has_passages:
+            inside = pool.drawn_as >= len(k)
+            columns["stimulus"] = np.where(inside, np.array(pool.ids)[pool.drawn_as], "")
+            columns["stimulus_exposure_rate"] = np.where(inside, judged[pool.drawn_as], np.nan)
         return columns
 
     def __str__(self) -> str:
@@ -127,17 +133,18 @@ class ExposureTargets:
         scores = self.scale.score(self.grid.abilities)
         low, high = (f"{end:zg}".replace("-", "−") for end in scores[[0, -1]])
         how = ""
-        if isinstance(self.grid, DirectGrid):
+        if isinstance(self.grid, DirectlySampledGrid):
             first, last = (self.scale.score(end) for end in self.population.well_listed)
             ends = {
                 f"below {first:z.3g}": first > scores[0],
                 f"above {last:z.3g}": last < scores[-1],
             }
-            sparse = " and ".join(end for end, is_sparse in ends.items() if is_sparse)
-            how = (
-                f" (in steps of {scores[1] - scores[0]:.3g}, each with the starts of listed "
-                "examinees near it"
-                + f"; few are listed {sparse}, so there it holds only if real starts follow "
-                "their trend" * bool(sparse) + ")"
-            ).replace(" -", " −")
+            step = scores[1] - scores[0]
+            how = f"in steps of {step:.3g}, each with the priors of listed examinees near it"
+            if sparse := " and ".join(end for end, is_sparse in ends.items() if is_sparse):
+                how += (
+                    f"; few are listed {sparse}, so there it holds only if real priors follow "
+                    "their trend"
+                )
+            how = f" ({how})".replace(" -", " −")
         return f"examinees at every ability from {low} to {high}{how}, and for {self.population}"

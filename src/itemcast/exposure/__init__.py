@@ -1,1 +1,1 @@
-"""Calibrating exposure parameters and auditing a test."""
+"""Whether a cap holds: verification, verdicts, caps out of reach, and the audit's questions."""

@@ -17,17 +17,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class BlueprintFindings:
+    """How the simulated tests met the constraints, which a result has as `blueprint`.
+
+    Attributes:
+        enforced: False if the tests ignored the blueprint, and were only checked against it.
+        tests_checked: How many were checked, by code that shares nothing with the solver.
+        violations: How many of those broke any constraint.
+        forced: The items and passages that every test must hold.
+        ineligible_rate: Under a shadow test, the share of tests that needed an ineligible item.
+        constraints: Each one's id, kind, text, least, most, violations and binding_rate.
+        passages: Each one's id, items, k and exposure_rate, at its worst ability if `conditional`.
+    """
+
     enforced: bool
     tests_checked: int
     violations: int
-    """How many of those broke any constraint, by a check that shares nothing with the solver."""
     forced: "tuple[Forced, ...]"
     ineligible_rate: float | None
-    """Under a shadow test: the share of tests that needed an item drawn ineligible."""
     constraints: pd.DataFrame = field(repr=False)
-    """id, kind, text, least, most, violations and binding_rate."""
     passages: pd.DataFrame = field(repr=False)
-    """id, items, k and exposure_rate, which under `conditional` is at the worst ability."""
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -42,34 +50,33 @@ class BlueprintFindings:
 
 
 def blueprint_findings(
-    coverage: ExposureTargets, k: FloatArray, rates: Rates, enforced: bool = True
+    targets: ExposureTargets, k: FloatArray, rates: Rates, enforced: bool = True
 ) -> BlueprintFindings | None:
     """None without a blueprint."""
-    tally, units = rates.population, coverage.units
+    tally, pool = rates.population, targets.units
     if (compliance := tally.compliance) is None:
         return None
-    table = compliance.table()
     if enforced and any(each.compliance and each.compliance.violations for each in rates.tallies):
         raise ItemcastError(
             "a simulated test broke the blueprint, so no verdict is given. This is a fault in "
             "itemcast: please report it."
         )
-    passages = slice(units.item_count, None)
+    passages = slice(pool.item_count, None)
     return BlueprintFindings(
         enforced=enforced,
         tests_checked=compliance.tests,
         violations=compliance.violations,
-        forced=units.forced,
+        forced=pool.forced,
         ineligible_rate=tally.shadow.tests_with_ineligible / tally.examinees
-        if units.uses_shadow_test
+        if pool.uses_shadow_test
         else None,
-        constraints=table,
+        constraints=compliance.table(),
         passages=pd.DataFrame(
             {
-                "id": pd.array(units.ids[passages], dtype="str"),
-                "items": np.bincount(units.drawn_as, minlength=len(units.ids))[passages],
-                "k": units.k_of(k)[passages],
-                "exposure_rate": rates.judged_rate[passages],
+                "id": pd.array(pool.ids[passages], dtype="str"),
+                "items": np.bincount(pool.drawn_as, minlength=len(pool.ids))[passages],
+                "k": pool.k_of(k)[passages],
+                "exposure_rate": rates.worst_selection[passages],
             }
         ),
     )

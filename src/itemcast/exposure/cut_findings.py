@@ -15,24 +15,29 @@ from itemcast.cat.outcomes import Outcomes
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import INTERVAL_Z, Tally
 from itemcast.design.rescaling import as_read
-from itemcast.exposure.profile import audit_effort, profile
+from itemcast.exposure.profile import Question, ability_profile, audit_effort
 
 MOST_RETESTED = 50_000
 _FEWEST_RETESTED = 5_000
 """Under a wide margin, if the result has that many."""
 _AT_A_CUT = (2_000, 20_000)
-_CUTS = 3
-"""Follows the audit's other questions."""
 
 
 @dataclass(frozen=True, eq=False)
 class CutFindings:
+    """The accuracy and consistency of decisions, which a result has as `cuts`.
+
+    Attributes:
+        overall: The figures for all cuts together. A decision is then the level reached, and to
+            pass is to reach the lowest cut.
+        by_cut: One row for each `cut`, with the same figures for that cut alone, and exposure
+            among examinees whose ability is on it.
+        retested: How many examinees were tested twice, for consistency and the cap's cost.
+    """
+
     overall: dict[str, float]
-    """With several cuts, a decision is the level, and to pass is to reach the lowest cut."""
     by_cut: pd.DataFrame = field(repr=False)
-    """`cut`, the same figures for that cut alone, and those among examinees who are on it."""
     retested: int
-    """The examinees behind consistency and the cap's cost."""
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -45,7 +50,7 @@ class CutFindings:
 
 
 def cut_findings(simulator: Simulator, k: FloatArray, tally: Tally) -> CutFindings | None:
-    """None without cuts. Tests a bounded number of examinees twice, and once without control."""
+    """Test a bounded number of examinees twice, and once without control. None without cuts."""
     design = simulator.design
     if design.cut is None or tally.decisions is None:
         return None
@@ -53,19 +58,19 @@ def cut_findings(simulator: Simulator, k: FloatArray, tally: Tally) -> CutFindin
     cohort = Cohort(design.population, min(tally.examinees, most), Purpose.SIMULATE)
     first = simulator.outcomes(k, cohort)
     second = simulator.outcomes(k, cohort._replace(retake=True))
-    free = simulator.outcomes(None, cohort) if (k < 1).any() else None
+    uncontrolled = simulator.outcomes(None, cohort) if (k < 1).any() else None
     sittings = LevelTable.of(first.estimates, second.estimates, design.cut)
     examinees = int(np.clip(tally.examinees, *_AT_A_CUT))
     rows = [
         {
             "cut": as_read("cut", cut, design.reporting),
             **_decisions(tally.decisions.at_cut(index), sittings.at_cut(index)),
-            **_cost(first, free, (cut,)),
+            **_cost(first, uncontrolled, (cut,)),
             **_on_cut(simulator, k, cut, examinees),
         }
         for index, cut in enumerate(design.cut)
     ]
-    overall = _decisions(tally.decisions, sittings) | _cost(first, free, design.cut)
+    overall = _decisions(tally.decisions, sittings) | _cost(first, uncontrolled, design.cut)
     return CutFindings(overall, pd.DataFrame(rows), cohort.examinees)
 
 
@@ -82,11 +87,13 @@ def _decisions(against_truth: LevelTable, sittings: LevelTable) -> dict[str, flo
     }
 
 
-def _cost(controlled: Outcomes, free: Outcomes | None, cuts: tuple[float, ...]) -> dict[str, float]:
+def _cost(
+    controlled: Outcomes, uncontrolled: Outcomes | None, cuts: tuple[float, ...]
+) -> dict[str, float]:
     """The share of wrong decisions that control adds, and half the width of its 95% interval."""
     added = margin = nan
-    if free is not None:
-        by_examinee = accurate(free, cuts).astype(float) - accurate(controlled, cuts)
+    if uncontrolled is not None:
+        by_examinee = accurate(uncontrolled, cuts).astype(float) - accurate(controlled, cuts)
         added = float(by_examinee.mean())
         if len(by_examinee) > 1:
             margin = INTERVAL_Z * sqrt(by_examinee.var(ddof=1) / len(by_examinee))
@@ -94,7 +101,7 @@ def _cost(controlled: Outcomes, free: Outcomes | None, cuts: tuple[float, ...]) 
 
 
 def _on_cut(simulator: Simulator, k: FloatArray, cut: float, examinees: int) -> dict[str, float]:
-    """NaN if k leaves some of them without items."""
-    found = profile(simulator, k, np.array([cut]), examinees, _CUTS)
+    """Exposure and length among examinees on the cut, or NaN if k leaves some without items."""
+    found = ability_profile(simulator, k, np.array([cut]), examinees, Question.AT_CUTS)
     row = found.table(simulator.design.reporting).iloc[0]
     return {f"{name}_at_cut": value for name, value in row.drop(["theta", "bias", "rmse"]).items()}

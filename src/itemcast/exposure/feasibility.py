@@ -1,28 +1,25 @@
 """Caps that a bank can't hold, and the search for one that it can."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
 from math import ceil, inf
+from typing import Any
 
 import numpy as np
 
 from itemcast.bank.model import Bank
 from itemcast.cat.simulator import Simulator
-from itemcast.control.sympson_hetter import Fit
+from itemcast.control.fit import Fit
+from itemcast.control.protocol import Control
 from itemcast.control.targets import ExposureTargets
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
-from itemcast.exposure.bounds import Bound, area_demand
-from itemcast.exposure.verification import (
-    TRIES,
-    Attempt,
-    fit_and_verify,
-    sketch,
-    usual_examinees,
-)
-from itemcast.messages import list_some
+from itemcast.exposure.cap_bound import CapBound, area_demand
+from itemcast.exposure.verdict import Verdict
+from itemcast.exposure.verification import TRIES, Attempt, fit_and_verify, usual_examinees
+from itemcast.messages import list_some, shorten
 
 CAPS = [n / 1000 for n in (*range(5, 30), *range(30, 400, 5), *range(400, 1001, 10))]
 
@@ -30,8 +27,8 @@ _QUICK_DRAWS = 80_000_000
 """The most work, in items selected, that a refusal by arithmetic waits for: under two seconds."""
 _BLUEPRINT_PATIENCE = 30
 """How many times as long a refusal waits if only the blueprint's rows rule the cap out."""
-_SKETCH_SHARE = 0.01
-"""What a sketch costs, as a share of a calibration."""
+_ROUGH_FIT_SHARE = 0.01
+"""What a rough fit costs, as a share of a calibration."""
 
 
 class _TooSlowError(Exception):
@@ -39,221 +36,245 @@ class _TooSlowError(Exception):
 
 
 class CapError(ItemcastError):
-    """The cap can't be held, or was not shown to. The message tells which."""
+    """The cap can't be held with this bank and test, or was not shown to hold.
 
-    def __init__(self, message: str, find: Callable[[], float], found: float | None) -> None:
-        super().__init__(message)
-        self._find, self._found = find, found
+    Attributes:
+        suggested_cap: The cap that the message offers, or None if finding one would have taken
+            too long. It may come from short fits, so only `workable_cap` is certain to hold.
+        items: The id of the item or passage that could not be held under its cap, if a fit
+            showed which.
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (str(self), self._find, self._found)
+    Examples:
+        >>> try:
+        ...     itemcast.calibrate("examples/bank.csv", scale=1.7, max_exposure=0.05, margin=0.1)
+        ... except itemcast.CapError as error:
+        ...     error.suggestions == [{"max_exposure": error.suggested_cap}]
+        True
+    """
+
+    def __init__(
+        self,
+        message: str,
+        workable: float | Callable[[], float],
+        suggested_cap: float | None = None,
+        items: Iterable[str] = (),
+    ) -> None:
+        super().__init__(message, items=items)
+        self._workable, self.suggested_cap = workable, suggested_cap
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self._workable), vars(self)
 
     @property
     def workable_cap(self) -> float:
         """A cap that holds with the same bank, settings and seed.
 
-        With caps of their own, it holds once those below it are raised to it too.
-        If the message names none for certain, finding it takes about as long as a calibration.
+        With item-specific caps, it holds once those below it are raised to it too. If the message
+        names none for certain, reading this takes about as long as a calibration.
         """
-        if self._found is None:
-            self._found = self._find()
-        return self._found
+        if callable(self._workable):
+            self._workable = self._workable()
+        return self._workable
 
 
 def tightest_cap(
-    fit_at: Callable[[float], Fit], coverage: ExposureTargets, above: float, at_most: float = 1
+    fit_at: Callable[[float], Fit], targets: ExposureTargets, above: float, at_most: float = 1
 ) -> float:
-    """The lowest round cap in the range at which a fit keeps every unit to its target."""
-    caps = [cap for cap in CAPS if above < cap < at_most]
+    """The lowest round cap in the range that a fit shows to be within reach."""
+    caps = [*(cap for cap in CAPS if above < cap < at_most), at_most]
 
-    def holds(index: int) -> bool:
-        return index == len(caps) or within_reach(fit_at(caps[index]), caps[index], coverage)
+    def holds(cap: float) -> bool:
+        return cap == at_most or fit_at(cap).is_within_reach
 
     # In a population the very lowest often holds. At every ability, it is far out of reach.
-    if not coverage.grid and holds(0):
-        return [*caps, at_most][0]
-    return [*caps, at_most][bisect_left(range(len(caps)), True, lo=not coverage.grid, key=holds)]
+    if not targets.grid and holds(caps[0]):
+        return caps[0]
+    return caps[bisect_left(caps, True, lo=not targets.grid, hi=len(caps) - 1, key=holds)]
 
 
-def within_reach(fit: Fit, cap: float, coverage: ExposureTargets) -> bool:
-    """Whether the units that k can't control stay as far under the cap as the rest."""
-    uncontrolled = fit.exposure.max(axis=0) * (coverage.units.k_of(fit.k) == 1)
-    targets = coverage.units.limits(cap) * (1 - coverage.margin) * (1 + 1e-9)
-    return bool((np.maximum(uncontrolled, fit.surely_reached) <= targets).all())
-
-
-def ruled_out(simulator: Simulator, coverage: ExposureTargets, bound: Bound) -> CapError:
-    """The error for a cap below the least possible. It never waits for a long search."""
-    above = bound.cap / (1 - coverage.margin) if coverage.units.uses_shadow_test else bound.cap
+def ruled_out(
+    control: Control, simulator: Simulator, targets: ExposureTargets, bound: CapBound
+) -> CapError:
+    """The error for a cap below the lower bound. It never waits for a long search."""
+    above = bound.cap / (1 - targets.margin) if targets.units.uses_shadow_test else bound.cap
+    otherwise = (
+        f"Add items, shorten the test, or rerun with a `max_exposure` above {above:.3g}, which "
+        "names a cap that holds if it fails."
+    )
+    if targets.units.has_item_caps:
+        otherwise = "Raise the caps, add items, or shorten the test."
+    elif bound.area is not None:
+        needed = simulator.content.sizes[bound.area] * bound.cap / simulator.design.max_exposure
+        otherwise = f"It would need over {ceil(needed):,} items there. {otherwise}"
     budget = _QUICK_DRAWS * (_BLUEPRINT_PATIENCE if bound.area is None else 1)
-    coverage, above = _searched(simulator, coverage, above)
-    advice, found = _advice(simulator, coverage, above, budget)
-    if advice is None and coverage.units.has_item_caps:
-        advice = "Raise the caps, add items, or shorten the test."
-    elif advice is None:
-        advice = (
-            "Add items, shorten the test, or rerun with a --max-exposure above "
-            f"{above:.3g}, which names a cap that holds if it fails."
-        )
-        if bound.area is not None:
-            needed = simulator.content.sizes[bound.area] * bound.cap / simulator.design.max_exposure
-            advice = f"It would need over {ceil(needed):,} items there. {advice}"
-    return _error(simulator, coverage, f"{bound.cause} {advice}", above, found)
+    return _CapSearch(control, simulator, targets, above).refusal(bound.cause, budget, otherwise)
 
 
 def not_held(
-    simulator: Simulator, coverage: ExposureTargets, attempt: Attempt, bound: Bound
+    control: Control,
+    simulator: Simulator,
+    targets: ExposureTargets,
+    attempt: Attempt,
+    bound: CapBound,
 ) -> CapError:
     """The error for a calibration that ended without a verdict that the cap holds."""
-    bank, design, fit, units = simulator.bank, simulator.design, attempt.fit, coverage.units
-    cap = design.max_exposure
-    searched, above = _searched(simulator, coverage, cap)
+    fit, pool, cap = attempt.fit, targets.units, simulator.design.max_exposure
+    search = _CapSearch(control, simulator, targets, cap)
     if attempt.check is not None:
-        verdict, raised = attempt.check.verdict, "a slightly higher --max-exposure"
-        doubt = (
-            f"the highest exposure is {verdict.highest:.4f} ({verdict.worst_kind} "
-            f"{verdict.worst_item}), and could be as high as {verdict.upper:.4f}"
+        return search.not_shown(attempt.check.verdict)
+    worst = fit.most_exposed
+    items, reached = [pool.ids[worst]], fit.last.exposure[:, worst].max()
+    name = f"{pool.kind(worst)} {shorten(pool.ids[worst])}"
+    if pool.has_item_caps:
+        name += f" (whose cap is {pool.caps(cap)[worst]:g})"
+    for passage in pool.forced:
+        if worst < pool.item_count and passage.variable == pool.drawn_as[worst]:
+            rows = list_some([row.id for row in passage.because])
+            cause = (
+                f"Passage {shorten(passage.id)} is in every test (by {rows}), and its items have "
+                f"no k of their own, so {name} reaches {reached:.2f}."
+            )
+            fix = (
+                "To exempt such items, include them by a row. To control them, let tests choose "
+                "among several passages."
+            )
+            return search.refusal(cause, budget=0, otherwise=fix, items=items)
+    if not pool.uses_shadow_test:
+        cause = (
+            f"{area_demand(simulator, int(simulator.content.of_item[worst]))}, and with that many "
+            f"kept at k = 1 so that no examinee runs out, {name} reaches "
+            f"{fit.exposure[:, worst].max():.3f}."
         )
-        if own := verdict.own_caps:
-            raised = "slightly higher caps"
-            doubt = (
-                f"{own.nearest_kind} {own.nearest} is at {own.share:.1%} of its cap of "
-                f"{own.nearest_cap:g}, and some exposure could be as high as {own.upper:.1%}"
+        return search.refusal(cause, budget=inf, items=items)
+    search.above = max(search.above, bound.cap / (1 - targets.margin))
+    cause = f"The blueprint needs {name} so often that k leaves it at {reached:.2f}."
+    cause += f" {bound.cause}" if bound.cap > 0.8 * cap else ""
+    budget = max(_QUICK_DRAWS * _BLUEPRINT_PATIENCE, _draws_to_calibrate(simulator, targets, cap))
+    return search.refusal(cause, budget, items=items)
+
+
+class _CapSearch:
+    """The search for the tightest cap that holds, among those over `above`.
+
+    With item-specific caps, it raises `max_exposure` alone if the items that this frees would fill
+    a test. Otherwise it looks for a floor to which every lower cap is raised.
+    """
+
+    def __init__(
+        self, control: Control, simulator: Simulator, targets: ExposureTargets, above: float
+    ) -> None:
+        pool, test, cap = targets.units, simulator.test, simulator.design.max_exposure
+        self.caps_asked = f"a cap of {cap:g}"
+        if pool.has_item_caps:
+            self.caps_asked = f"the caps of column {shorten(str(simulator.design.cap_column))}"
+            if test.shadow or test.short_area(pool.caps(1) == 1) is not None:
+                targets = replace(targets, units=replace(pool, default_cap=cap))
+                above = pool.lowest_cap(cap)
+        self.control, self.simulator, self.targets, self.above = control, simulator, targets, above
+
+    def confirmed(self, cap: float) -> float:
+        """The first cap from this one up that holds in the very calibration the user would run."""
+        simulator, targets = self.simulator, self.targets
+        while True:
+            rerun = ExposureTargets.of(simulator.test, bool(targets.grid), cap)
+            rerun = replace(rerun, units=targets.units)
+            if cap == 1 or fit_and_verify(self.control, simulator, rerun, cap).holds:
+                return cap
+            # Rough fits of a shadow test can't tell caps that are close together.
+            cap = self.likely(cap * (1 + targets.margin) if targets.units.uses_shadow_test else cap)
+
+    def likely(self, above: float) -> float:
+        """The tightest cap over this value that rough fits show to be within reach."""
+        fit_at = partial(self.control.rough_fit, self.simulator, self.targets)
+        return tightest_cap(fit_at, self.targets, above)
+
+    def refusal(
+        self,
+        cause: str,
+        budget: float,
+        otherwise: str = "Raise the cap.",
+        items: Iterable[str] = (),
+    ) -> CapError:
+        """The error, which offers a cap if the budget of draws finds one, or else `otherwise`."""
+        bank = self.simulator.bank
+        message = (
+            f"{bank.source}: {self.caps_asked} can't be held with {len(bank):,} items, "
+            f"for {self.targets}. {cause}"
+        )
+        try:
+            cap, is_certain = self._within(budget)
+        except _TooSlowError:
+            return CapError(f"{message} {otherwise}", self._for_later(), items=items)
+        message += f" {self._advice(cap, 'holds' if is_certain else 'should hold')}"
+        return CapError(message, cap if is_certain else self._for_later(), cap, items)
+
+    def not_shown(self, verdict: Verdict) -> CapError:
+        """The error for a fit that was within the cap, but that no check could confirm."""
+        was, it, raised = "was", "it", "a slightly higher `max_exposure`"
+        finding = f"{verdict.describe_highest()}, and could be as high as {verdict.upper:.4f}"
+        if caps := verdict.own_caps:
+            was, it, raised = "were", "they", "slightly higher caps"
+            finding = (
+                f"{caps.nearest_kind} {shorten(caps.nearest)} is at {caps.share:.1%} of its cap of "
+                f"{caps.nearest_cap:g}, and some exposure could be as high as {caps.upper:.1%}"
             )
         return CapError(
-            f"{bank.source}: {_the_caps(design, coverage)} {'were' if own else 'was'} not shown to "
-            f"hold, for {coverage}, though {'they' if own else 'it'} may be within reach. "
-            f"After {TRIES} tries {doubt}. Rerun with {raised}, or add items.",
-            partial(_workable_cap, bank, design, bool(coverage.grid), above),
-            None,
+            f"{self.simulator.bank.source}: {self.caps_asked} {was} not shown to hold, for "
+            f"{self.targets}, though {it} may be within reach. After {TRIES} tries {finding}. "
+            f"Rerun with {raised}, or add items.",
+            self._for_later(),
+            items=[caps.nearest if caps else verdict.worst_item],
         )
-    unit = fit.worst_unit
-    name, reached = f"{units.kind(unit)} {units.ids[unit]}", fit.last.exposure[:, unit].max()
-    name += f" (whose cap is {units.caps(cap)[unit]:g})" * units.has_item_caps
-    if inside := [
-        each
-        for each in units.forced
-        if unit < units.item_count and each.variable == units.drawn_as[unit]
-    ]:
-        rows = list_some([row.id for row in inside[0].because])
-        reasons = (
-            f"Passage {inside[0].id} is in every test (by {rows}), and its items have no k of "
-            f"their own, so {name} reaches {reached:.2f}. To exempt such items, "
-            "include them by a row. To control them, let tests choose among several passages."
-        )
-        return _error(simulator, coverage, reasons, above, None)
-    if units.uses_shadow_test:
-        above = max(above, bound.cap / (1 - coverage.margin))
-        cause = f"The blueprint needs {name} so often that k leaves it at {reached:.2f}."
-        cause += f" {bound.cause}" if bound.cap > 0.8 * cap else ""
-        budget = max(
-            _QUICK_DRAWS * _BLUEPRINT_PATIENCE, _draws_to_calibrate(simulator, coverage, cap)
-        )
-    else:
-        budget = inf
-        cause = (
-            f"{area_demand(simulator, int(simulator.content.of_item[unit]))}, and with that many "
-            f"kept at k = 1 so that no examinee runs out, {name} reaches "
-            f"{fit.exposure[:, unit].max():.3f}."
-        )
-    advice, found = _advice(simulator, searched, above, budget)
-    return _error(simulator, coverage, f"{cause} {advice or 'Raise the cap.'}", above, found)
 
+    def _within(self, budget: float) -> tuple[float, bool]:
+        """A cap to try, and whether the budget was enough to confirm it."""
+        simulator, targets, spent = self.simulator, self.targets, 0.0
 
-def _searched(
-    simulator: Simulator, coverage: ExposureTargets, above: float
-) -> tuple[ExposureTargets, float]:
-    """What a cap to try stands for, and a value that it must be above.
+        @cache
+        def fit_at(cap: float) -> Fit:
+            nonlocal spent
+            draws = _draws_to_calibrate(simulator, targets, cap)
+            spent += _ROUGH_FIT_SHARE * draws / targets.sample_factor
+            if spent > budget:
+                raise _TooSlowError
+            return self.control.rough_fit(simulator, targets, cap)
 
-    It is `max_exposure` alone if the items that this can free would fill a test. Otherwise it is
-    the least to which every cap is raised.
-    """
-    units, test, cap = coverage.units, simulator.test, simulator.design.max_exposure
-    if not units.has_item_caps or (not test.shadow and test.short_area(units.caps(1) == 1) is None):
-        return coverage, above
-    return replace(coverage, units=replace(units, lifted_from=cap)), units.lowest_cap(cap)
-
-
-def _advice(
-    simulator: Simulator, coverage: ExposureTargets, above: float, budget: float
-) -> tuple[str | None, float | None]:
-    """A cap to try, if the budget of draws finds one, and that cap if it is certain to hold."""
-    spent = 0.0
-
-    @cache
-    def fit_at(cap: float) -> Fit:
-        nonlocal spent
-        spent += _SKETCH_SHARE * _draws_to_calibrate(simulator, coverage, cap) / coverage.effort
-        if spent > budget:
+        if budget == 0:
             raise _TooSlowError
-        return sketch(simulator, coverage, cap)
+        cap = tightest_cap(fit_at, targets, self.above)
+        if spent + _draws_to_calibrate(simulator, targets, cap) <= budget:
+            return self.confirmed(cap), True
+        return CAPS[bisect_left(CAPS, min(cap * (1 + 1.2 * targets.margin), 1))], False
 
-    try:
-        cap = tightest_cap(fit_at, coverage, above)
-    except _TooSlowError:
-        return None, None
-    found, holds = None, "should hold"
-    if spent + _draws_to_calibrate(simulator, coverage, cap) <= budget:
-        cap = found = _confirmed(simulator, coverage, cap)
-        holds = "holds"
-    else:
-        cap = CAPS[bisect_left(CAPS, min(cap * (1 + 1.2 * coverage.margin), 1))]
-    subject, fix = f"A cap of {cap:g}", f"rerun with --max-exposure {cap:g}"
-    if (usual := coverage.units.lifted_from) is not None:
-        subject = f"A least cap of {cap:g}"
-        raised = f"raise those below it in column {simulator.design.cap_column}"
-        in_use = np.isnan(coverage.units.own_caps[: len(simulator.bank)]).any()
-        fix = f"{raised} and {fix}" if usual < cap and in_use else raised
-    elif coverage.units.has_item_caps:
-        subject += " for the items with none of their own"
-    return f"{subject} {holds}: {fix}, or add items, or shorten the test.", found
+    def _advice(self, cap: float, holds: str) -> str:
+        pool, column = self.targets.units, shorten(str(self.simulator.design.cap_column))
+        subject, fix = f"A cap of {cap:g}", f"rerun with `max_exposure={cap:g}`"
+        if pool.default_cap is not None:
+            subject, raised = f"A least cap of {cap:g}", f"raise those below it in column {column}"
+            in_use = np.isnan(pool.specific_caps[: pool.item_count]).any()
+            fix = f"{raised} and {fix}" if pool.default_cap < cap and in_use else raised
+        elif pool.has_item_caps:
+            subject += " for the items with no item-specific cap"
+        return f"{subject} {holds}: {fix}, or add items, or shorten the test."
 
-
-def _draws_to_calibrate(simulator: Simulator, coverage: ExposureTargets, cap: float) -> float:
-    """About how much work it takes, counted in items selected on the fast path."""
-    each = simulator.design.length * (3 + 1 / float(np.median(coverage.units.caps(cap))))
-    if coverage.units.uses_shadow_test:
-        each = (
-            simulator.design.length
-            * len(simulator.bank)
-            * (8 if coverage.units.has_passages else 1)
-        )
-    return usual_examinees(coverage, cap) * each
+    def _for_later(self) -> Callable[[], float]:
+        """The whole search, in a form that can be pickled, which a simulator can't."""
+        bank, design, grid = self.simulator.bank, self.simulator.design, self.targets.grid
+        return partial(_workable_cap, self.control, bank, design, bool(grid), self.above)
 
 
-def _confirmed(simulator: Simulator, coverage: ExposureTargets, cap: float) -> float:
-    """The first cap from this one up that the very calibration which the user would run holds."""
-    while True:
-        rerun = replace(
-            ExposureTargets.of(simulator.test, bool(coverage.grid), cap), units=coverage.units
-        )
-        if cap == 1 or fit_and_verify(simulator, rerun, cap, start=None).holds:
-            return cap
-        # Sketches of a shadow test are too rough to tell caps that are close together.
-        above = cap * (1 + coverage.margin) if coverage.units.uses_shadow_test else cap
-        cap = tightest_cap(partial(sketch, simulator, coverage), coverage, above)
-
-
-def _workable_cap(bank: Bank, design: Design, conditional: bool, above: float) -> float:
+def _workable_cap(
+    control: Control, bank: Bank, design: Design, conditional: bool, above: float
+) -> float:
     simulator = Simulator(bank, design)
-    coverage, _ = _searched(simulator, ExposureTargets.of(simulator.test, conditional), above)
-    sketched = tightest_cap(partial(sketch, simulator, coverage), coverage, above)
-    return _confirmed(simulator, coverage, sketched)
+    search = _CapSearch(control, simulator, ExposureTargets.of(simulator.test, conditional), above)
+    return search.confirmed(search.likely(above))
 
 
-def _the_caps(design: Design, coverage: ExposureTargets) -> str:
-    if coverage.units.has_item_caps:
-        return f"the caps of column {design.cap_column}"
-    return f"a cap of {design.max_exposure:g}"
-
-
-def _error(
-    simulator: Simulator, coverage: ExposureTargets, reasons: str, above: float, found: float | None
-) -> CapError:
-    bank, design = simulator.bank, simulator.design
-    return CapError(
-        f"{bank.source}: {_the_caps(design, coverage)} can't be held with {len(bank):,} items, "
-        f"for {coverage}. {reasons}",
-        partial(_workable_cap, bank, design, bool(coverage.grid), above),
-        found,
-    )
+def _draws_to_calibrate(simulator: Simulator, targets: ExposureTargets, cap: float) -> float:
+    """About how much work a calibration takes, counted in items selected on the fast path."""
+    pool = targets.units
+    per_item = 3 + 1 / float(np.median(pool.caps(cap)))
+    if pool.uses_shadow_test:
+        per_item = pool.item_count * (8 if pool.has_passages else 1)
+    return usual_examinees(targets, cap) * (simulator.design.length * per_item)

@@ -1,6 +1,7 @@
 """Exposure and accuracy at each of many abilities, and so in any population, from one sample."""
 
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from math import ceil
 from typing import Self
 
@@ -18,26 +19,36 @@ from itemcast.control.precision import MARGIN
 from itemcast.control.targets import margin_of
 from itemcast.population.reporting_scale import ReportingScale
 
-_MORE_WITH_STARTS = 4
-"""How many times the examinees, where each tells of one ability only."""
+_MORE_IF_DIRECT = 4
+"""Examinee-specific priors rule out importance sampling, so samples are this much larger."""
+
+
+class Question(IntEnum):
+    """Follows `Purpose.AUDIT` in a stream, so that each part of an audit has other examinees."""
+
+    STRESS = 0
+    BY_ABILITY = 1
+    COST = 2
+    AT_CUTS = 3
+    BY_TRUE_ABILITY = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
-    """NaN at any ability where k leaves some examinees without items."""
+class AbilityProfile:
+    """Tables with a row for each ability, which is NaN where k leaves examinees without items."""
 
     abilities: FloatArray
     """In θ."""
     exposure: FloatArray
-    """By ability and unit, with 0 for those that are exempt."""
+    """One column for each item and passage, with 0 for those that are exempt."""
     moments: FloatArray
-    """By ability: the mean error, squared error and length, and the overlap rate."""
+    """The mean error, squared error and length, and the overlap rate."""
     limits: FloatArray | None
-    """By unit, if some have caps of their own: see `ItemsAndPassages.limits`."""
+    """None without item-specific caps. See `ItemsAndPassages.limits`."""
 
     @property
     def of_caps(self) -> Self | None:
-        """With each exposure as a share of its cap, if caps differ."""
+        """The same with each exposure as a share of its cap, if there are item-specific caps."""
         if self.limits is None:
             return None
         return replace(self, exposure=self.exposure / self.limits, limits=None)
@@ -69,16 +80,14 @@ def audit_effort(simulator: Simulator) -> float:
     return min(1, (MARGIN / margin_of(simulator.test)) ** 2)
 
 
-def profile(
-    simulator: Simulator, k: FloatArray, abilities: FloatArray, examinees: int, question: int
-) -> Profile:
-    units, design = ItemsAndPassages.of(simulator.test), simulator.design
-    examinees *= _MORE_WITH_STARTS if design.has_examinee_priors else 1
-    factors, examinees = units.factors(k), ceil(examinees * audit_effort(simulator))
-    exposure, moments = (
-        np.full((len(abilities), len(factors)), np.nan),
-        np.full((len(abilities), 4), np.nan),
-    )
+def ability_profile(
+    simulator: Simulator, k: FloatArray, abilities: FloatArray, examinees: int, question: Question
+) -> AbilityProfile:
+    pool, design = ItemsAndPassages.of(simulator.test), simulator.design
+    examinees *= _MORE_IF_DIRECT if design.has_examinee_priors else 1
+    factors, examinees = pool.factors(k), ceil(examinees * audit_effort(simulator))
+    exposure = np.full((len(abilities), len(factors)), np.nan)
+    moments = np.full((len(abilities), 4), np.nan)
 
     def measure(rows: slice) -> None:
         grid = grid_of(simulator.bank, design, abilities[rows])
@@ -99,7 +108,7 @@ def profile(
         exposure[rows, weighted.items] = factors[weighted.items] * weighted.selection_rate
         items = weighted.items < len(k)
         given = weighted.selection_rate[:, items] * (
-            1 if units.uses_shadow_test else k[weighted.items[items]]
+            1 if pool.uses_shadow_test else k[weighted.items[items]]
         )
         overlap = (given**2).sum(axis=1) / given.sum(axis=1)
         moments[rows] = np.column_stack(
@@ -107,5 +116,5 @@ def profile(
         )
 
     measure(slice(0, len(abilities)))
-    limits = units.limits(design.max_exposure) if units.has_item_caps else None
-    return Profile(abilities, exposure, moments, limits)
+    limits = pool.limits(design.max_exposure) if pool.has_item_caps else None
+    return AbilityProfile(abilities, exposure, moments, limits)

@@ -22,13 +22,25 @@ LENGTH_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result:
+    """What a `Calibration` and a `Simulation` share. It is plain data, and can be pickled.
+
+    Attributes:
+        bank, design: What was run.
+        k: The exposure parameters, in the bank's order.
+        items: One row for each item, in the bank's order, with its k and rates.
+        tally: Sums over examinees of the design's population who played no part in setting k.
+        verdict: Whether the cap holds.
+        notes: Sentences on anything that may be unintended, such as a prior far from the examinees.
+        conditional: Whether the verdict covers every ability of a range, as well as the population.
+        blueprint: What the tests showed of the constraints and enemies, if there are any.
+        cuts: The accuracy and consistency of decisions, if there are cut scores.
+    """
+
     bank: Bank = field(repr=False)
     design: Design = field(repr=False)
     k: FloatArray = field(repr=False)
     items: pd.DataFrame = field(repr=False)
-    """One row an item, in the bank's order."""
     tally: Tally = field(repr=False)
-    """Of examinees from the design's population who played no part in fitting k."""
     verdict: Verdict
     notes: list[str] = field(default_factory=list)
     conditional: bool = False
@@ -37,9 +49,11 @@ class Result:
 
     @property
     def summary(self) -> dict[str, Any]:
-        """Abilities and errors are on the reporting scale. A figure that is undefined is None."""
+        """The figures of summary.json, on the reporting scale. One that is undefined is None."""
         tally, verdict, design = self.tally, self.verdict, self.design
-        points, own = design.reporting.distance, verdict.own_caps
+        points, shares = design.reporting.distance, {}
+        if specific := verdict.own_caps:
+            shares = {"max_share_of_cap": specific.share, "max_share_of_cap_upper": specific.upper}
         other_ties = verdict.ties.highest_under_other if verdict.ties else nan
         roles = dict.fromkeys(columns_used(self.bank, self.design), "attribute")
         if self.design.content_column:
@@ -67,7 +81,7 @@ class Result:
             "cap": verdict.cap,
             "cap_holds": verdict.holds,
             "max_exposure_upper": verdict.upper,
-            **({"max_share_of_cap": own.share, "max_share_of_cap_upper": own.upper} if own else {}),
+            **shares,
             "population": verdict.population,
             "test": verdict.test,
             "unmodelled_columns": list(verdict.unmodelled),
@@ -85,22 +99,32 @@ class Result:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Calibration(Result):
+    """What `calibrate` returns: a `Result` whose cap holds. Its `items` are the k file.
+
+    Attributes:
+        examinees: How many were simulated in all, in fitting and in checking.
+        checks: How many times k was fitted and checked.
+    """
+
     examinees: int
-    """All who were simulated, in fitting and in checking."""
     checks: int
-    """How many times k was fitted and checked."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Simulation(Result):
+    """What `simulate` returns: a `Result` whose cap may or may not hold.
+
+    Attributes:
+        traces: The first examinees' tests, step by step. It is empty unless asked for.
+        per_examinee: One row for each examinee. It is empty unless asked for.
+    """
+
     traces: pd.DataFrame = field(repr=False)
-    """The first examinees' tests step by step; empty unless asked for."""
     per_examinee: pd.DataFrame = field(repr=False)
-    """One row an examinee; empty unless asked for."""
 
 
 def defined_only(figures: dict[str, Any]) -> dict[str, Any]:
-    """With None for NaN, which JSON doesn't have, in any list of such figures too."""
+    """Replace NaN, which JSON doesn't have, with None, in any list of such figures too."""
 
     def defined(value: Any) -> Any:
         if isinstance(value, list):

@@ -9,7 +9,7 @@ from itemcast.arrays import FloatArray
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
-from itemcast.control.grids import WEIGHTED_COST
+from itemcast.control.grids import IMPORTANCE_DESIGN_EFFECT
 from itemcast.control.rates import Rates
 from itemcast.control.targets import ExposureTargets
 from itemcast.exposure.verdict import TieEffect, Verdict
@@ -21,22 +21,24 @@ _GIVEN_AT_CAP = 10_000
 
 
 def with_tie_effect(
-    verdict: Verdict, simulator: Simulator, coverage: ExposureTargets, k: FloatArray, judged: Rates
+    verdict: Verdict, simulator: Simulator, targets: ExposureTargets, k: FloatArray, rates: Rates
 ) -> Verdict:
-    """The verdict, with the highest exposure under the other tie rule if that changes exposure."""
-    rule, limits = simulator.design.ties, coverage.units.limits(verdict.cap)
+    """Add the highest exposure under the other tie rule, if the rule changes any exposure."""
+    rule, limits = simulator.design.ties, targets.units.limits(verdict.cap)
     lowest = limits.min()
     # A test that meets no tie is the same under both rules.
-    shares = np.array([tally.met_tie / tally.examinees for tally in judged.tallies])
-    if simulator.test.shadow or (shares * coverage.usual_costs).max() <= NOTICEABLE * lowest:
+    shares = np.array([tally.met_tie / tally.examinees for tally in rates.tallies])
+    if simulator.test.shadow or (shares * targets.design_effects).max() <= NOTICEABLE * lowest:
         return verdict
-    wanted = _GIVEN_AT_CAP / lowest * np.maximum(coverage.usual_costs / WEIGHTED_COST, 1)
-    sizes = np.minimum(wanted, [tally.examinees for tally in judged.tallies])
+    wanted = (
+        _GIVEN_AT_CAP / lowest * np.maximum(targets.design_effects / IMPORTANCE_DESIGN_EFFECT, 1)
+    )
+    sizes = np.minimum(wanted, [tally.examinees for tally in rates.tallies])
 
     other = simulator.with_ties("bank-order" if rule == "random" else "random")
 
     def exposure(under: Simulator, share: float) -> FloatArray:
-        return coverage.measure(under, k, share * sizes, (Purpose.TIES,)).exposure
+        return targets.measure(under, k, share * sizes, (Purpose.TIES,)).exposure
 
     try:
         # Both rules meet the same examinees, so where ties are rare a few of them settle it.

@@ -23,6 +23,7 @@ from itemcast.control.rates import Rates
 from itemcast.control.targets import ExposureTargets
 from itemcast.design.describe import describe_test
 from itemcast.design.fields import TieRule
+from itemcast.messages import counted, list_some, shorten, suggest
 
 if TYPE_CHECKING:
     from itemcast.blueprint.forced import Forced
@@ -32,11 +33,13 @@ _TIE_RULES = {"random": "at random", "bank-order": "in bank order"}
 
 @dataclass(frozen=True)
 class TieEffect:
+    """The design's tie `rule`, and the highest exposure if an engine follows the other one."""
+
     rule: TieRule
     highest_under_other: float
     """NaN if some examinees run out of items."""
     share_under_other: float | None = None
-    """With caps of their own: the highest exposure as a share of its cap."""
+    """With item-specific caps: the highest exposure as a share of its cap."""
 
     def __str__(self) -> str:
         (other,) = _TIE_RULES.keys() - {self.rule}
@@ -47,59 +50,83 @@ class TieEffect:
             effect = "some examinees run out of items"
         return (
             f"This is for an engine that breaks ties {_TIE_RULES[self.rule]}. In one that breaks "
-            f"them {_TIE_RULES[other]} (--ties {other}), {effect}."
+            f"them {_TIE_RULES[other]} ({suggest('ties', other)}), {effect}."
         )
 
 
 @dataclass(frozen=True)
 class ItemCaps:
-    """Exposure as a share of each unit's cap, where caps differ. Those of 1 are left out."""
+    """Exposure as a share of item-specific caps. Items with a cap of 1 are left out.
 
-    column: str
-    count: int
-    """How many items have a cap of their own."""
+    Attributes:
+        description: A sentence that says where the caps come from.
+        nearest: The id of the item or passage with the highest exposure for its cap. Its kind,
+            cap and exposure are `nearest_kind`, `nearest_cap` and `nearest_exposure`.
+        share: That exposure over that cap, or 0 if every cap is 1.
+        lower, upper: Bounds on the highest share, each with 95% confidence over all items at once.
+    """
+
     description: str
     nearest: str
-    """The item or passage with the highest exposure for its cap."""
     nearest_kind: str
     nearest_cap: float
     nearest_exposure: float
     share: float
-    """That exposure over that cap, or 0 if every cap is 1."""
     lower: float
     upper: float
-    """Bounds on the highest share, each with 95% confidence over all items at once."""
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether a cap holds, and for whom. `str(verdict)` says so in a few sentences.
+
+    Attributes:
+        cap: The cap of the items that have no item-specific one.
+        population: The examinees that the verdict covers, in words.
+        test: The test that it covers, in words.
+        examinees: How many were simulated to reach it. None of them was used to set k.
+        worst_item: The id of the most exposed item or passage.
+        worst_kind: "item" or "passage".
+        highest: Its exposure, estimated as k · P(S) or, under a shadow test, counted.
+        lower, upper: Bounds on the highest true exposure, each with 95% confidence over all
+            items at once.
+        items_over: How many items are shown to be over their cap.
+        passages_over: The same for passages, or None if the test has none.
+        cap_used: The mean exposure of the items with k < 0.9, if any, as a share of their caps.
+        forced: What every test holds, and the rows that force it. The figures leave these out.
+        unmodelled: The bank's passage and enemy columns that the test makes no use of.
+        ties: The effect of the tie rule, or None if it changes no item's exposure.
+        own_caps: The figures under item-specific caps, if there are any. They then decide
+            whether the cap holds, and `highest` doesn't.
+
+    Examples:
+        Without control, everyone gets the same first item.
+
+        >>> verdict = itemcast.simulate("examples/bank.csv", scale=1.7, examinees=1000).verdict
+        >>> verdict.holds, verdict.highest
+        (False, 1.0)
+
+    References:
+        Berger, R. L. (1982). Multiparameter hypothesis testing and acceptance sampling.
+        Technometrics, 24, 295–300.
+    """
+
     cap: float
-    """That of the items which have none of their own."""
     population: str
     test: str
     examinees: int
     worst_item: str
     worst_kind: str
-    """Item, or passage."""
     highest: float
-    """The highest true exposure, estimated as k · P(S)."""
     lower: float
     upper: float
-    """Bounds on the highest true exposure, each with 95% confidence over all items at once."""
     items_over: int
-    """Items shown to be over their cap."""
     passages_over: int | None
-    """None if the test has no passages."""
     cap_used: float | None
-    """The mean exposure of the items with k < 0.9, if any, as a share of their caps."""
     forced: tuple[str, ...] = ()
-    """What every test holds, and the rows that force it. The figures above leave these out."""
     unmodelled: tuple[str, ...] = ()
-    """The bank's passage and enemy columns that the test makes no use of."""
     ties: TieEffect | None = None
-    """None if the tie rule changes no item's exposure."""
     own_caps: ItemCaps | None = None
-    """If there are any, they decide whether the cap holds, and `highest` doesn't."""
 
     @property
     def has_cap(self) -> bool:
@@ -107,7 +134,7 @@ class Verdict:
 
     @property
     def holds(self) -> bool | None:
-        """None if the examinees were too few to tell. True if there is no cap."""
+        """Whether the cap holds: None if the examinees were too few to tell, True with no cap."""
         bounds, limit = (self.own_caps, 1) if self.own_caps else (self, self.cap)
         if bounds.upper <= limit:
             return True
@@ -130,33 +157,35 @@ class Verdict:
             sentences.append(dependence_warning(self.unmodelled))
         return [*sentences, str(self.ties)] if self.ties else sentences
 
-    @property
-    def _highest(self) -> str:
-        return f"the highest exposure is {self.highest:.4f} ({self.worst_kind} {self.worst_item})"
+    def describe_highest(self) -> str:
+        worst = f"{self.worst_kind} {shorten(self.worst_item)}"
+        return f"the highest exposure is {self.highest:.4f} ({worst})"
 
     def _without_cap(self) -> str:
-        apart = f", apart from what every test holds: {'; '.join(self.forced)}" * bool(self.forced)
-        return f"For {self.population}, {self._highest}{apart}."
+        forced = "; ".join(self.forced)
+        apart = f", apart from what every test holds: {forced}" if forced else ""
+        return f"For {self.population}, {self.describe_highest()}{apart}."
 
     def _finding(self) -> str:
         caps, has, holds, is_, does = f"The cap of {self.cap:g}", "has", "holds", "is", "does"
-        worst, lower, upper = self._highest, f"{self.lower:.4f}", f"{self.upper:.4f}"
-        if own := self.own_caps:
+        worst, lower, upper = self.describe_highest(), f"{self.lower:.4f}", f"{self.upper:.4f}"
+        if shares := self.own_caps:
             caps, has, holds, is_, does = "The caps", "have", "hold", "are", "do"
-            lower, upper = f"{own.lower:.1%}", f"{own.upper:.1%} of its cap"
+            lower, upper = f"{shares.lower:.1%}", f"{shares.upper:.1%} of its cap"
             worst = (
-                f"{own.nearest_kind} {own.nearest} uses the most of its cap, with an exposure of "
-                f"{own.nearest_exposure:.4f} against {own.nearest_cap:g}"
+                f"{shares.nearest_kind} {shorten(shares.nearest)} uses the most of its cap, with "
+                f"an exposure of {shares.nearest_exposure:.4f} against {shares.nearest_cap:g}"
             )
-            if own.nearest_cap == 1:
+            if shares.nearest_cap == 1:
                 return f"The caps have nothing to limit. {self._without_cap()}"
         if self.forced and not self.highest:
             return f"{caps} {has} nothing to limit: every test has the same items."
-        units = "item's" if self.passages_over is None else "item's or passage's"
+        whose = "item's" if self.passages_over is None else "item's or passage's"
         if self.holds:
-            whom = "independent items only, and for " * bool(self.unmodelled) + self.population
+            only = "independent items only, and for " if self.unmodelled else ""
+            whom = only + self.population
             return (
-                f"{caps} {holds} for {whom}: {worst}, and with 95% confidence no {units} is above "
+                f"{caps} {holds} for {whom}: {worst}, and with 95% confidence no {whose} is above "
                 f"{upper}."
             )
         if self.holds is None:
@@ -166,39 +195,37 @@ class Verdict:
                 "narrow that."
             )
         counts = {"item": self.items_over, "passage": self.passages_over or 0}
-        over = " and ".join(f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in counts.items() if n)
+        over = " and ".join(counted(n, kind) for kind, n in counts.items() if n)
         verb, whose = ("is", "its cap") if sum(counts.values()) == 1 else ("are", "their caps")
         return (
             f"{caps} {does} not hold for {self.population}: {worst}, and with 95% confidence "
-            f"{over} {verb} over {whose if own else 'the cap'}."
+            f"{over} {verb} over {whose if shares else 'the cap'}."
         )
 
 
 def judge(
     test: AdaptiveTest,
-    coverage: ExposureTargets,
+    targets: ExposureTargets,
     k: FloatArray,
     rates: Rates,
     cap: float,
     risk: float = RISK,
 ) -> Verdict:
-    """Judge every unit in every condition at once, with chance `risk` of a bound being wrong."""
-    units, exposure = coverage.units, rates.exposure.max(axis=0)
+    """Judge the whole pool in every condition at once, with chance `risk` of a wrong bound."""
+    pool, exposure = targets.units, rates.exposure.max(axis=0)
     bound = partial(exposure_bound, rates.factors, rates.selection, rates.effective_size_by_item)
     lower = bound(-critical_value(risk, rates.selection.size)).max(axis=0)
     upper = np.maximum(bound(upper_critical_value(risk)).max(axis=0), exposure)
-    caps, limits = units.caps(cap), units.limits(cap)
-    used = units.strictest(exposure / caps, caps, np.maximum)
-    used, over = used[units.controlled(k, CONTROLLED_BELOW)], lower > caps
-    worst, own_caps = _highest_unit(units, exposure), None
-    if units.has_item_caps:
-        nearest = _highest_unit(units, np.where(caps < 1, exposure / caps, -1))
-        own_caps = ItemCaps(
-            column=str(test.design.cap_column),
-            count=int(np.isfinite(units.own_caps[: units.item_count]).sum()),
-            description=_describe_own_caps(units, str(test.design.cap_column), cap),
-            nearest=units.ids[nearest],
-            nearest_kind=units.kind(nearest),
+    caps, limits = pool.caps(cap), pool.limits(cap)
+    used = pool.strictest(exposure / caps, caps, np.maximum)
+    used, over = used[pool.controlled(k, CONTROLLED_BELOW)], lower > caps
+    worst, shares = _highest_index(pool, exposure), None
+    if pool.has_item_caps:
+        nearest = _highest_index(pool, np.where(caps < 1, exposure / caps, -1))
+        shares = ItemCaps(
+            description=_describe_caps(pool, shorten(str(test.design.cap_column)), cap),
+            nearest=pool.ids[nearest],
+            nearest_kind=pool.kind(nearest),
             nearest_cap=float(caps[nearest]),
             nearest_exposure=float(exposure[nearest]),
             share=float((exposure / limits).max()),
@@ -207,50 +234,52 @@ def judge(
         )
     return Verdict(
         cap=cap,
-        population=str(coverage),
+        population=str(targets),
         test=describe_test(test.design, test.bank.is_rasch),
         unmodelled=unmodelled_columns(test),
         examinees=rates.examinees,
-        worst_item=units.ids[worst],
-        worst_kind=units.kind(worst),
+        worst_item=pool.ids[worst],
+        worst_kind=pool.kind(worst),
         highest=float(exposure.max()),
         lower=float(lower.max()),
         upper=float(upper.max()),
-        items_over=int(over[: units.item_count].sum()),
-        passages_over=int(over[units.item_count :].sum()) if units.has_passages else None,
+        items_over=int(over[: pool.item_count].sum()),
+        passages_over=int(over[pool.item_count :].sum()) if pool.has_passages else None,
         cap_used=float(used.mean()) if len(used) else None,
-        own_caps=own_caps,
-        forced=tuple(map(_describe_forced, units.forced)),
+        own_caps=shares,
+        forced=tuple(map(_describe_forced, pool.forced)),
     )
 
 
-def _highest_unit(units: ItemsAndPassages, values: FloatArray) -> int:
+def _highest_index(pool: ItemsAndPassages, values: FloatArray) -> int:
+    """Of equal values, a passage comes first and then the lowest id, in any order of rows."""
     highest: list[int] = np.flatnonzero(values == values.max()).tolist()
-    return min(highest, key=lambda unit: (unit < units.item_count, units.ids[unit]))
+    return min(highest, key=lambda index: (index < pool.item_count, pool.ids[index]))
 
 
-def _describe_own_caps(units: ItemsAndPassages, column: str, cap: float) -> str:
-    has_own = np.isfinite(units.own_caps)
-    counts = Counter(map(units.kind, np.flatnonzero(has_own).tolist()))
-    whom = " and ".join(f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in counts.items())
-    low, high = np.nanmin(units.own_caps), np.nanmax(units.own_caps)
+def _describe_caps(pool: ItemsAndPassages, column: str, cap: float) -> str:
+    is_specific = np.isfinite(pool.specific_caps)
+    counts = Counter(map(pool.kind, np.flatnonzero(is_specific).tolist()))
+    whom = " and ".join(counted(n, kind) for kind, n in counts.items())
+    low, high = np.nanmin(pool.specific_caps), np.nanmax(pool.specific_caps)
     which = f"a cap of {low:g}" if low == high else f"caps from {low:g} to {high:g}"
-    if has_own[: units.item_count].all():
+    if is_specific[: pool.item_count].all():
         return f"Column {column} gives {whom} {which}."
     others = f"{cap:g}" if cap < 1 else "none"
     return f"Column {column} gives {whom} {which}, and the other items have {others}."
 
 
 def dependence_warning(columns: tuple[str, ...]) -> str:
+    names = " and ".join(map(shorten, columns))
     return (
-        f"Items are treated as independent, and the bank's column {' and '.join(columns)} is "
+        f"Items are treated as independent, and the bank's column {names} is "
         "ignored. A test that keeps passages together or enemies apart has other exposure, and "
         "may break the cap."
     )
 
 
 def unmodelled_columns(test: AdaptiveTest) -> tuple[str, ...]:
-    """A table of enemies is taken to say what the bank's own column does."""
+    """The passage and enemy columns that the test ignores. A table of enemies replaces theirs."""
     bank, design = test.bank, test.design
     used = columns_used(bank, design, bank.enemy_columns)
     enemies = () if design.enemies else tuple(c for c in bank.enemy_columns if c not in used)
@@ -258,5 +287,5 @@ def unmodelled_columns(test: AdaptiveTest) -> tuple[str, ...]:
 
 
 def _describe_forced(forced: "Forced") -> str:
-    rows = ", ".join(row.id for row in forced.because)
-    return f"{'passage' if forced.is_passage else 'item'} {forced.id} (by {rows})"
+    rows = list_some([row.id for row in forced.because])
+    return f"{'passage' if forced.is_passage else 'item'} {shorten(forced.id)} (by {rows})"
