@@ -46,6 +46,7 @@ def without_each(rows):
     return [[other for other in rows if other is not each] for each in rows]
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     st.lists(st.sampled_from(ROWS), max_size=5),

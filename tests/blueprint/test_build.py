@@ -93,20 +93,40 @@ def test_an_error_names_the_row(small, stated, cause):
 
 
 def test_other_errors(small):
-    with pytest.raises(ItemcastError, match="C1, C2 each set the order"):
+    with pytest.raises(ItemcastError, match="C1, C2"):
         small(row("Order", "DOK"), row("Order", "WORDS"))
-    with pytest.raises(ItemcastError, match="no row for passage q"):
+    with pytest.raises(ItemcastError, match="passage q") as caught:
         small(stimuli=[{"STID": "p"}])
-    with pytest.raises(ItemcastError, match=r"enemies 1 .*nothing has the ID i9"):
+    assert caught.value.settings == ("stimuli",)
+    with pytest.raises(ItemcastError, match="group 1") as caught:
         small(enemies=[["i1", "i9"]])
-    with pytest.raises(ItemcastError, match="C1 is about passages"):
+    assert (caught.value.settings, caught.value.items) == (("enemies",), ("i9",))
+    with pytest.raises(ItemcastError, match=r"C1.*STID"):
         small(PER_PASSAGE, bank=logistic_bank(1, [0, 0, 0]))
 
 
+@pytest.mark.parametrize(
+    "stated",
+    [
+        row("Number", "`depth` == 1", 1, 2),
+        row("Number", "`dok` == 1 `words`", 1, 2),
+        row("Number", "`dok` == 1", 4, 5),
+        row("Number", "`dok`", 2, 3),
+        row("Sum", "`words`, `dok` == 1", 900, 999),
+        row("Number", "DOK == 1", 4, 5, id="`length`"),
+        row("Number", "DOK == '`seed=1`'", 1, 2, id="`length`"),
+    ],
+)
+def test_backticks_in_a_row_are_never_taken_for_a_setting(small, stated):
+    with pytest.raises(ItemcastError) as caught:
+        small(stated)
+    assert caught.value.settings == ()
+
+
 def test_limits(small):
-    with pytest.raises(ItemcastError, match="10,001 items, and the limit is 10,000"):
+    with pytest.raises(ItemcastError, match=r"10,001 items.*10,000"):
         small(bank=logistic_bank(1, np.zeros(10_001)))
-    with pytest.raises(ItemcastError, match=r"501 counts.* the limit is 500"):
+    with pytest.raises(ItemcastError, match=r"501 counts.*500"):
         small(row("Number", "INDEX", 0, 2), bank=logistic_bank(1, np.zeros(501)))
 
 

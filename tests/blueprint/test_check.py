@@ -56,6 +56,6 @@ def test_totals_are_the_same_in_any_batches(small, monkeypatch):
     table = whole.table().set_index("id")
     assert table.loc["C1", "least":].tolist() == [0, 2, 0, 0.5]
     assert table.loc["C2", "least":].tolist() == [100, 190, 1, 0.25]
-    monkeypatch.setattr(check, "_CELLS_AT_ONCE", 1)
+    monkeypatch.setattr(check, "CELLS_AT_ONCE", 1)
     in_parts = checker.compliance(TESTS[:3]) + checker.compliance(TESTS[3:])
     assert in_parts.table().equals(whole.table())

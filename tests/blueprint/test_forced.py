@@ -10,6 +10,7 @@ def ids(constraints):
     return [each.id for each in constraints]
 
 
+@pytest.mark.slow
 def test_science_includes_two_items_and_implies_a_third(shared):
     forced = find_forced(build_blueprint(*read_example(shared, "science")))
     # At most 4 of standard 3, yet 3 and 2 of its objectives: one item must count outside it.

@@ -10,6 +10,7 @@ from itemcast.blueprint.check import Checker
 from itemcast.blueprint.highs import HighsModel
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_best_tests_are_testdesign_s(shared, name):
     bank, design = read_example(shared, name)
@@ -35,6 +36,7 @@ def test_bounds_and_lengths_last_for_one_solve(small):
     assert best() == [4, 5, 6, 7]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_a_made_up_blueprint_is_met_by_its_planted_test_and_its_best(seed):
     made_up = made_up_blueprint(

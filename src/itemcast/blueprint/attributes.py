@@ -92,7 +92,10 @@ class Column:
                 alike = [text]
             elif self.holds_ids and not alike and text not in ("", "NA"):
                 hint = zeros_hint([text], tuple(self.rows_of))
-                raise ItemcastError(f"nothing has the {self.name} {shorten(text)}.{hint}")
+                items = [text] if self.name == "ID" else []
+                raise ItemcastError(
+                    f"nothing has the {self.name} {shorten(text)}.{hint}", items=items
+                )
             elif not wanted.issuperset(alike):
                 self.refuse_several(alike)
             meant += alike
@@ -109,8 +112,8 @@ class Column:
     def refuse_several(self, spellings: Sequence[str]) -> None:
         if len(spellings) > 1:
             raise ItemcastError(
-                f"{self.name} holds both {spellings[0]} and {spellings[1]}, which may or may not "
-                "be one value. Spell them alike, or rename one."
+                f"{self.name} holds both {shorten(spellings[0])} and {shorten(spellings[1])}, "
+                "which may or may not be one value. Spell them alike, or rename one."
             )
 
 
@@ -153,7 +156,7 @@ class Attributes:
         exact = [column for column in alike if column.name == name.upper()] or alike
         if len(exact) > 1:
             raise ItemcastError(
-                f"{name} may be the column {exact[0].name} or {exact[1].name}. Rename one."
+                f"{shorten(name)} may be the column {exact[0].name} or {exact[1].name}. Rename one."
             )
         return exact[0]
 

@@ -9,7 +9,7 @@ from itemcast.blueprint.assemble import assemble
 from itemcast.blueprint.attributes import Attributes, item_attributes
 from itemcast.blueprint.conflicts import require_feasible
 from itemcast.blueprint.model import Blueprint, Constraint, Kind, bounds_text
-from itemcast.blueprint.passages import find_passages, own_sizes, passage_column
+from itemcast.blueprint.passages import find_passages, passage_column, stimuli_bounds
 from itemcast.blueprint.resolve import resolve_row
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
@@ -39,7 +39,7 @@ def build_blueprint(bank: Bank, design: Design, *, feasible: bool = True) -> Blu
         text, everything = f"{bounds_text(*lengths)} items in a test", (np.arange(len(bank)),)
         constraints.insert(0, Constraint("length", text, Kind.LENGTH, False, everything, *lengths))
     if not any(row.is_per_passage for row in rows):
-        constraints += own_sizes(passage_attributes)
+        constraints += stimuli_bounds(passage_attributes)
     constraints += _enemy_groups(design.enemies or (), items)
 
     blueprint = assemble(constraints, bank.ids, passages, lengths)
@@ -56,7 +56,9 @@ def _enemy_groups(groups: Sequence[Sequence[str]], items: Attributes) -> Iterato
         try:
             members = np.flatnonzero(items["id"].among(group)[: items.live])
         except ItemcastError as error:
-            raise ItemcastError(f"{name} ({text}): {error}") from None
+            raise ItemcastError(
+                f"group {number} of `enemies` ({text}): {error}", items=error.items
+            ) from None
         yield Constraint(name, text, Kind.ENEMY, False, (members,), high=1)
 
 

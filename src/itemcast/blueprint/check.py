@@ -20,7 +20,7 @@ TOGETHER = Constraint(
     "passages", "a passage's items are given together", Kind.ORDER, True, (), high=0
 )
 
-_CELLS_AT_ONCE = 2_000_000
+CELLS_AT_ONCE = 2_000_000
 _NEAR = 0.1
 """A sum binds when it is this many SDs of its column from a bound, as it seldom lands on one."""
 
@@ -107,7 +107,7 @@ class Checker:
         width = len(self.constraints)
         unknown, none = np.full(width, np.nan), np.zeros(width, np.int64)
         total = Compliance(self.constraints, 0, 0, unknown, unknown, none, none)
-        step = max(1, _CELLS_AT_ONCE // (width + self._adds.shape[1] + len(self._passages)))
+        step = max(1, CELLS_AT_ONCE // (width + self._adds.shape[1] + len(self._passages)))
         for start in range(0, len(tests), step):
             found = self.values(tests[start : start + step])
             total += Compliance(

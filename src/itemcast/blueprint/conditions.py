@@ -1,6 +1,9 @@
 """Conditions, in R's spelling or Python's. They are parsed here, and never run as code."""
 
+import re
+import unicodedata
 from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,7 +21,6 @@ from itemcast.blueprint.comparisons import (
     numbers,
     truth,
 )
-from itemcast.blueprint.tokens import Token, tokens_of
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_CONDITION_DEPTH, MAX_CONDITION_LENGTH
 from itemcast.messages import shorten
@@ -33,9 +35,63 @@ _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _BLANK_WORDS = ("na", "nan", "none")
 
 
+class Token(NamedTuple):
+    kind: Literal["number", "text", "name", "sign", "end"]
+    text: str
+
+
+_TOKEN = re.compile(
+    r"""\s*(?:
+        (?P<number>(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)l?(?![\w.])
+      | (?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[“„][^“”]*[“”]|‘[^’]*’)
+      | `(?P<quoted>[^`]+)`
+      | (?P<name>\w[\w.]*)
+      | (?P<sign>%in%|&&|\|\||[=!<>]=|<>|[-−+*/<>=!~&|(),:\[\]{}≤≥≠])
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_SAME_SIGN = {
+    **{"&&": "&", "and": "&", "||": "|", "or": "|", "~": "!", "not": "!", "%in%": "in"},
+    **{"in": "in", "is": "is", "=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "−": "-"},
+}
+
+
+def _tokens_of(condition: str) -> list[Token]:
+    if len(condition) > MAX_CONDITION_LENGTH:
+        raise ItemcastError(
+            f"the condition has more than {MAX_CONDITION_LENGTH:,} characters, which is the "
+            "limit. Mark those items in a column, and name that."
+        )
+    text = unicodedata.normalize("NFC", condition).strip()
+    tokens, at = [], 0
+    while at < len(text):
+        found = _TOKEN.match(text, at)
+        if found is None:
+            raise ItemcastError(
+                f"can't read the condition from {shorten(text[at:].strip())}. "
+                "Check its quotes and signs."
+            )
+        tokens.append(_token(found))
+        at = found.end()
+    return [*tokens, Token("end", "")]
+
+
+def _token(found: re.Match[str]) -> Token:
+    if found["number"]:
+        return Token("number", found["number"])
+    if found["text"]:
+        return Token("text", re.sub(r"\\(.)", r"\1", found["text"][1:-1]).strip())
+    if found["quoted"]:
+        return Token("name", found["quoted"])
+    word = found["name"] or found["sign"]
+    if found["sign"] or word.lower() in _SAME_SIGN:
+        return Token("sign", _SAME_SIGN.get(word.lower(), word))
+    return Token("name", word)
+
+
 def evaluate(condition: str, attributes: Attributes) -> FloatArray:
     """For each row: 1 if it matches, 0 if not, and NaN if a blank leaves that open."""
-    parser = _Parser(tokens_of(condition), attributes)
+    parser = _Parser(_tokens_of(condition), attributes)
     with np.errstate(all="ignore"):
         value = parser.alternatives()
     parser.expect("")
@@ -145,13 +201,13 @@ class _Parser:
     def _choices(self) -> list[Constant]:
         if self._left[-1] in (Token("name", "c"), Token("name", "C")):
             self._left.pop()
-        opening = self._take(*_CLOSING)
+        bracket = self._take(*_CLOSING)
         choices = self._range()
-        while opening and self._take(",") and self._left[-1] != Token("sign", _CLOSING[opening]):
+        while bracket and self._take(",") and self._left[-1] != Token("sign", _CLOSING[bracket]):
             choices += self._range()
             self._limit(len(choices))
-        if opening:
-            self.expect(_CLOSING[opening])
+        if bracket:
+            self.expect(_CLOSING[bracket])
         return choices
 
     def _range(self) -> list[Constant]:

@@ -17,6 +17,7 @@ from itemcast.blueprint.highs import (
 )
 from itemcast.blueprint.model import Blueprint, Constraint, Kind
 from itemcast.errors import ItemcastError
+from itemcast.messages import shorten
 
 SECONDS_TO_DECIDE = 60.0
 """For one question that must be answered. Only equalities among sums take this long."""
@@ -86,14 +87,17 @@ def conflict(
 
 
 def _needed(
-    kept: Places, doubtful: Places, leave_none: Callable[[Places], bool], kept_more: bool
+    kept: Places, untried: Places, leave_none: Callable[[Places], bool], kept_more: bool
 ) -> Places:
-    """Junker's QuickXplain: a deletion filter that drops half of the doubtful rows at a time."""
+    """QuickXplain: a deletion filter that drops half of the untried rows at a time.
+
+    Junker (2004), Proceedings of the 19th National Conference on Artificial Intelligence, 167–172.
+    """
     if kept_more and leave_none(kept):
         return []
-    if len(doubtful) <= 1:
-        return doubtful
-    early, late = doubtful[: len(doubtful) // 2], doubtful[len(doubtful) // 2 :]
+    if len(untried) <= 1:
+        return untried
+    early, late = untried[: len(untried) // 2], untried[len(untried) // 2 :]
     late = _needed(kept + early, late, leave_none, kept_more=True)
     return _needed(kept + late, early, leave_none, kept_more=bool(late)) + late
 
@@ -124,6 +128,6 @@ def _supply(row: Constraint) -> str:
         return ""
     sizes = [len(group) for group in row.groups]
     if row.group_names:
-        scarcest = row.group_names[int(np.argmin(sizes))] or "a blank"
+        scarcest = shorten(row.group_names[int(np.argmin(sizes))]) or "a blank"
         return f"; there are {len(sizes)} values, and {scarcest} has the fewest, {min(sizes):,}"
     return f"; the bank has {sizes[0]:,}"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from itemcast.arrays import FloatArray, IndexArray
+from itemcast.messages import shorten
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -39,6 +40,7 @@ class Constraint:
 
     id: str
     text: str
+    """The row in words. Nothing in it can be taken for a setting, so messages may quote it."""
     kind: Kind
     on_passages: bool
     """Whether `groups` and `values` index passages, or else items. PER_PASSAGE is on passages."""
@@ -52,7 +54,7 @@ class Constraint:
     """Each group's value, in a row that counts each value of a column."""
 
     def __str__(self) -> str:
-        return f"{self.id} ({self.text})"
+        return f"{shorten(self.id)} ({self.text})"
 
 
 @dataclass(frozen=True, eq=False)

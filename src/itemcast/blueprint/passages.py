@@ -12,7 +12,7 @@ from itemcast.blueprint.model import STAND_ALONE, Constraint, Kind, Passages, bo
 from itemcast.design.constraints import PASSAGE_COLUMNS, read_bound
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
-from itemcast.messages import list_some
+from itemcast.messages import list_some, shorten
 from itemcast.tables import find_column
 
 _NO_PASSAGE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-", ".")
@@ -24,11 +24,11 @@ def passage_column(bank: Bank, design: Design) -> str | None:
     if not about and design.stimuli is None:
         return None
     column = find_column(pd.DataFrame(columns=list(bank.labels)), PASSAGE_COLUMNS)
-    needing = [f"constraint {row.id}" for row in about if row.onoff == "ON"]
+    needing = [f"constraint {shorten(row.id)}" for row in about if row.onoff == "ON"]
     if column is None and (needing or design.stimuli is not None):
         raise ItemcastError(
-            f"{[*needing, 'stimuli'][0]} is about passages, but the items have no column STID. "
-            "Add one to the bank or its attributes, blank for stand-alone items."
+            f"{[*needing, '`stimuli`'][0]} is about passages, but the items have no column STID. "
+            "Add one to the bank or to `attributes`, blank for stand-alone items."
         )
     return column
 
@@ -56,8 +56,8 @@ def find_passages(
     return passages, attributes
 
 
-def own_sizes(passages: Attributes) -> Iterator[Constraint]:
-    """The LB and UB columns of the stimuli."""
+def stimuli_bounds(passages: Attributes) -> Iterator[Constraint]:
+    """A constraint for each passage whose LB or UB in the stimuli bounds its number of items."""
     for place, name in enumerate(passages.ids[: passages.live]):
         try:
             low, high = (
@@ -65,12 +65,12 @@ def own_sizes(passages: Attributes) -> Iterator[Constraint]:
                 for side in ("LB", "UB")
             )
         except ItemcastError as error:
-            raise ItemcastError(f"stimuli, passage {name}: {error}") from None
+            raise ItemcastError(f"`stimuli`, passage {shorten(name)}: {error}") from None
         if low is None and high is None:
             continue
         low, high = -np.inf if low is None else round(low), np.inf if high is None else round(high)
         if low > high:
-            raise ItemcastError(f"stimuli, passage {name}: LB is above UB. Swap them.")
+            raise ItemcastError(f"`stimuli`, passage {shorten(name)}: LB is above UB. Swap them.")
         text = f"{bounds_text(low, high)} items, if it is given"
         group = (np.array([place]),)
         yield Constraint(f"passage {name}", text, Kind.PER_PASSAGE, True, group, low, high)
@@ -80,18 +80,18 @@ def _records(design: Design, passages: Passages) -> dict[str, dict[str, str]]:
     table = pd.DataFrame(design.stimuli)
     column = find_column(table, [*PASSAGE_COLUMNS, "id"])
     if column is None:
-        raise ItemcastError("stimuli has no column STID. Add one, with the passages' ids.")
+        raise ItemcastError("`stimuli` has no column STID. Add one, with the passages' ids.")
     ids = table.pop(column)
     if ids.duplicated().any():
         repeated = list_some(ids[ids.duplicated()].tolist())
-        raise ItemcastError(f"stimuli has the passage {repeated} twice. Give each one row.")
+        raise ItemcastError(f"`stimuli` has the passage {repeated} twice. Give each one row.")
     records = {
         name: dict(zip(table.columns, row, strict=True))
         for name, row in zip(ids, table.to_numpy().tolist(), strict=True)
     }
     if missing := [name for name in passages.ids if name not in records]:
         raise ItemcastError(
-            f"stimuli has no row for passage {list_some(missing)}. Add the missing rows."
+            f"`stimuli` has no row for passage {list_some(missing)}. Add the missing rows."
             + zeros_hint(missing, tuple(records))
         )
     return records

@@ -11,7 +11,7 @@ from itemcast.blueprint.conditions import evaluate
 from itemcast.blueprint.model import Constraint, Kind, bounds_text
 from itemcast.design.rows import ConstraintRow, RowType
 from itemcast.errors import ItemcastError
-from itemcast.messages import shorten
+from itemcast.messages import settings_in, shorten
 
 _NAME = re.compile(r"`[^`]+`|[\w.\- ]+")
 _SUMMED = re.compile(r"(?P<name>[^,\[]*)(?:,(?P<after>.*)|\[(?P<within>.*)\])?", re.DOTALL)
@@ -22,7 +22,9 @@ def resolve_row(row: ConstraintRow, items: Attributes, passages: Attributes) -> 
         return _resolved(row, items if row.what == "Item" else passages, passages.live)
     except ItemcastError as error:
         stated = shorten(f"{row.type} {row.condition}".strip())
-        raise ItemcastError(f"constraint {row.id} ({stated}): {error}") from None
+        raise ItemcastError(
+            f"constraint {shorten(row.id)} ({stated}): {error}", items=error.items
+        ) from None
 
 
 def _resolved(row: ConstraintRow, among: Attributes, passage_count: int) -> Constraint:
@@ -79,6 +81,8 @@ def _resolved(row: ConstraintRow, among: Attributes, passage_count: int) -> Cons
 
 def _shown(condition: str) -> str:
     line = " ".join(condition.split())
+    # R quotes a column in backticks, as a message does a setting.
+    line = line.replace("`", "") if any(settings_in(line)) else line
     return line if len(line) <= 120 else f"{line[:117]}..."
 
 
