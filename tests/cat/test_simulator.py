@@ -16,6 +16,7 @@ from scipy.stats import norm
 from scripted import replay
 
 from itemcast import Design, Engine, ItemcastError, simulate
+from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.simulator import Simulator
 
 MANY = 41_000
@@ -36,6 +37,7 @@ def test_exposure_matches_mirtcat(oracles, oracle_bank, oracle_k):
     assert_same_rates(pd.read_csv(oracles / "mirtcat_exposure.csv").exposure, ours, 3000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed, group_size", [(0, 1), (1, 1), (2, 4)])
 def test_rates_match_a_plain_implementation(seed, group_size):
     random = np.random.default_rng(seed)
@@ -51,6 +53,7 @@ def test_rates_match_a_plain_implementation(seed, group_size):
     assert_same_rates(slow[1], tally.exposure_rate, 2500)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(
     st.integers(0, 999),
@@ -80,6 +83,7 @@ def test_polytomous_scores_follow_their_probabilities():
         )
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_threads_or_the_depth_of_the_tables(oracle_bank, oracle_k):
     designs = [Design(threads=1), Design(threads=2), Design(threads=7, max_exposure=1)]
     first, *others = [Simulator(oracle_bank, d).run(oracle_k.k_normal, MANY) for d in designs]
@@ -90,6 +94,7 @@ def test_results_do_not_depend_on_threads_or_the_depth_of_the_tables(oracle_bank
     assert Simulator(oracle_bank, Design(seed=2)).run(None, 100).bias != first.bias
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_examinees():
     # Python's cache of attribute names would fill up to its fixed size during the long run.
     design = Design(length=1, threads=1)
@@ -119,7 +124,7 @@ def test_length_one_gives_one_item(oracle_bank):
 @pytest.mark.parametrize("size, k", [(21, 0.01), (21, 0), (900, 0.001)])
 def test_running_out_of_items_is_an_error(selection, size, k):
     simulator = Simulator(three_parameter_bank(size), Design(selection=selection))
-    with pytest.raises(ItemcastError, match=f"ran out of items.*0 of {size} items have k = 1"):
+    with pytest.raises(RanOutError, match=f"0 of {size} items"):
         simulator.run(np.full(size, k), 50_000)
 
 
@@ -168,6 +173,16 @@ def test_two_designs_with_one_seed_meet_the_same_examinees_with_the_same_answers
     assert one.merge(rejected, on=["examinee", "id"]).empty
 
 
+@pytest.fixture
+def ctrl_c_interrupts():
+    """A process that a shell starts in the background ignores SIGINT."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("ctrl_c_interrupts")
 def test_an_interrupt_calls_off_the_blocks_under_way():
     """Left to finish, a block of these tests would keep its thread for minutes."""
     bank = three_parameter_bank(20_000)
