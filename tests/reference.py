@@ -389,16 +389,18 @@ def rates(bank, design, k, abilities, random):
     return selected / len(abilities), given / len(abilities)
 
 
-def follow(bank, design, traces, tolerance=None):
+def follow(bank, design, traces, tolerance=None, blocked=None):
     """Check every pick, estimate and stop in a table of traces.
 
     With a tolerance, the traces' own estimates are taken up once they are within it, so that a
-    pick is not blamed for the estimate's last digits.
+    pick is not blamed for the estimate's last digits. `blocked` has a row of items an examinee.
     """
     rules, row_of = Rules(bank, design), {item: row for row, item in enumerate(bank.ids)}
-    for _, test in traces.groupby("examinee"):
+    for examinee, test in traces.groupby("examinee"):
         own = test.iloc[0].filter(["first_estimate", "prior_mean", "prior_sd"]).to_dict()
         sitting = Sitting(Rules(bank, design.replace(**own)) if own else rules)
+        if blocked is not None:
+            sitting.available[[item for item in blocked[examinee - 1] if item >= 0]] = False
         for step in test.itertuples():
             assert not sitting.done
             rejected = {row_of[item] for item in step.rejected.split("|") if item}

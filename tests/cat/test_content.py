@@ -32,15 +32,22 @@ def test_quotas_stay_near_their_targets(x, y, length):
 
 
 @pytest.mark.parametrize(
-    "arguments, message",
+    "arguments, fact, settings",
     [
-        (({"x": 50, "y": 50},), "item i2 has area 'z'"),
-        (({"x": 30, "y": 30, "z": 30, "w": 10},), "area 'w' has 0 items"),
-        (({"x": 90, "y": 5, "z": 5}, 40), "area 'x' has 30 items.*needs 36"),
-        (({"x": 100}, 20, "topic"), "no column 'topic'.*area"),
-        (({"x": 50, "X": 50},), "one area twice"),
+        (({"x": 50, "y": 50},), "i2.*'z'", ("content",)),
+        (({"x": 30, "y": 30, "z": 30, "w": 10},), "'w' has 0", ("length",)),
+        (({"x": 90, "y": 5, "z": 5}, 40), "'x' has 30.*36", ("length",)),
+        (({"x": 100}, 20, "topic"), "'topic'.*area", ("content_column", "attributes")),
+        (({"x": 50, "X": 50},), "twice", ("content",)),
     ],
 )
-def test_impossible_content_is_refused(arguments, message):
-    with pytest.raises(ItemcastError, match=message):
+def test_impossible_content_is_refused(arguments, fact, settings):
+    with pytest.raises(ItemcastError, match=fact) as caught:
         sequence(*arguments)
+    assert caught.value.settings == settings
+
+
+def test_every_item_outside_the_areas_is_named():
+    with pytest.raises(ItemcastError) as caught:
+        sequence({"x": 50, "y": 50})
+    assert caught.value.items == BANK.ids[2::3]

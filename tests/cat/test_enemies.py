@@ -83,13 +83,16 @@ def test_enough_certain_items_let_nobody_run_out():
     certain = AdaptiveTest(bank, design).enough_certain(np.zeros(60, bool), np.argsort(bank.b))
     assert 10 < certain.sum() < 25
     assert Simulator(bank, design).run(certain, 2000).mean_length == 10
-    with pytest.raises(ItemcastError, match="besides those that enemies remove"):
+    with pytest.raises(ItemcastError, match="enemies"):
         Engine(bank, design, exposure=np.isin(range(60), np.argsort(bank.b)[:10]))
 
 
 def test_enemies_that_could_use_up_the_bank_are_refused():
-    with pytest.raises(ItemcastError, match="might run out"):
+    with pytest.raises(
+        ItemcastError,
+    ) as caught:
         Engine(three_parameter_bank(4), length=3, enemies=[["i0", "i1"], ["i2", "i3"]])
+    assert caught.value.settings == ("constraints",)
 
 
 def test_items_with_different_enemies_are_not_identical():

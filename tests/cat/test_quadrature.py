@@ -29,6 +29,7 @@ def test_final_estimates_match_catr(oracles, oracle_bank, estimator):
         assert replayed.estimate.iloc[-1] == pytest.approx(test[estimator].iloc[-1], abs=3e-4)
 
 
+@pytest.mark.slow
 @settings(max_examples=24)
 @given(st.integers(0, 999), st.sampled_from(ESTIMATORS), st.floats(-1, 1), st.floats(0.5, 2))
 def test_every_estimate_matches_a_fine_grid(seed, estimator, mean, sd):
@@ -79,6 +80,7 @@ def test_ml_sits_at_a_bound_while_all_answers_are_alike(score, bound, a):
     assert list(test.estimate) == [bound] * 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("theta", [-10, 0.1, 10])
 @pytest.mark.parametrize("length, spread", [(20, 1), (300, 1), (300, 4)])
 def test_extreme_tests_stay_accurate(theta, length, spread):

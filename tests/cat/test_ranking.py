@@ -13,6 +13,7 @@ def assert_exact(bank, design, k=None, examinees=10):
     reference.follow(bank, design, traces, tolerance=1e-3)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.integers(0, 999), st.sampled_from(["information", "nearest-b"]), st.floats(-3, 3))
 def test_picks_are_exact_on_mixed_banks(seed, selection, first):
@@ -21,14 +22,16 @@ def test_picks_are_exact_on_mixed_banks(seed, selection, first):
     assert_exact(mixed_bank(100, seed), design, k, examinees=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decimals", [1, 8])
 @pytest.mark.parametrize("guessing", [0, 0.2])
 @pytest.mark.parametrize("ties", ["random", "bank-order"])
-def test_picks_are_exact_among_near_and_true_twins(decimals, guessing, ties):
+def test_picks_are_exact_among_similar_and_identical_items(decimals, guessing, ties):
     b = np.random.default_rng(2).normal(size=2000).round(decimals)
     assert_exact(logistic_bank(1, b, guessing), Design(ties=ties), np.full(2000, 0.5))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make, examinees", [(three_parameter_bank, 6), (mixed_bank, 1)])
 def test_picks_are_exact_deep_in_a_large_bank(make, examinees):
     assert_exact(make(2000, 3), Design(max_exposure=1, length=10), np.full(2000, 0.03), examinees)

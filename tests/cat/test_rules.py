@@ -1,4 +1,4 @@
-"""Cuts, the further selection rules, limited steps, final scores and examinees' own starts."""
+"""Cuts, the further selection rules, limited steps, final scores and examinee-specific priors."""
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from scipy.stats import norm
 from scripted import finish, replay
 
 from itemcast import Design, Engine, ItemcastError, simulate
+from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.outcomes import ENDINGS
 from itemcast.cat.simulator import Simulator
@@ -59,6 +60,7 @@ def test_the_final_score_matches_catr(oracles, oracle_bank, final):
         assert list(replayed.estimate) == pytest.approx(expected, abs=3e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop_se", [None, 0.55])
 def test_progressive_rates_match_a_plain_implementation(stop_se):
     """k is low, so that terms drawn anew after a rejection would show."""
@@ -70,6 +72,7 @@ def test_progressive_rates_match_a_plain_implementation(stop_se):
     assert_same_rates(slow[0], Simulator(bank, design).run(k, 50_000).selection_rate, 1500)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(
     seed=st.integers(0, 999),
@@ -80,15 +83,15 @@ def test_progressive_rates_match_a_plain_implementation(stop_se):
     stop_se=st.sampled_from([None, 0.4]),
     stop_confidence=st.sampled_from([None, 0.8]),
     ties=st.sampled_from(["random", "bank-order"]),
-    own_starts=st.booleans(),
+    specific_priors=st.booleans(),
 )
-def test_any_mix_follows_the_rules_in_the_simulator_and_live(seed, own_starts, **rules):
+def test_any_mix_follows_the_rules_in_the_simulator_and_live(seed, specific_priors, **rules):
     bank, random = mixed_bank(90, seed), np.random.default_rng(seed)
     k = random.uniform(0.3, 1.5, 90).clip(max=1)
     design = Design(length=10, seed=seed, cut=[-0.7, 0.7], **CONTENT, **rules)
     if design.stops_early:
         design = design.replace(min_length=4)
-    if own_starts:
+    if specific_priors:
         starts = {"prior_means": random.normal(0, 1, 5), "prior_sds": random.uniform(0.3, 1.5, 5)}
         design = design.replace(abilities=random.normal(0, 1, 5), **starts)
     traces = traces_of(bank, design, k, 2)
@@ -118,7 +121,7 @@ def test_the_order_of_the_bank_changes_no_result(selection):
 def test_a_test_as_long_as_the_bank_gives_each_item_once_and_a_longer_need_runs_out(selection):
     simulator = Simulator(three_parameter_bank(13), Design(length=13, selection=selection, cut=0))
     assert list(simulator.run(None, 50).given) == [50] * 13
-    with pytest.raises(ItemcastError, match="ran out of items at position 13"):
+    with pytest.raises(RanOutError, match="position 13"):
         simulator.run([0] + [1] * 12, 50)
 
 
@@ -131,8 +134,13 @@ def test_strata_are_blocked_by_b_and_borrow_from_the_nearest():
 
 
 def test_strata_are_refused_for_a_rasch_bank():
-    with pytest.raises(ItemcastError, match="Rasch"):
-        Simulator(logistic_bank(1, range(30)), Design(selection="a-stratified"))
+    bank = logistic_bank(1, range(30))
+    with pytest.raises(ItemcastError) as caught:
+        Simulator(bank, Design(selection="a-stratified"))
+    assert caught.value.settings == ("selection",)
+    for suggestion in caught.value.suggestions:
+        assert Simulator(bank, Design(**suggestion)).run(None, 1).examinees == 1
+    assert caught.value.suggestions
 
 
 def test_items_keep_their_strata_when_another_retires(oracle_bank):
@@ -141,9 +149,9 @@ def test_items_keep_their_strata_when_another_retires(oracle_bank):
     easiest = oracle_bank.ids[oracle_bank.b.argmin()]
     later = simulate(oracle_bank, exposure=first.items, exclude=easiest, examinees=10)
     assert list(later.items.stratum) == list(first.items.stratum[first.items.id != easiest])
-    with pytest.raises(ItemcastError, match="column stratum needs a number from 1 to 4"):
+    with pytest.raises(ItemcastError, match=r"stratum.*1 to 4"):
         Engine(oracle_bank, exposure=first.items.drop(columns="stratum"))
-    with pytest.raises(ItemcastError, match="column stratum was changed"):
+    with pytest.raises(ItemcastError, match=r"stratum.*changed"):
         Engine(oracle_bank, exposure=first.items.assign(stratum=5 - first.items.stratum))
 
 
@@ -151,9 +159,9 @@ def test_k_without_strata_says_that_they_may_have_moved(oracle_bank):
     made = simulate(oracle_bank, selection="a-stratified", examinees=10).items
     stated = {"selection": "a-stratified", "length": 20, "exclude": oracle_bank.ids[0]}
     for exposure in (made[["id", "k"]], np.ones(len(oracle_bank) - 1)):
-        with pytest.warns(UserWarning, match="strata are formed from this bank"):
+        with pytest.warns(UserWarning, match="strata"):
             Engine(oracle_bank, exposure=exposure, **stated)
-    with pytest.warns(UserWarning, match="has a column stratum, as k for selection a-stratified"):
+    with pytest.warns(UserWarning, match="column stratum"):
         Engine(oracle_bank, exposure=made[["id", "k", "stratum"]], length=20)
     kept = simulate(oracle_bank, exposure=made[["id", "k", "stratum"]], examinees=10, **stated)
     assert list(kept.items.stratum) == list(made.stratum[1:])
@@ -161,7 +169,7 @@ def test_k_without_strata_says_that_they_may_have_moved(oracle_bank):
 
 def test_a_final_score_that_the_stopping_rule_never_saw_gets_a_note(oracle_bank):
     result = simulate(oracle_bank, cut=0, stop_confidence=0.95, final_estimator="ml", examinees=10)
-    assert "final ML score may still hold a cut" in result.notes[0]
+    assert "final ML score" in result.notes[0]
 
 
 def test_a_step_limits_the_leap_of_ml_but_not_the_score(oracle_bank):
@@ -191,7 +199,7 @@ def test_a_retake_has_the_same_people_with_other_answers(oracle_bank):
     assert abs(np.corrcoef(first.estimates, second.estimates)[0, 1]) < 0.06
 
 
-def test_each_ability_keeps_its_own_start_and_a_blank_takes_the_designs(oracle_bank):
+def test_each_ability_keeps_its_prior_and_a_blank_takes_the_designs(oracle_bank):
     people = pd.DataFrame(
         {"theta": [2, -1, 0], "Prior Mean": [1.5, -0.5, None], "first_estimate": [None, -2, None]}
     )

@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,10 @@ from testdesign_examples import EXAMPLES, read_example
 
 from itemcast import Design, Engine, ItemcastError, simulate
 from itemcast.blueprint.check import Checker
-from itemcast.blueprint.highs import Undecided
-from itemcast.cat.cohort import Cohort
+from itemcast.blueprint.highs import HighsModel, Undecided
+from itemcast.cat.adaptive_test import AdaptiveTest
+from itemcast.cat.cohort import Cohort, Purpose, cohort_key
+from itemcast.cat.compiled import live
 from itemcast.cat.compiled.shadow.data import CURVE_ERROR, OPTIMALITY, TIE_TERM
 from itemcast.cat.items import information
 from itemcast.cat.simulator import Simulator
@@ -51,15 +54,29 @@ def tally_and_tests(bank, design, k, examinees):
     return simulator.run(k, examinees), tests
 
 
-def follow(engine, examinee, scores, exclude=()):
+def started(test, k, examinee):
+    """The compiled steps' arguments, for this examinee of seed 1."""
+    tables, (state, scratch) = test.tables(k), test.new_state(lanes=1)
+    key = np.uint64(live.examinee_key(cohort_key(1, Purpose.SIMULATE), examinee - 1))
+    live.start(tables, state, key, np.empty(0), np.empty(0, np.int32))
+    return tables, state, scratch
+
+
+def follow(bank, design, k, examinee, scores, exclude=()):
     """Check each pick and the stop against scipy's, and return the ineligible items given."""
-    session = engine.start(seed=1, examinee=examinee, exclude=[engine.bank.ids[i] for i in exclude])
-    work, column = session._state.work, engine._tables.shadow.column
-    ineligible, design = work.columns.ineligible[column] > 0, engine.design
-    rules = reference.Rules(engine.bank, design)
-    plain = reference.ShadowSitting(
-        rules, engine._test.blueprint, ineligible, work.tie_terms[column], exclude
-    )
+    engine, test = Engine(bank, design, exposure=k), AdaptiveTest(bank, design)
+    tables, state, _ = started(test, k, examinee)
+    ineligible = state.work.columns.ineligible[tables.shadow.column] > 0
+    tie_terms, rules = state.work.tie_terms[tables.shadow.column], reference.Rules(bank, design)
+    plain = reference.ShadowSitting(rules, test.blueprint, ineligible, tie_terms, exclude)
+    with patch.object(HighsModel, "best_test", side_effect=AssertionError("HiGHS took over")):
+        session = engine.start(seed=1, examinee=examinee, exclude=[bank.ids[i] for i in exclude])
+        compare_picks(session, plain, scores)
+    return ineligible[plain.given].sum()
+
+
+def compare_picks(session, plain, scores):
+    rules, design = plain.rules, plain.rules.design
     for score in scores:
         answers = list(zip(plain.given, session.scores, strict=True))
         over_posterior = design.selection == "posterior-information"
@@ -68,14 +85,12 @@ def follow(engine, examinee, scores, exclude=()):
         assert session.done == (item is None)
         if item is None:
             break
-        assert session.next_item() == engine.bank.ids[item]
+        assert session.next_item() == rules.bank.ids[item]
         session.record(score)
         clear = design.stop_z and abs(session.estimate - design.cut[0]) >= 1.2816 * session.se
         if plain.complete and (clear or session.se <= (design.stop_se or 0)):
             break
     assert session.done
-    assert work.counts[0]["handed_over"] == 0
-    return ineligible[plain.given].sum()
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -88,6 +103,7 @@ def test_every_pick_is_testdesigns(shared, name):
         assert list(replayed.estimate) == pytest.approx(list(test.estimate), abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("mean_k", [None, 0.15])
 def test_every_pick_is_that_of_a_plain_shadow_test(kind, mean_k):
@@ -96,7 +112,7 @@ def test_every_pick_is_that_of_a_plain_shadow_test(kind, mean_k):
         case = made_up(kind, seed)
         k = None if mean_k is None else random_k(case, seed, mean_k)
         scores = np.random.default_rng(seed).integers(0, 2, 13)
-        needed += follow(Engine(case.bank, case.design, exposure=k), seed + 1, scores)
+        needed += follow(case.bank, case.design, k, seed + 1, scores)
     assert (needed > 0) == (mean_k is not None)
 
 
@@ -107,8 +123,7 @@ def test_other_criteria_and_a_confidence_stop_follow_a_plain_shadow_test(kind, s
     design = case.design.replace(selection=selection, cut=0.6)
     if design.stop_se:
         design = design.replace(stop_se=None, stop_confidence=0.8)
-    engine = Engine(case.bank, design, exposure=random_k(case, 3, 0.3))
-    follow(engine, 1, [0, 0, 1, 0, 0, 1, 0, 1, 1, 0])
+    follow(case.bank, design, random_k(case, 3, 0.3), 1, [0, 0, 1, 0, 0, 1, 0, 1, 1, 0])
 
 
 def test_a_progressive_shadow_test_meets_its_blueprint_and_uses_more_of_the_bank():
@@ -120,6 +135,7 @@ def test_a_progressive_shadow_test_meets_its_blueprint_and_uses_more_of_the_bank
     assert tally.unused_items < plain.unused_items / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_test_breaks_a_constraint(kind):
     for seed in range(4):
@@ -130,6 +146,7 @@ def test_no_test_breaks_a_constraint(kind):
         assert list(tally.given) == list(np.bincount(tests[tests >= 0], minlength=150))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["rasch", "varying passages"])
 @pytest.mark.parametrize("limit", [0, 4])
 def test_highs_takes_over_past_the_limit_on_pivots(monkeypatch, kind, limit):
@@ -202,13 +219,14 @@ def test_rounding_is_far_below_the_tie_term(estimator):
 def test_information_is_exact_for_every_model_and_for_steep_items():
     bank = mixed_bank(60, 0)
     bank.a[:5] = 6
-    engine = Engine(bank, constraints=[row("Number", "", 20, 20)])
-    session, column = engine.start(), engine._tables.shadow.column
-    for score in np.random.default_rng(0).integers(0, 2, 20):
-        session.next_item()
-        values = (session._state.work.columns.value - session._state.work.tie_terms)[column]
-        assert values == pytest.approx(information(bank, session.estimate), abs=CURVE_ERROR)
-        session.record(score)
+    test, estimate = AdaptiveTest(bank, Design(constraints=[row("Number", "", 20, 20)])), 0.0
+    tables, state, scratch = started(test, None, 1)
+    with test.solving(state):
+        for score in np.random.default_rng(0).integers(0, 2, 20).tolist():
+            live.next_item(tables, state, scratch)
+            values = (state.work.columns.value - state.work.tie_terms)[tables.shadow.column]
+            assert values == pytest.approx(information(bank, estimate), abs=CURVE_ERROR)
+            estimate, _, _ = live.record(tables, state, scratch, score)
 
 
 @pytest.mark.parametrize("kind", ["passages", "varying passages", "rasch"])
@@ -247,9 +265,9 @@ def test_a_stored_session_must_belong_to_the_blueprint():
     text = session.to_json()
     assert session.items == ("i0", "i2")
     assert engine.resume(text.replace('"i2"', '"i4"')).items == ("i0", "i4")
-    with pytest.raises(ItemcastError, match="don't meet the blueprint"):
+    with pytest.raises(ItemcastError, match="blueprint"):
         engine.resume(text.replace('"i2"', '"i1"'))
-    with pytest.raises(ItemcastError, match="another design"):
+    with pytest.raises(ItemcastError, match="design"):
         Engine(bank, constraints=rows[:1]).resume(text)
 
 
@@ -257,25 +275,31 @@ def test_exclusions_hold_or_are_refused_at_the_start():
     case = made_up("counts", 0)
     engine = Engine(case.bank, case.design)
     usual = np.flatnonzero(np.isin(case.bank.ids, replay(engine, [1] * 7).id))
-    follow(engine, 1, [1] * 7, exclude=np.setdiff1d(usual, case.planted))
+    follow(case.bank, case.design, None, 1, [1] * 7, exclude=np.setdiff1d(usual, case.planted))
     for too_many in ([case.bank.ids[case.planted[-1]]], case.bank.ids[6:]):
-        with pytest.raises(ItemcastError, match="no test meets the blueprint"):
+        with pytest.raises(ItemcastError) as caught:
             engine.start(exclude=too_many)
+        assert (caught.value.settings, caught.value.items) == (("exclude",), tuple(too_many))
 
 
 def test_what_a_shadow_test_cannot_mean_is_refused():
     case = made_up("passages", 0)
-    with pytest.raises(ItemcastError, match="ties bank-order can't settle a shadow test"):
+    with pytest.raises(ItemcastError) as caught:
         Engine(case.bank, case.design, ties="bank-order")
-    with pytest.raises(ItemcastError, match="a passage is drawn as a whole"):
+    assert caught.value.suggestions == [{"ties": "random"}]
+    with pytest.raises(ItemcastError) as caught:
         Engine(case.bank, case.design, exposure=np.linspace(0.1, 1, 70))
+    passage_of = dict(zip(case.bank.ids, case.bank.labels["stid"], strict=True))
+    (passage,) = {passage_of[item] for item in caught.value.items}
+    assert f"passage {passage} " in str(caught.value)
 
 
+@pytest.mark.slow
 def test_a_design_without_a_blueprint_never_loads_the_solver():
     script = (
         "import itemcast, made_up\n"
-        "from itemcast.cat.compiled.linking import _separate\n"
+        "from itemcast.cat.compiled.jit.linking import separate_functions\n"
         "itemcast.simulate(made_up.three_parameter_bank(50), examinees=9, enemies=[['i0', 'i1']])\n"
-        "assert _separate and not any(function.signatures for function, _ in _separate)"
+        "assert {len(function.signatures) for function, _ in separate_functions} == {0}"
     )
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(reference.__file__).parent)

@@ -1,4 +1,4 @@
-"""One weighted sample against direct simulation at each ability."""
+"""Importance sampling against direct simulation at each ability."""
 
 import numpy as np
 import pytest
@@ -22,6 +22,7 @@ def weighted(simulator, k, examinees, stream=1):
     return simulator.run_cohorts(k, [Cohort(grid, examinees, stream)])[0].by_ability
 
 
+@pytest.mark.slow
 @settings(max_examples=6)
 @given(st.integers(0, 999), st.sampled_from(["eap", "wle", "ml"]), st.sampled_from([None, 0.5]))
 def test_weighted_figures_are_those_of_direct_simulation(seed, estimator, stop_se):
@@ -46,16 +47,17 @@ def test_the_second_item_follows_the_first_item_s_curve():
     assert found.selection_rate[:, 1] == pytest.approx(expit(1.7 * ABILITIES), abs=0.005)
 
 
+@pytest.mark.slow
 def test_the_stated_variance_is_that_of_repeated_samples():
     simulator = Simulator(three_parameter_bank(30), Design(length=6))
     runs = [weighted(simulator, np.r_[[0.5] * 24, [1] * 6], 3000, n) for n in range(150)]
     common = sorted(set.intersection(*(set(run.items) for run in runs)))
-    rates, worth = (
+    rates, sizes = (
         np.array([getattr(run, name)[:, run.items.searchsorted(common)] for run in runs])
         for name in ("selection_rate", "effective_size_by_item")
     )
     uncertain = np.abs(rates.mean(axis=0) - 0.5) < 0.4
-    stated = (rates * (1 - rates) / worth).mean(axis=0)
+    stated = (rates * (1 - rates) / sizes).mean(axis=0)
     ratios = rates.var(axis=0, ddof=1)[uncertain] / stated[uncertain]
     assert ratios.mean() == pytest.approx(1, abs=0.07)
     assert ratios.max() < 1.6

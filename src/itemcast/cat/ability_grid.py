@@ -1,4 +1,4 @@
-"""A grid of abilities, every one of which a single sample of examinees speaks for."""
+"""A grid of abilities, at all of which importance sampling estimates rates from one sample."""
 
 from dataclasses import dataclass
 from math import ceil, floor
@@ -40,7 +40,7 @@ def evenly_spaced(low: float, high: float, widest_step: float) -> FloatArray:
 
 @dataclass(frozen=True, eq=False)
 class AbilityGrid:
-    """Only for examinees who share one start: selection must see nothing of θ but answers."""
+    """Only for examinees who share one prior: selection must see nothing of θ but answers."""
 
     abilities: FloatArray
     shares: FloatArray
@@ -67,7 +67,7 @@ class AbilityGrid:
 def _shares(bank: Bank, design: Design, abilities: FloatArray) -> FloatArray:
     """Chances under which the sample tells about as much of one ability as of another.
 
-    A test speaks for the abilities within its SE, so examinees are needed in proportion to 1 / SE.
+    A test has weight at abilities within its SE, so examinees are needed in proportion to 1 / SE.
     Each end has neighbours on one side only, and gets the examinees of the other. Any chances would
     give the same estimates, less precisely.
     """

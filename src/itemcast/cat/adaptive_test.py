@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from itemcast.arrays import BoolArray, FloatArray, IndexArray, IntArray
 from itemcast.bank.model import Bank
 from itemcast.cat.compiled.estimation import RUNNING
-from itemcast.cat.compiled.linking import pin
+from itemcast.cat.compiled.jit.linking import pin
 from itemcast.cat.compiled.selection import Items, Ranking
 from itemcast.cat.compiled.state import SITTING, Scratch, State
 from itemcast.cat.compiled.steps import Tables
@@ -19,7 +19,7 @@ from itemcast.cat.content import content_sequence
 from itemcast.cat.items import parameter_table
 from itemcast.cat.quadrature import PriorRange
 from itemcast.cat.ranking import build_ranking
-from itemcast.cat.rules import aims, build_estimators, build_rules
+from itemcast.cat.rules import build_estimators, build_rules, selection_range
 from itemcast.cat.scan import SCANNED, build_scan
 from itemcast.cat.strata import strata_of, stratum_count
 from itemcast.cat.twins import find_twins, item_keys, number_alike
@@ -36,17 +36,17 @@ if TYPE_CHECKING:
 
 
 class AdaptiveTest:
-    """One bank under one design, for examinees with the design's starts or any in `starts`."""
+    """One bank under one design, for examinees with the design's priors or any in `priors`."""
 
-    def __init__(self, bank: Bank, design: Design, starts: PriorRange | None = None) -> None:
+    def __init__(self, bank: Bank, design: Design, priors: PriorRange | None = None) -> None:
         self.bank, self.design = bank, design
         self.content = content_sequence(bank, design)
         self.strata = strata_of(bank, design, self.content)
         self.item_keys = item_keys(bank.ids)
         self.top_score: list[int] = bank.top_score.tolist()
-        if starts is None and (listed := design.population.priors) is not None:
-            starts = PriorRange.covering(design, listed)
-        self.prior_range = starts
+        if priors is None and (listed := design.population.priors) is not None:
+            priors = PriorRange.covering(design, listed)
+        self.prior_range = priors
         parameters = parameter_table(bank)
         self.ranked_in = self.content.of_item * stratum_count(design) + self.strata
         self.identical = number_alike(parameters, self.ranked_in)
@@ -61,8 +61,8 @@ class AdaptiveTest:
         elif self._by_distance:
             self._tied = number_alike(bank.b, self.ranked_in)
         self._items = self._items_under(design.ties, parameters)
-        estimator, final, posterior = self._estimators = build_estimators(bank, design, starts)
-        self.aims = aims(design, estimator, starts)
+        estimator, final, posterior = self._estimators = build_estimators(bank, design, priors)
+        self.aims = selection_range(design, estimator, priors)
         scan = build_scan(bank, design, self.content, self.item_keys, posterior, self.aims)
         self._scan, self._estimator, self._final = pin(scan), pin(estimator), pin(final)
         self._rules = pin(
@@ -96,13 +96,23 @@ class AdaptiveTest:
         other._items = self._items_under(ties, self._items.parameters)
         return other
 
-    def tables(self, k: ArrayLike | None) -> Tables:
-        """The tables under exposure parameters k, or with no control if k is None."""
+    def usable_priors(self, priors: FloatArray | None, examinees: int) -> FloatArray:
+        """One row an examinee, within the tables' range. Rows are empty if `priors` is None."""
+        if priors is None:
+            return np.empty((examinees, 0))
+        assert self.prior_range is not None
+        return self.prior_range.holding(self.design, priors)
+
+    def tables(self, k: ArrayLike | None, most_blocked: int = 0) -> Tables:
+        """The tables under exposure parameters k, or with no control if k is None.
+
+        `most_blocked` is how many items an examinee may have blocked. It only decides speed.
+        """
         rates = np.ones(len(self.bank)) if k is None else checked_k(k, self.bank)
-        depth = self._depth_under(rates)
+        depth = self._depth_under(rates, most_blocked)
         if (depth > self._depth).any():
             self._rank(np.maximum(self._depth, depth + depth // 2))
-        first_aim = float(np.clip(self.design.first_estimate, *self.aims))
+        first_theta = float(np.clip(self.design.first_estimate, *self.aims))
         return Tables(
             items=self._items,
             ranking=self._ranking,
@@ -112,7 +122,7 @@ class AdaptiveTest:
             rules=self._rules,
             k=rates,
             controlled=bool(rates.min() < 1),
-            shadow=self.shadow.tables(rates, first_aim) if self.shadow else None,
+            shadow=self.shadow.tables(rates, first_theta) if self.shadow else None,
             enemies=self.enemies.lists if self.enemies else None,
         )
 
@@ -187,15 +197,15 @@ class AdaptiveTest:
         if (area := self.short_area(np.ones(len(self.bank), bool))) is not None:
             raise ItemcastError(
                 f"{self.bank.source}: so many items are enemies that an examinee might run out of "
-                f"items in {self.content.describe(area)}. Give constraints too, if only a length "
-                "row: a shadow test plans ahead, and never runs out."
+                f"items in {self.content.describe(area)}. Give `constraints` too, if only a "
+                "length row: a shadow test plans ahead, and never runs out."
             )
 
     def _items_under(self, ties: TieRule, parameters: FloatArray) -> Items:
         twins = find_twins(self._tied, self.item_keys, ties == "random")
         return Items(parameters, self.item_keys, twins, ties == "random")
 
-    def _depth_under(self, k: FloatArray) -> IntArray:
+    def _depth_under(self, k: FloatArray, blocked: int = 0) -> IntArray:
         """By area and stratum: more items than nearly any test goes through, at the lowest k.
 
         This only decides speed, since a plain scan serves any pick past the ranking's end.
@@ -203,7 +213,7 @@ class AdaptiveTest:
         quotas = self.content.quotas
         if self.shadow or self._is_scanned:
             return np.ones_like(quotas)
-        acceptances = quotas + 3 * np.sqrt(quotas) + 4
+        acceptances = quotas * (1 + blocked / self.design.length) + 3 * np.sqrt(quotas) + 4
         draws = [
             np.sort(k[self.content.of_item == area]).cumsum().searchsorted(needed)
             for area, needed in enumerate(acceptances)
@@ -224,8 +234,8 @@ class AdaptiveTest:
 def _check_ties(ties: TieRule) -> None:
     if ties != "random":
         raise ItemcastError(
-            f"ties {ties} can't settle a shadow test, where whole tests tie. "
-            "Leave ties out, or make it random."
+            f"`ties` {ties} can't settle a shadow test, where whole tests tie. "
+            "Leave it out, or give `ties='random'`."
         )
 
 

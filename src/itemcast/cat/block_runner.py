@@ -5,20 +5,22 @@ from threading import local
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from itemcast.arrays import FloatArray
 from itemcast.blueprint.model import STAND_ALONE
 from itemcast.cat.ability_grid import NO_WEIGHTING, AbilityGrid
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.cohort import Cohort, Purpose, cohort_key
-from itemcast.cat.compiled.block import FINISHED, LANES, NO_ITEM, Block, Outcome, run_block
-from itemcast.cat.level_table import LevelTable
+from itemcast.cat.compiled.block import FINISHED, LANES, Block, Outcome, run_block
+from itemcast.cat.compiled.state import NO_ITEM
+from itemcast.cat.decisions import LevelTable
 from itemcast.cat.outcomes import ENDINGS, Outcomes
-from itemcast.cat.shadow.tally import NO_SHADOW, ShadowTally
-from itemcast.cat.tally import INTERVAL_Z, Tally
+from itemcast.cat.tally import INTERVAL_Z, NO_SHADOW, ShadowTally, Tally
+from itemcast.cat.traces import trace_table
 from itemcast.cat.weighted_tally import WeightedTally, empty_sums
 from itemcast.errors import ItemcastError
+from itemcast.messages import counted
 
 if TYPE_CHECKING:
     from itemcast.blueprint.check import Checker
@@ -27,16 +29,22 @@ _CHECKED_FOR_ENEMIES = 10_000
 
 
 class RanOutError(ItemcastError):
-    """k rejected every item that an examinee had left."""
+    """An examinee had no item left. Its `items` are any that were blocked for them."""
 
 
 class BlockRunner:
     """Tests under one k. Each thread keeps its lanes from block to block."""
 
     def __init__(
-        self, test: AdaptiveTest, k: ArrayLike | None, checker: "Checker | None" = None
+        self,
+        test: AdaptiveTest,
+        k: ArrayLike | None,
+        cohorts: list[Cohort],
+        checker: "Checker | None" = None,
     ) -> None:
-        self._test, self._tables, self._checker = test, test.tables(k), checker
+        blocked = [cohort.blocked.shape[-1] for cohort in cohorts if cohort.blocked is not None]
+        self._test, self._checker = test, checker
+        self._tables = test.tables(k, most_blocked=max(blocked, default=0))
         self._passage_of, self._passages = np.zeros(len(test.bank), np.uintp), 0
         if test.shadow:
             passages = test.shadow.blueprint.passages
@@ -47,7 +55,8 @@ class BlockRunner:
         self.called_off = np.zeros(1, bool)
 
     def tally(self, cohort: Cohort, examinees: range) -> Tally:
-        abilities, outcome = self.test(cohort, examinees)
+        block, outcome = self._run(cohort, examinees, listed=self._checker is not None)
+        abilities = block.abilities
         if self.called_off[0]:
             # The arrays of a block that ended early hold whatever was in memory.
             raise CancelledError
@@ -82,18 +91,15 @@ class BlockRunner:
             compliance=compliance,
         )
 
-    def outcomes(self, cohort: Cohort, examinees: range) -> Outcomes:
-        abilities, out = self.test(cohort, examinees)
-        return Outcomes(abilities, out.estimates, out.standard_errors, out.lengths, out.endings)
+    def outcomes(self, cohort: Cohort, examinees: range, with_items: bool) -> Outcomes:
+        block, out = self._run(cohort, examinees, listed=with_items)
+        items = out.tests if with_items else np.empty((len(examinees), 0), np.int32)
+        return Outcomes(
+            block.abilities, out.estimates, out.standard_errors, out.lengths, out.endings, items
+        )
 
-    def draw(self, cohort: Cohort, examinees: range) -> tuple[FloatArray, FloatArray]:
-        """Abilities, and one row of priors an examinee, which is empty if they share one."""
-        design, within = self._test.design, self._test.prior_range
-        abilities, priors = cohort.draw(design.seed, examinees)
-        if priors is None:
-            return abilities, np.empty((len(examinees), 0))
-        assert within is not None
-        return abilities, within.holding(design, priors)
+    def trace(self, cohort: Cohort, examinees: range) -> pd.DataFrame:
+        return trace_table(self._test, *self._run(cohort, examinees, listed=True, traced=True))
 
     def _checked(self, cohort: Cohort, examinees: range) -> int:
         """How many of these tests to check. With enemies alone, checking is slower than testing."""
@@ -102,44 +108,43 @@ class BlockRunner:
         judged = np.ravel(cohort.stream)[0] in (Purpose.SIMULATE, Purpose.CHECK)
         return max(0, _CHECKED_FOR_ENEMIES - examinees.start) if judged else 0
 
-    def test(
-        self, cohort: Cohort, examinees: range, traced: bool = False
-    ) -> tuple[FloatArray, Outcome]:
+    def _run(
+        self, cohort: Cohort, examinees: range, listed: bool, traced: bool = False
+    ) -> tuple[Block, Outcome]:
+        test = self._test
         if not hasattr(self._thread, "lanes"):
-            self._thread.lanes = self._test.new_state(LANES)
-        key = cohort_key(self._test.design.seed, cohort.stream)
-        abilities, starts = self.draw(cohort, examinees)
-        weighting = getattr(cohort.population, "weighting", NO_WEIGHTING)
-        sitting_lanes, scores = np.empty((2, LANES), np.uintp)
-        answers = np.empty((LANES, self._test.design.length), np.uintp)
+            self._thread.lanes = test.new_state(LANES)
+        key = cohort_key(test.design.seed, cohort.stream)
+        abilities, priors = cohort.draw(test.design.seed, examinees)
+        blocked, known = cohort.item_lists(examinees, len(test.bank))
         block = Block(
-            ~key if cohort.retake else key,
-            examinees.start,
-            abilities,
-            starts,
-            weighting,
-            sitting_lanes,
-            scores,
-            answers,
-            np.empty(2 * len(self._passage_of), np.uintp),
-            self._passage_of,
-            self.called_off,
+            cohort_key=~key if cohort.retake else key,
+            first=examinees.start,
+            abilities=abilities,
+            priors=test.usable_priors(priors, len(examinees)),
+            blocked=blocked,
+            known=known,
+            weighting=getattr(cohort.population, "weighting", NO_WEIGHTING),
+            sitting_lanes=np.empty(LANES, np.uintp),
+            scores=np.empty(LANES, np.uintp),
+            answers=np.empty((LANES, test.design.length), np.uintp),
+            selected=np.empty(2 * len(test.bank), np.uintp),
+            passage_of=self._passage_of,
+            called_off=self.called_off,
         )
-        traces = len(examinees) if traced else 0
-        outcome = self._empty_outcome(len(examinees), traces, len(weighting.abilities))
+        outcome = self._empty_outcome(block, listed or test.shadow is not None, traced)
         state, scratch = self._thread.lanes
-        with self._test.solving(state):
-            position = run_block(self._tables, state, scratch, block, outcome)
-        if position != FINISHED:
-            raise self._ran_out(position)
-        return abilities, outcome
+        with test.solving(state):
+            stuck = run_block(self._tables, state, scratch, block, outcome)
+        if stuck != FINISHED:
+            position = int(state.sittings[stuck % len(state.sittings)]["length"])
+            raise self._ran_out(block, stuck, position)
+        return block, outcome
 
-    def _empty_outcome(self, examinees: int, traced: int, nodes: int) -> Outcome:
-        items = len(self._test.bank)
-        listed = (
-            examinees if self._test.blueprint or self._checker else 0,
-            self._test.design.length,
-        )
+    def _empty_outcome(self, block: Block, listed: bool, traced: bool) -> Outcome:
+        examinees, items = len(block.abilities), len(self._test.bank)
+        tests, traces = examinees if listed else 0, examinees if traced else 0
+        length = self._test.design.length
         return Outcome(
             selected=np.zeros(items, np.int64),
             given=np.zeros(items, np.int64),
@@ -148,22 +153,37 @@ class BlockRunner:
             lengths=np.empty(examinees, np.int64),
             endings=np.empty(examinees, np.uint8),
             met_tie=np.empty(examinees, bool),
-            steps=np.empty((traced, self._test.design.length, 4)),
-            rejected_at=np.zeros((traced, items), np.uint16),
-            tests=np.full(listed, NO_ITEM, np.int32),
-            ineligible=np.zeros(listed, bool),
+            steps=np.empty((traces, length, 4)),
+            rejected_at=np.zeros((traces, items), np.uint16),
+            tests=np.full((tests, length), NO_ITEM, np.int32),
+            ineligible=np.zeros((tests, length), bool),
             handed_over=np.zeros(1, np.int64),
-            weighted=empty_sums(items + self._passages, nodes),
+            weighted=empty_sums(items + self._passages, len(block.weighting.abilities)),
         )
 
-    def _ran_out(self, position: int) -> RanOutError:
-        content = self._test.content
+    def _ran_out(self, block: Block, stuck: int, position: int) -> RanOutError:
+        bank, content = self._test.bank, self._test.content
+        is_blocked = np.isin(np.arange(len(bank)), block.blocked[stuck])
+        blocked = [bank.ids[item] for item in np.flatnonzero(is_blocked)]
+        whose = (
+            f"the {counted(len(blocked), 'item')} blocked for examinee {block.first + stuck + 1}"
+        )
+        if self._test.shadow:
+            return RanOutError(
+                f"{bank.source}: no test meets the blueprint without {whose}. "
+                "Block fewer, or add items.",
+                items=blocked,
+            )
         area = content.at_position[position]
-        certain = int((self._tables.k[content.of_item == area] == 1).sum())
+        usable = (content.of_item == area) & ~is_blocked
+        cause, fix = "k had rejected all that were left", "Set that many k to 1"
+        if blocked:
+            cause, fix = f"none was left after k and {whose}", "Block fewer, add items"
         enemies = ", after those that enemies remove" if self._test.enemies else ""
         return RanOutError(
-            f"{self._test.bank.source}: an examinee ran out of items at position {position + 1}, "
-            f"because k had rejected all that were left. In {content.describe(area)}, {certain} of "
-            f"{content.sizes[area]} items have k = 1, and a test may need "
-            f"{content.quotas[area]}{enemies}. Set that many k to 1, or run `itemcast calibrate`."
+            f"{bank.source}: an examinee ran out of items at position {position + 1}, because "
+            f"{cause}. In {content.describe(area)}, {(self._tables.k[usable] == 1).sum()} of "
+            f"{usable.sum()} items have k = 1, and a test may need {content.quotas[area]}"
+            f"{enemies}. {fix}, or run `itemcast calibrate`.",
+            items=blocked,
         )

@@ -8,6 +8,7 @@ import numpy as np
 from itemcast.arrays import FloatArray
 from itemcast.cat.ability_grid import AbilityGrid
 from itemcast.cat.compiled.draws import draw_abilities
+from itemcast.cat.compiled.state import NO_ITEM, ItemLists
 from itemcast.population.model import Population
 
 Stream = int | tuple[int, ...]
@@ -32,12 +33,41 @@ class Cohort(NamedTuple):
     stream: Stream
     retake: bool = False
     """The same people in a second sitting, with other answers and other draws."""
+    blocked: ItemLists | None = None
+    """One row an examinee: the items that they can't get, as under `Engine.start(exclude=)`.
+
+    These don't count as selected. A row holds rows of the bank in any order, and may repeat them or
+    hold NO_ITEM anywhere, so `np.hstack` of earlier sittings' `Outcomes.items` serves as it is.
+    """
+    known: ItemLists | None = None
+    """In the same form: the items on which they get the top score, whatever their ability."""
 
     def draw(self, seed: int, examinees: range) -> tuple[FloatArray, FloatArray | None]:
-        """These examinees' abilities and, if they have their own, their priors."""
+        """These examinees' abilities and any examinee-specific priors."""
         draws, population = np.empty(len(examinees)), self.population
         draw_abilities(cohort_key(seed, self.stream), examinees.start, population.is_normal, draws)
         return population.abilities_for(draws), population.priors_for(draws)
+
+    def item_lists(self, examinees: range, bank_size: int) -> tuple[ItemLists, ItemLists]:
+        """These examinees' blocked and known items, checked, since compiled code trusts them."""
+        blocked, known = (
+            np.empty((len(examinees), 0), np.int32)
+            if lists is None
+            else self._checked(lists, examinees, bank_size)
+            for lists in (self.blocked, self.known)
+        )
+        return blocked, known
+
+    def _checked(self, lists: ItemLists, examinees: range, bank_size: int) -> ItemLists:
+        if isinstance(self.population, AbilityGrid):
+            raise ValueError("importance sampling is biased if items are blocked or known")
+        needed = max(self.examinees, examinees.stop)
+        if lists.ndim != 2 or len(lists) != needed or lists.dtype.kind not in "iu":
+            raise ValueError(f"blocked and known items need {needed} rows of integers")
+        rows = lists[examinees.start : examinees.stop]
+        if ((rows < NO_ITEM) | (rows >= bank_size)).any():
+            raise ValueError(f"blocked and known items must be from {NO_ITEM} to {bank_size - 1}")
+        return np.array(rows, np.int32, order="C")
 
 
 def cohort_key(seed: int, stream: Stream) -> np.uint64:

@@ -1,4 +1,8 @@
-"""Content balancing: which area supplies each position of a test."""
+"""Content balancing: which area supplies each position of a test.
+
+References:
+    Kingsbury & Zara (1989), Applied Measurement in Education, 2, 359–375.
+"""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,6 +13,7 @@ from itemcast.arrays import FloatArray, IntArray
 from itemcast.bank.model import Bank
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
+from itemcast.messages import list_some, shorten
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class ContentSequence:
         return np.bincount(self.at_position, minlength=len(self.targets))
 
     def describe(self, area: int) -> str:
-        return f"content area {self.names[area]!r}" if self.names else "the bank"
+        return f"content area {shorten(self.names[area])!r}" if self.names else "the bank"
 
 
 def content_sequence(bank: Bank, design: Design) -> ContentSequence:
@@ -49,7 +54,7 @@ def content_sequence(bank: Bank, design: Design) -> ContentSequence:
         raise ItemcastError(
             f"{bank.source}: {content.describe(area)} has {content.sizes[area]} items, but a "
             f"test of length {design.length} needs {content.quotas[area]} from it. "
-            "Add items or shorten the test."
+            "Add items, or lower `length`."
         )
     return content
 
@@ -69,19 +74,22 @@ def _area_order(shares: list[Fraction], length: int) -> IntArray:
 def _areas_of_items(bank: Bank, column: str, names: list[str]) -> IntArray:
     labels = bank.labels.get(column.strip().lower())
     if labels is None:
-        others = ", ".join(bank.labels) or "none"
+        others = list_some(bank.labels, 20) or "none"
         raise ItemcastError(
-            f"{bank.source}: there is no column {column!r} to balance content by "
-            f"(other columns: {others}). Name one of those, or give an attributes file."
+            f"{bank.source}: there is no column {shorten(column)!r} to balance content by "
+            f"(other columns: {others}). Give one of those as `content_column`, or add it with "
+            "`attributes`."
         )
     area_of = {name.strip().casefold(): area for area, name in enumerate(names)}
     if len(area_of) < len(names):
-        raise ItemcastError("content names one area twice; letter case does not tell areas apart")
+        raise ItemcastError("`content` names one area twice; letter case doesn't tell areas apart")
     areas = np.array([area_of.get(label.casefold(), -1) for label in labels], np.int64)
     for item in np.flatnonzero(areas < 0):
         fix = "Give that area a share (0 leaves it out)." if labels[item] else "Fill it in."
         raise ItemcastError(
-            f"{bank.source}: item {bank.ids[item]} has {column} {labels[item]!r}, which is not "
-            f"among the content areas ({', '.join(names)}). {fix}"
+            f"{bank.source}: item {shorten(bank.ids[item])} has {shorten(column)} "
+            f"{shorten(labels[item])!r}, which is not among the areas in `content` "
+            f"({list_some(names, 20)}). {fix}",
+            items=[bank.ids[each] for each in np.flatnonzero(areas < 0)],
         )
     return areas

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.arrays import FloatArray, IntArray
+from itemcast.cat.compiled.state import ItemLists
 from itemcast.design.model import Design
 
 ENDINGS = ("length", "se", "confidence", "blueprint")
@@ -21,6 +22,8 @@ class Outcomes(NamedTuple):
     """Of the final score."""
     lengths: IntArray
     endings: NDArray[np.uint8]
+    items: ItemLists
+    """The items given, in order, and then NO_ITEM. It has no columns unless they were asked for."""
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:

@@ -18,12 +18,13 @@ from itemcast.cat.compiled.estimation import (
     Estimator,
     fill_start,
 )
-from itemcast.cat.compiled.linking import pin
-from itemcast.cat.compiled.vectors import WIDTH
+from itemcast.cat.compiled.jit.linking import pin
+from itemcast.cat.compiled.jit.vectors import WIDTH
 from itemcast.cat.items import Curves, curves, parameter_table, sharpness
 from itemcast.design.fields import WITH_PRIOR, EstimatorName
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
+from itemcast.messages import shorten
 from itemcast.population.priors import FIRST_ESTIMATE, PRIOR_SD
 
 MAX_TABLE_BYTES = 2_000_000_000
@@ -69,16 +70,16 @@ def build_estimator(
     bank: Bank,
     design: Design,
     name: EstimatorName,
-    starts: PriorRange | None,
+    priors: PriorRange | None,
     after: Estimator | None,
 ) -> Estimator:
-    """One whose nodes serve these starts, and whose place in a lane is `after` another's."""
+    """An estimator whose nodes serve these priors, and whose totals follow those of `after`."""
     kind, mean, sd = _KINDS[name], design.prior_mean, design.prior_sd
-    starts = starts or PriorRange(mean, mean, sd, sd)
+    priors = priors or PriorRange(mean, mean, sd, sd)
     if kind == POSTERIOR_MEAN:
-        lowest = _posterior_limit(bank, design.length, starts.lowest, starts.most_sd, -1)
-        highest = _posterior_limit(bank, design.length, starts.highest, starts.most_sd, 1)
-        sharpest = design.model_copy(update={"prior_sd": starts.least_sd})
+        lowest = _posterior_limit(bank, design.length, priors.lowest, priors.most_sd, -1)
+        highest = _posterior_limit(bank, design.length, priors.highest, priors.most_sd, 1)
+        sharpest = design.model_copy(update={"prior_sd": priors.least_sd})
         count = whole_vectors((highest - lowest) / _posterior_spacing(bank, sharpest) + 1)
         nodes, intervals = np.linspace(lowest, highest, count), count - 1
     else:
@@ -145,8 +146,10 @@ def _check_size(bank: Bank, entries: int) -> None:
     if 4 * entries > MAX_TABLE_BYTES:
         steepest = bank.ids[sharpness(bank).argmax()]
         raise ItemcastError(
-            f"{bank.source}: item {steepest} is so steep that a bank this large would need over "
-            f"{MAX_TABLE_BYTES / 1e9:g} GB of tables. Check its a, or retire it with --exclude."
+            f"{bank.source}: item {shorten(steepest)} is so steep that a bank this large would "
+            f"need over {MAX_TABLE_BYTES / 1e9:g} GB of tables. Check its a, or retire it with "
+            "`exclude`.",
+            items=[steepest],
         )
 
 

@@ -15,7 +15,7 @@ from itemcast.design.model import Design
 
 
 def build_estimators(
-    bank: Bank, design: Design, starts: PriorRange | None
+    bank: Bank, design: Design, priors: PriorRange | None
 ) -> tuple[Estimator, Estimator, Estimator]:
     """For the test, for its score, and for any posterior that selects. Alike ones are one."""
     posterior = "eap" if design.selection == "posterior-information" else design.estimator
@@ -23,17 +23,19 @@ def build_estimators(
     built: dict[EstimatorName, Estimator] = {}
     last = None
     for name in dict.fromkeys(names):
-        built[name] = last = build_estimator(bank, design, name, starts, after=last)
+        built[name] = last = build_estimator(bank, design, name, priors, after=last)
     return built[names[0]], built[names[1]], built[names[2]]
 
 
-def aims(design: Design, estimator: Estimator, starts: PriorRange | None) -> tuple[float, float]:
+def selection_range(
+    design: Design, estimator: Estimator, priors: PriorRange | None
+) -> tuple[float, float]:
     """The range of the θ at which items may be ranked."""
     if design.selection == "cut" and design.cut:
         return design.cut[0], design.cut[-1]
     ends = [estimator.lowest, estimator.highest, design.first_estimate]
-    if starts and design.estimator == "eap":
-        ends += [starts.lowest, starts.highest]
+    if priors and design.estimator == "eap":
+        ends += [priors.lowest, priors.highest]
     return min(ends), max(ends)
 
 
@@ -53,7 +55,7 @@ def build_rules(design: Design, area_at: IntArray, estimators: int) -> Rules:
         stop_variance=(design.stop_se or 0.0) ** 2,
         stop_z=design.stop_z or 0.0,
         cuts=np.array(design.cut or (), dtype=float),
-        aims_at_cut=int(design.selection == "cut"),
+        selects_at_cut=int(design.selection == "cut"),
         estimators=estimators,
         areas_at=np.ascontiguousarray(areas_at, np.uint32),
         group_at=group_at.astype(np.uint32),

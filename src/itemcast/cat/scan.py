@@ -28,7 +28,9 @@ def build_scan(
     estimates: tuple[float, float],
 ) -> Scan:
     rule = SCANNED.get(design.selection, RANKED)
-    items: IndexArray = np.lexsort((keys, content.of_item))[: len(bank) * (rule != RANKED)]
+    items: IndexArray = np.lexsort((keys, content.of_item))
+    if rule == RANKED:
+        items = items[:0]
     nodes_per_unit = _NODES_PER_SLOPE * float(sharpness(bank).max())
     lowest = estimates[0] - NEIGHBOURS / nodes_per_unit
     if rule == PROGRESSIVE:
@@ -58,7 +60,11 @@ def build_scan(
 
 
 def _weights(design: Design) -> FloatArray:
-    """Barrada, Olea, Ponsoda and Abad's, as in catR: 0 at the first position, 1 at the last."""
+    """The progressive rule's weights, as in catR: 0 at the first position, and 1 at the last.
+
+    Barrada, Olea, Ponsoda & Abad (2008), British Journal of Mathematical and Statistical
+    Psychology, 61, 493–513.
+    """
     powers = np.arange(1.0, design.length) ** design.acceleration
     rising = powers if design.stop_se else powers.cumsum()
     return np.append(0.0, rising / rising.max(initial=1))

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
-from functools import reduce
+from functools import partial, reduce
 from math import ceil
 from operator import add
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -23,7 +23,6 @@ from itemcast.cat.cohort import Cohort, Stream
 from itemcast.cat.compiled.block import LANES
 from itemcast.cat.outcomes import Outcomes
 from itemcast.cat.tally import Tally
-from itemcast.cat.traces import trace_table
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
 from itemcast.progress import Listener
@@ -88,7 +87,7 @@ class Simulator:
 
     def run_cohorts(self, k: ArrayLike | None, cohorts: list[Cohort]) -> list[Tally]:
         """A tally for each cohort. The threads are shared, so small cohorts keep them busy too."""
-        run = BlockRunner(self.test, k, self._checker)
+        run = BlockRunner(self.test, k, cohorts, self._checker)
         sized = [(cohort, self._block_size_for(cohort)) for cohort in cohorts]
         jobs = ((c, block) for c, size in sized for block in _blocks(c.examinees, size))
         tallies = self._in_order(run.tally, jobs)
@@ -101,33 +100,26 @@ class Simulator:
             run.called_off[0] = True
             tallies.close()
 
-    def outcomes(self, k: ArrayLike | None, cohort: Cohort) -> Outcomes:
-        """How each examinee of the cohort fared, which takes 33 bytes apiece."""
-        run = BlockRunner(self.test, k)
-        blocks = _blocks(cohort.examinees, self._block_size_for(cohort))
+    def outcomes(self, k: ArrayLike | None, cohort: Cohort, with_items: bool = False) -> Outcomes:
+        """How each examinee of the cohort fared. That takes 33 bytes each, and 4 an item listed."""
+        run = BlockRunner(self.test, k, [cohort])
+        jobs = ((cohort, each) for each in _blocks(cohort.examinees, self._block_size_for(cohort)))
         try:
-            parts = self._in_order(run.outcomes, ((cohort, block) for block in blocks))
+            parts = self._in_order(partial(run.outcomes, with_items=with_items), jobs)
             return Outcomes.joined(list(parts))
         finally:
             run.called_off[0] = True
 
     def starts(self, cohort: Cohort) -> FloatArray:
-        """One row an examinee, which is empty unless they have starts of their own."""
-        return BlockRunner(self.test, None).draw(cohort, range(cohort.examinees))[1]
+        """One row an examinee, which is empty without examinee-specific priors."""
+        _, priors = cohort.draw(self.design.seed, range(cohort.examinees))
+        return self.test.usable_priors(priors, cohort.examinees)
 
     def trace(self, k: ArrayLike | None, cohort: Cohort, count: int) -> pd.DataFrame:
         """The tests of a cohort's first `count` examinees, one row an item given."""
-        run = BlockRunner(self.test, k)
-        tables = [
-            trace_table(
-                self.test,
-                *run.test(cohort, block, traced=True),
-                run.draw(cohort, block)[1],
-                block.start,
-            )
-            for block in _blocks(count, min(self._block_size, _TRACED_IN_BLOCK))
-        ]
-        return pd.concat(tables, ignore_index=True)
+        run = BlockRunner(self.test, k, [cohort])
+        blocks = _blocks(count, min(self._block_size, _TRACED_IN_BLOCK))
+        return pd.concat([run.trace(cohort, block) for block in blocks], ignore_index=True)
 
     def _block_size_for(self, cohort: Cohort) -> int:
         """A small cohort is cut into a few blocks too, so that several threads have work."""

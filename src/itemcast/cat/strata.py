@@ -1,4 +1,9 @@
-"""a-stratification with b-blocking (Chang, Qian & Ying, 2001), within each content area."""
+"""a-stratification with b-blocking, within each content area.
+
+References:
+    Chang & Ying (1999), Applied Psychological Measurement, 23, 211–222.
+    Chang, Qian & Ying (2001), Applied Psychological Measurement, 25, 333–341.
+"""
 
 from dataclasses import replace
 
@@ -22,8 +27,9 @@ def strata_of(bank: Bank, design: Design, content: ContentSequence) -> IntArray:
         return np.zeros(len(bank), np.int64)
     if (bank.a == bank.a[0]).all():
         raise ItemcastError(
-            f"{bank.source}: selection a-stratified sorts items by a, and these all have the same, "
-            "as in a Rasch bank. Give another rule, such as progressive or randomesque."
+            f"{bank.source}: `selection` a-stratified sorts items by a, and these all have the "
+            "same, as in a Rasch bank. Give another rule, such as `selection='progressive'` or "
+            "`selection='randomesque'`."
         )
     if (kept := bank.labels.get(_label(count))) is not None:
         return np.array(kept, np.int64)

@@ -7,21 +7,64 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from itemcast.arrays import FloatArray, IntArray
-from itemcast.cat.level_table import LevelTable
+from itemcast.cat.compiled.block import Outcome
+from itemcast.cat.compiled.state import NO_ITEM
+from itemcast.cat.decisions import LevelTable
 from itemcast.cat.outcomes import ENDINGS
-from itemcast.cat.shadow.tally import NO_SHADOW, ShadowTally
 from itemcast.cat.weighted_tally import WeightedTally
 
 if TYPE_CHECKING:
     from itemcast.blueprint.check import Compliance
+    from itemcast.blueprint.model import Blueprint
 
 INTERVAL_Z = 1.96
 _NO_VARIANCE = 1e-9
 """More than rounding leaves in the sums when nothing varies."""
 
 
+class _Sums:
+    """A dataclass that adds field by field."""
+
+    def __add__(self, other: Self) -> Self:
+        sums: list[Any] = [
+            None if ours is None else ours + getattr(other, name)
+            for name, ours in vars(self).items()
+        ]
+        return type(self)(*sums)
+
+
 @dataclass(frozen=True, eq=False)
-class Tally:
+class ShadowTally(_Sums):
+    """What a shadow test adds to a tally."""
+
+    passages_given: IntArray
+    """By passage: the tests that held any of its items."""
+    given_ineligible: IntArray
+    """By item: the tests that needed it, though it was drawn ineligible."""
+    tests_with_ineligible: int
+    handed_over: int
+    """The solves that HiGHS took over."""
+
+    @classmethod
+    def of(cls, blueprint: "Blueprint", outcome: Outcome) -> Self:
+        examinees, positions = np.nonzero(outcome.tests != NO_ITEM)
+        passages = blueprint.passages.of_item[outcome.tests[examinees, positions]]
+        seen = np.zeros((len(outcome.tests), len(blueprint.passages) + 1), bool)
+        seen[examinees, passages] = True
+        needed = outcome.tests[outcome.ineligible]
+        return cls(
+            passages_given=seen[:, :-1].sum(axis=0),
+            given_ineligible=np.bincount(needed, minlength=blueprint.item_count),
+            tests_with_ineligible=int(outcome.ineligible.any(axis=1).sum()),
+            handed_over=int(outcome.handed_over[0]),
+        )
+
+
+NO_SHADOW = ShadowTally(np.zeros(0, np.int64), np.zeros(0, np.int64), 0, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally(_Sums):
     """Sums over examinees, so that two tallies add up to that of all their examinees.
 
     Errors and SEs are those of the final estimates, in θ.
@@ -53,13 +96,6 @@ class Tally:
     """If there is a blueprint."""
     shadow: ShadowTally = NO_SHADOW
     """Under a shadow test, where `selected` only repeats `given`."""
-
-    def __add__(self, other: Self) -> Self:
-        sums: list[Any] = [
-            None if ours is None else ours + getattr(other, name)
-            for name, ours in vars(self).items()
-        ]
-        return type(self)(*sums)
 
     @property
     def selection_rate(self) -> FloatArray:

@@ -3,15 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from itemcast.arrays import FloatArray
 from itemcast.cat.adaptive_test import AdaptiveTest
-from itemcast.cat.compiled.block import Outcome
+from itemcast.cat.compiled.block import Block, Outcome
 from itemcast.population.priors import prior_columns
 
 
-def trace_table(
-    test: AdaptiveTest, abilities: FloatArray, outcome: Outcome, starts: FloatArray, first: int
-) -> pd.DataFrame:
+def trace_table(test: AdaptiveTest, block: Block, outcome: Outcome) -> pd.DataFrame:
     """One row an item given. `rejected` lists, in bank order, those drawn there but not given.
 
     Under a shadow test, position 1 lists every item drawn ineligible. Abilities are on the
@@ -27,16 +24,17 @@ def trace_table(
         position = int(outcome.rejected_at[examinee, item]) - 1
         rejected.setdefault((examinee, position), []).append(bank.ids[item])
     steps = zip(examinees.tolist(), positions.tolist(), strict=True)
+    priors = prior_columns(block.priors, scale)
     return pd.DataFrame(
         {
-            "examinee": first + examinees + 1,
-            "true_theta": scale.score(abilities[examinees]),
+            "examinee": block.first + examinees + 1,
+            "true_theta": scale.score(block.abilities[examinees]),
             "position": positions + 1,
             "id": [bank.ids[item] for item in items.astype(int)],
             "response": scores.astype(int),
             "estimate": scale.score(estimates),
             "se": scale.distance(errors),
             "rejected": ["|".join(rejected.get(step, ())) for step in steps],
-            **{role: own[examinees] for role, own in prior_columns(starts, scale).items()},
+            **{role: column[examinees] for role, column in priors.items()},
         }
     )

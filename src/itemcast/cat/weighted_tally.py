@@ -1,4 +1,4 @@
-"""What happened at each ability of a grid, from one sample's weighted tests."""
+"""What happened at each ability of a grid, by importance sampling from one sample."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,7 +10,7 @@ from itemcast.cat.compiled import weighting
 from itemcast.cat.compiled.weighting import WeightedSums
 
 _FEW = 10
-"""Below about this many examinees' worth, an item's own variance is too rough to trust."""
+"""Below about this effective sample size, an item's own variance is too rough to trust."""
 
 
 def empty_sums(items: int, nodes: int) -> WeightedSums:
@@ -56,7 +56,7 @@ class WeightedTally:
 
     @property
     def effective_size(self) -> FloatArray:
-        """By ability: as how many examinees of that ability the sample counts (Kish's n)."""
+        """By ability: Kish's effective sample size, (Σ w)² / Σ w²."""
         squares = np.maximum(self.totals[:, 1], 1e-300)
         return np.asarray(np.maximum(self._weight**2 / squares, 1e-3))
 
@@ -67,12 +67,12 @@ class WeightedTally:
 
     @property
     def effective_size_by_item(self) -> FloatArray:
-        """The examinees whose count would have each rate's variance, Σ w²(S − P)² / (Σ w)²."""
-        rate, worth = self.selection_rate, self.effective_size[:, None]
+        """The effective sample size that gives each rate's variance, Σ w²(S − P)² / (Σ w)²."""
+        rate, size = self.selection_rate, self.effective_size[:, None]
         chosen = self.sums[..., 1].T
         others = np.maximum(self.totals[:, 1:] - chosen, 0)
         variance = (chosen * (1 - rate) ** 2 + others * rate**2) / self._weight[:, None] ** 2
-        return np.asarray((rate * (1 - rate) + _FEW / worth) / (variance + _FEW / worth**2))
+        return np.asarray((rate * (1 - rate) + _FEW / size) / (variance + _FEW / size**2))
 
     @property
     def _weight(self) -> FloatArray:

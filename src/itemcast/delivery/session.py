@@ -8,11 +8,12 @@ import numpy as np
 
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.compiled import live
-from itemcast.cat.compiled.state import AVAILABLE, GIVEN, REJECTED, WITHHELD
+from itemcast.cat.compiled.state import AVAILABLE, BLOCKED, GIVEN, REJECTED
 from itemcast.cat.compiled.steps import Tables
 from itemcast.cat.outcomes import ENDINGS
 from itemcast.delivery.stored import Checksums, Start, StoredSession
 from itemcast.errors import ItemcastError
+from itemcast.messages import counted, shorten
 
 T = TypeVar("T")
 
@@ -21,6 +22,15 @@ class Session:
     """A test in progress, from `Engine.start` or `Engine.resume`.
 
     Call `next_item` and `record` in turn until `done`. A call that raises changes nothing.
+
+    Examples:
+        >>> engine = itemcast.Engine("examples/bank.csv", scale=1.7, length=3)
+        >>> session = engine.start()
+        >>> while not session.done:
+        ...     item = session.next_item()
+        ...     session.record(1)
+        >>> len(session.items), session.scores, session.stopped_by
+        (3, (1, 1, 1), 'length')
     """
 
     def __init__(
@@ -38,28 +48,28 @@ class Session:
         self._given: list[int] = []
         self._scores: list[int] = []
         self._done, self._start, self._scale = False, start, test.design.reporting
-        own = np.array(start or (), dtype=float)
-        self._estimate, self._se = live.start(tables, self._state, key, own)
-        for item in excluded:
-            self._remove(item, WITHHELD)
-        if not self._shadow_step(live.first_shadow_test, np.array(excluded, np.intp)):
+        prior, blocked = np.array(start or (), float), np.array(excluded, np.int32)
+        self._estimate, self._se, allowed = live.start(tables, self._state, key, prior, blocked)
+        if not allowed or not self._shadow_step(live.first_shadow_test):
             raise ItemcastError(
-                f"{test.bank.source}: no test meets the blueprint without the {len(excluded)} "
-                "items excluded for this examinee. Exclude fewer."
+                f"{test.bank.source}: no test meets the blueprint without the "
+                f"{counted(len(excluded), 'item')} in `exclude`. Exclude fewer.",
+                items=[self._ids[item] for item in sorted(excluded)],
             )
 
     @property
     def done(self) -> bool:
+        """Whether the test has ended."""
         return self._done
 
     @property
     def estimate(self) -> float:
-        """Of ability, from the scores so far, on any reporting scale. Once `done`, the score."""
+        """The ability estimate so far, on any reporting scale. Once `done`, it is the score."""
         return self._scale.score(self._estimate)
 
     @property
     def se(self) -> float:
-        """Before any score, the prior's SD, or infinity if the estimator has no prior."""
+        """The standard error. Before any score it is the prior's SD, or infinity without one."""
         return self._scale.distance(self._se)
 
     @property
@@ -79,10 +89,18 @@ class Session:
 
     @property
     def scores(self) -> tuple[int, ...]:
+        """The scores recorded so far, in order."""
         return tuple(self._scores)
 
     def next_item(self) -> str:
-        """The id of the item to give: the same one until its score is recorded."""
+        """Choose the item to give.
+
+        Returns:
+            Its id, which stays the same until its score is recorded.
+
+        Raises:
+            ItemcastError: The test is over.
+        """
         if self._done:
             raise ItemcastError("the test is over, so there is no next item. Check session.done.")
         if len(self._given) == len(self._scores):
@@ -90,7 +108,14 @@ class Session:
         return self._ids[self._given[-1]]
 
     def record(self, score: int) -> None:
-        """Score the item that `next_item` gave: 0 or 1, or up to a polytomous item's top score."""
+        """Score the item that `next_item` gave, update the estimate, and decide whether to stop.
+
+        Args:
+            score: 0 or 1, or a whole number up to a polytomous item's top score.
+
+        Raises:
+            ItemcastError: The test is over, no item awaits a score, or the item has no such score.
+        """
         if self._done:
             raise ItemcastError("the test is over, and takes no more scores. Check session.done.")
         if len(self._given) == len(self._scores):
@@ -99,14 +124,26 @@ class Session:
         top = self._top_score[item]
         if not isinstance(score, _NUMBERS) or score not in range(top + 1):
             raise ItemcastError(
-                f"the score is {score!r}, but item {self._ids[item]} takes a whole number "
-                f"from 0 to {top}"
+                f"the score is {shorten(repr(score))}, but item {shorten(self._ids[item])} takes "
+                f"a whole number from 0 to {top}",
+                items=[self._ids[item]],
             )
         self._estimate, self._se, self._done = self._step(live.record, int(score))
         self._scores.append(int(score))
 
     def to_json(self) -> str:
-        """Text for `Engine.resume`. It reveals the draws to come, so keep it on the server."""
+        """Store the session, at any point of the test.
+
+        Returns:
+            Text for `Engine.resume`. It reveals the draws to come, so keep it on the server.
+
+        Examples:
+            >>> engine = itemcast.Engine("examples/bank.csv", scale=1.7)
+            >>> session = engine.start()
+            >>> item = session.next_item()
+            >>> engine.resume(session.to_json()).next_item() == item
+            True
+        """
         status = self._state.status[0]
 
         def ids_with(wanted: int) -> list[str]:
@@ -117,7 +154,7 @@ class Session:
             checksums=self._checksums,
             key=f"{self._key:016x}",
             start=self._start,
-            excluded=ids_with(WITHHELD),
+            excluded=ids_with(BLOCKED),
             rejected=ids_with(REJECTED),
             given=list(self.items),
             scores=self._scores,
@@ -130,20 +167,17 @@ class Session:
     def _retrace(self, rejected: list[int], given: list[int], scores: list[int]) -> None:
         """Take up a stored test. Its picks are facts by now, so they are not made again."""
         for item in rejected:
-            self._remove(item, REJECTED)
+            live.remove(self._tables, self._state, item, REJECTED)
         for position, item in enumerate(given):
             if self._done:
                 raise ItemcastError("it has items after the test's end")
             available = self._state.status[0, item] == AVAILABLE
             if not available or not self._shadow_step(live.give_stored, item):
                 raise ItemcastError("its items don't meet the blueprint")
-            self._remove(item, GIVEN)
+            live.remove(self._tables, self._state, item, GIVEN)
             self._given.append(item)
             if position < len(scores):
                 self.record(scores[position])
-
-    def _remove(self, item: int, status: int) -> None:
-        live.remove(self._tables, self._state, item, status)
 
     def _step(self, step: Callable[..., T], *more: int) -> T:
         if self._state.work is None:

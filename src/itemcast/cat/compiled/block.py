@@ -8,19 +8,18 @@ from numpy.typing import NDArray
 from itemcast.arrays import BoolArray, FloatArray, IntArray, ItemArray
 from itemcast.cat.compiled.draws import ANSWER, subkey, uniform
 from itemcast.cat.compiled.estimation import standard_error
-from itemcast.cat.compiled.items import draw_score
-from itemcast.cat.compiled.jit import Index, entry_point, inlined, rarely
+from itemcast.cat.compiled.items import TOP_SCORE, draw_score
+from itemcast.cat.compiled.jit import Index, entry_point, inlined, rarely, signed, upto
 from itemcast.cat.compiled.shadow.data import Work
 from itemcast.cat.compiled.shadow.rule import Shadow
-from itemcast.cat.compiled.state import ENEMY, GIVEN, REJECTED, Scratch, State
-from itemcast.cat.compiled.steps import Tables, next_item, record, start
+from itemcast.cat.compiled.state import GIVEN, REJECTED, ItemLists, Scratch, State, was_selected
+from itemcast.cat.compiled.steps import Tables, block_items, next_item, record, start
 from itemcast.cat.compiled.weighting import WeightedSums, Weighting, weigh
 
 LANES = 16
 """Examinees who sit the test in step, so that one's arithmetic fills another's waits."""
 
 FINISHED = -1
-NO_ITEM = -1
 
 
 class Block(NamedTuple):
@@ -28,8 +27,10 @@ class Block(NamedTuple):
     first: int
     """The first examinee's number in the cohort, from 0."""
     abilities: FloatArray
-    starts: FloatArray
-    """By examinee: what `start` takes, which may be nothing."""
+    priors: FloatArray
+    blocked: ItemLists
+    known: ItemLists
+    """By examinee. Each has no columns unless the cohort has it, so one signature serves all."""
     weighting: Weighting
     sitting_lanes: NDArray[np.uintp]
     scores: NDArray[np.uintp]
@@ -56,11 +57,11 @@ class Outcome(NamedTuple):
     steps: FloatArray
     """By examinee and position, if they are traced: item, score, estimate and standard error."""
     rejected_at: ItemArray
-    """Likewise, by item: the position, from 1, at which it was selected but not given."""
-    tests: NDArray[np.int32]
-    """Under a blueprint, by examinee and position: the item, or NO_ITEM past the test's end."""
+    """By traced examinee and item: the position, from 1, at which it was selected but not given."""
+    tests: ItemLists
+    """By examinee and position, if they are listed: the item, or NO_ITEM past the test's end."""
     ineligible: BoolArray
-    """Likewise: whether a shadow test gave it, though it was drawn ineligible."""
+    """For each entry of `tests`: whether a shadow test gave it, though it was drawn ineligible."""
     handed_over: IntArray
     """One count, of the solves that HiGHS took over."""
     weighted: WeightedSums
@@ -68,24 +69,29 @@ class Outcome(NamedTuple):
 
 @entry_point
 def run_block(tables: Tables, state: State, scratch: Scratch, block: Block, out: Outcome) -> int:
-    """Test each examinee. Returns FINISHED, or the position at which one had no item left."""
+    """Test each examinee. Returns FINISHED, or the place in the block of one who ran out."""
     abilities, sitting_lanes, scores = block.abilities, block.sitting_lanes, block.scores
     for first in range(0, len(abilities), len(state.sittings)):
-        seated = live = min(len(state.sittings), len(abilities) - first)
-        for lane in range(seated):
+        count = live = min(len(state.sittings), len(abilities) - first)
+        for lane in range(count):
             key = subkey(block.cohort_key, block.first + first + lane)
-            start(tables, state, np.uintp(lane), key, block.starts[first + lane])
+            start(tables, state, np.uintp(lane), key, block.priors[first + lane])
+            if not block_items(tables, state, np.uintp(lane), block.blocked[first + lane]):
+                return first + lane
             sitting_lanes[lane] = lane
 
         while live and not block.called_off[0]:
             lanes = sitting_lanes[:live]
             for lane in lanes:
                 if not next_item(tables, state, scratch, lane):
-                    return int(state.sittings[lane]["length"])
+                    return first + signed(lane)
             for lane in lanes:
                 ability = abilities[np.uintp(first) + lane]
                 scores[lane] = _answer(tables, state, scratch, lane, ability)
                 sitting = state.sittings[lane]
+                if rarely(block.known.shape[1] > 0):
+                    known = block.known[np.uintp(first) + lane]
+                    scores[lane] = _with_preknowledge(tables, known, sitting["item"], scores[lane])
                 row = tables.estimator.first_row[sitting["item"]] + scores[lane]
                 block.answers[lane, sitting["length"]] = row
             live = 0
@@ -96,15 +102,13 @@ def run_block(tables: Tables, state: State, scratch: Scratch, block: Block, out:
                 sitting_lanes[np.uintp(live)] = lane
                 live += not state.sittings[lane]["done"]
 
-        for lane in range(seated):
+        for lane in range(count):
             _count(state, np.uintp(lane), np.uintp(first + lane), out)
             if len(block.weighting.abilities):
                 sitting = state.sittings[lane]
                 answers = block.answers[lane, : sitting["length"]]
                 selected = block.selected[: _list_selected(state, np.uintp(lane), block)]
                 weigh(block.weighting, out.weighted, answers, selected, sitting["estimate"])
-            if len(out.tests):
-                _list_test(state, np.uintp(lane), np.uintp(first + lane), out)
             _count_ineligible(tables.shadow, state.work, np.uintp(first + lane), out)
         if block.called_off[0]:
             break
@@ -120,12 +124,22 @@ def _answer(tables: Tables, state: State, scratch: Scratch, lane: Index, ability
 
 
 @inlined
+def _with_preknowledge(tables: Tables, known: ItemLists, item: Index, score: int) -> int:
+    """The item's top score if it is known, or else the score that was drawn."""
+    # With no early exit, the compiler compares many entries at a time.
+    is_known = False
+    for place in upto(len(known)):
+        is_known |= known[place] == np.int32(item)
+    return int(tables.items.parameters[item, TOP_SCORE]) if is_known else signed(score)
+
+
+@inlined
 def _list_selected(state: State, lane: Index, block: Block) -> int:
     """Fill `block.selected`, and count it. A passage's items follow one another."""
     count, last_passage = 0, np.uintp(0)
     for item in state.removed[lane, : state.sittings[lane]["removed"]]:
         block.selected[np.uintp(count)] = item
-        count += state.status[lane, item] != ENEMY
+        count += was_selected(state.status[lane, item])
         if block.passage_of[item] and block.passage_of[item] != last_passage:
             block.selected[np.uintp(count)] = last_passage = block.passage_of[item]
             count += 1
@@ -145,27 +159,19 @@ def _count(state: State, lane: Index, examinee: Index, out: Outcome) -> None:
     sitting, status = state.sittings[lane], state.status[lane]
     removed = state.removed[lane, : sitting["removed"]]
     for item in removed:
-        out.selected[item] += status[item] != ENEMY
+        out.selected[item] += was_selected(status[item])
         out.given[item] += status[item] == GIVEN
     out.estimates[examinee], out.lengths[examinee] = sitting["estimate"], sitting["length"]
     out.standard_errors[examinee] = standard_error(sitting["variance"])
     out.endings[examinee], out.met_tie[examinee] = sitting["ending"], sitting["met_tie"]
-    if len(out.rejected_at):
-        position = 1
+    if len(out.tests):
+        position = 0
         for item in removed:
             if status[item] == GIVEN:
+                out.tests[examinee, position] = item
                 position += 1
-            elif status[item] == REJECTED:
-                out.rejected_at[examinee, item] = position
-
-
-@inlined
-def _list_test(state: State, lane: Index, examinee: Index, out: Outcome) -> None:
-    position = 0
-    for item in state.removed[lane, : state.sittings[lane]["removed"]]:
-        if state.status[lane, item] == GIVEN:
-            out.tests[examinee, position] = item
-            position += 1
+            elif status[item] == REJECTED and len(out.rejected_at):
+                out.rejected_at[examinee, item] = position + 1
 
 
 @inlined

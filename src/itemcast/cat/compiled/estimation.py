@@ -2,6 +2,12 @@
 
 EAP keeps the posterior at the nodes. MAP, WLE and ML keep three sums at the nodes: the slope of
 the log likelihood (with the prior's, for MAP), the information, and Warm's term.
+
+References:
+    EAP: Bock & Mislevy (1982), Applied Psychological Measurement, 6, 431–444.
+    MAP: Birnbaum (1969), Journal of Mathematical Psychology, 6, 258–276.
+    WLE: Warm (1989), Psychometrika, 54, 427–450.
+    ML: Lord (1980), Applications of Item Response Theory to Practical Testing Problems.
 """
 
 from math import exp, inf, sqrt
@@ -12,7 +18,7 @@ from numpy.typing import NDArray
 
 from itemcast.arrays import Float32Array
 from itemcast.cat.compiled.jit import Index, brief_entry_point, inlined, rarely
-from itemcast.cat.compiled.vectors import reweigh
+from itemcast.cat.compiled.jit.vectors import reweigh
 
 POSTERIOR_MEAN, MODE, WEIGHTED_MODE = range(3)
 POSTERIOR_TOTAL = 2.0**100

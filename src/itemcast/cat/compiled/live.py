@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from itemcast.arrays import BoolArray, FloatArray, IndexArray
+from itemcast.arrays import BoolArray, FloatArray
 from itemcast.cat.compiled import steps
 from itemcast.cat.compiled.draws import subkey
 from itemcast.cat.compiled.estimation import standard_error
 from itemcast.cat.compiled.jit import brief_entry_point, entry_point
 from itemcast.cat.compiled.shadow import rule
-from itemcast.cat.compiled.shadow.data import BARRED, HELD, Work
-from itemcast.cat.compiled.state import GIVEN, Scratch, State
+from itemcast.cat.compiled.shadow.data import BARRED, Work
+from itemcast.cat.compiled.state import GIVEN, ItemLists, Scratch, State
 from itemcast.cat.compiled.steps import Tables
 
 _LANE = np.uintp(0)
@@ -21,11 +21,13 @@ def examinee_key(cohort_key: np.uint64, examinee: int) -> np.uint64:
 
 
 @brief_entry_point
-def start(tables: Tables, state: State, key: np.uint64, own: FloatArray) -> tuple[float, float]:
-    """The first estimate, and its standard error."""
-    steps.start(tables, state, _LANE, key, own)
-    sitting = state.sittings[_LANE]
-    return sitting["estimate"], standard_error(sitting["variance"])
+def start(
+    tables: Tables, state: State, key: np.uint64, prior: FloatArray, blocked: ItemLists
+) -> tuple[float, float, bool]:
+    """The first estimate, its standard error, and whether the items could be blocked."""
+    steps.start(tables, state, _LANE, key, prior)
+    sitting, allowed = state.sittings[_LANE], steps.block_items(tables, state, _LANE, blocked)
+    return sitting["estimate"], standard_error(sitting["variance"]), allowed
 
 
 @brief_entry_point
@@ -45,7 +47,7 @@ def record(tables: Tables, state: State, scratch: Scratch, score: int) -> tuple[
 
 @brief_entry_point
 def remove(tables: Tables, state: State, item: int, status: int) -> None:
-    """Make an item unavailable without a search: it is excluded, or a stored session met it."""
+    """Make an item unavailable without a search, because a stored session selected it."""
     steps.take_out(tables.items.twins, state, _LANE, item, status)
     state.sittings[_LANE]["item"] = item
     if status == GIVEN:
@@ -61,18 +63,9 @@ def find_accepted(tables: Tables, key: np.uint64, out: BoolArray) -> None:
 
 @entry_point
 def first_shadow_test(
-    shadow: rule.Shadow,
-    work: Work,
-    tables: Tables,
-    state: State,
-    scratch: Scratch,
-    excluded: IndexArray,
+    shadow: rule.Shadow, work: Work, tables: Tables, state: State, scratch: Scratch
 ) -> bool:
-    """Plan a test without these items. False if there is none."""
-    for item in excluded:
-        if work.columns.standing[shadow.column[item]] == HELD:
-            return False
-        rule.bar(work, shadow.column[item])
+    """Plan the test. False if the blocked items leave none."""
     return steps.plan_next(shadow, work, tables, state, scratch, _LANE)
 
 

@@ -2,6 +2,10 @@
 
 Information is tabulated at nodes. An item's information at the estimate, or over the posterior, is
 a weighted sum of its column, so one sweep values a whole area.
+
+References:
+    Progressive: Revuelta & Ponsoda (1998), Journal of Educational Measurement, 35, 311–327.
+    Posterior-weighted information: van der Linden (1998), Psychometrika, 63, 201–216.
 """
 
 from typing import NamedTuple

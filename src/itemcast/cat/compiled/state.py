@@ -9,8 +9,13 @@ from itemcast.arrays import Float32Array, FloatArray, ItemArray
 from itemcast.cat.compiled.jit import Index, inlined
 from itemcast.cat.compiled.shadow.data import Work
 
-AVAILABLE, GIVEN, REJECTED, WITHHELD, ENEMY = range(5)
-"""An item's status. The last two are unavailable without having been selected."""
+AVAILABLE, GIVEN, REJECTED, WITHHELD, ENEMY, BLOCKED = range(6)
+"""An item's status. The last three are unavailable without having been selected: held aside during
+a pick, an enemy of an item given, or ruled out for this examinee from the start."""
+
+ItemLists = NDArray[np.int32]
+"""Rows of a bank, along the last axis. NO_ITEM pads a list, anywhere in it."""
+NO_ITEM = -1
 
 BY_LENGTH, BY_SE, BY_CONFIDENCE, BY_BLUEPRINT = range(4)
 """Why a test ended."""
@@ -70,6 +75,12 @@ class Scratch(NamedTuple):
     values: FloatArray
     by_column: Float32Array
     group: ItemArray
+
+
+@inlined
+def was_selected(status: int) -> bool:
+    """Whether an item that is no longer available was given or rejected."""
+    return status <= REJECTED
 
 
 @inlined

@@ -1,6 +1,7 @@
 """An adaptive test as three steps. The simulator and a live session both call these.
 
 start(...)
+block_items(...)  # if the examinee must not get some
 while not done:
     item = next_item(...)
     record(..., score)
@@ -22,18 +23,29 @@ from itemcast.cat.compiled.estimation import Estimator, begin, standard_error, u
 from itemcast.cat.compiled.jit import Index, inlined, rarely, signed
 from itemcast.cat.compiled.scan import RANKED, UNAVAILABLE, Scan, list_best, value_area
 from itemcast.cat.compiled.selection import Items, Ranking, best_available, break_tie, locate
-from itemcast.cat.compiled.shadow.data import Work
-from itemcast.cat.compiled.shadow.rule import Shadow, best_free, give, plan, revalue, seat
+from itemcast.cat.compiled.shadow.data import HELD, Work
+from itemcast.cat.compiled.shadow.rule import (
+    Shadow,
+    bar,
+    begin_shadow_test,
+    best_free,
+    give,
+    plan,
+    revalue,
+)
 from itemcast.cat.compiled.state import (
     AVAILABLE,
+    BLOCKED,
     BY_BLUEPRINT,
     BY_CONFIDENCE,
     BY_LENGTH,
     BY_SE,
     ENEMY,
     GIVEN,
+    NO_ITEM,
     REJECTED,
     WITHHELD,
+    ItemLists,
     Scratch,
     State,
     Twins,
@@ -51,14 +63,14 @@ class Rules(NamedTuple):
     first_estimate: float
     prior_mean: float
     prior_sd: float
-    """The start of an examinee who has none of their own."""
+    """For an examinee without an examinee-specific prior."""
     max_step: float
     min_length: int
     stop_variance: float
     stop_z: float
-    """0 if no test ends for being clear of the cuts."""
+    """Of the confidence-interval rule, or 0 without that rule."""
     cuts: FloatArray
-    aims_at_cut: int
+    selects_at_cut: int
     estimators: int
     """How many follow the answers: the test's own, and any other for its score or its selection."""
     areas_at: NDArray[np.uint32]
@@ -91,24 +103,24 @@ class Tables(NamedTuple):
 
 
 @inlined
-def start(tables: Tables, state: State, lane: Index, key: np.uint64, own: FloatArray) -> None:
-    """Seat an examinee, with every item available.
+def start(tables: Tables, state: State, lane: Index, key: np.uint64, prior: FloatArray) -> None:
+    """Begin an examinee's test, with every item available.
 
-    `own` is empty, or holds their first estimate, prior mean and prior SD.
+    `prior` is empty, or holds an examinee-specific first estimate, prior mean and prior SD.
     """
     sitting, rules = state.sittings[lane], tables.rules
     for item in state.removed[lane, : sitting["removed"]]:
         set_status(tables.items.twins, state, lane, item, AVAILABLE)
     estimate, mean, sd = rules.first_estimate, rules.prior_mean, rules.prior_sd
-    if len(own):
-        estimate, mean, sd = own[0], own[1], own[2]
+    if len(prior):
+        estimate, mean, sd = prior[0], prior[1], prior[2]
     for slot in range(rules.estimators):
         begin(_estimator(tables, slot), state.totals[lane], state.running[lane], estimate, mean, sd)
     sitting["key"], sitting["estimate"] = key, estimate
     sitting["variance"] = state.running[lane, 0]["variance"]
     sitting["length"] = sitting["removed"] = 0
     sitting["done"] = sitting["met_tie"] = False
-    _seat(tables.shadow, state.work, key)
+    _begin_shadow_test(tables.shadow, state.work, key)
 
 
 @inlined
@@ -119,14 +131,37 @@ def _estimator(tables: Tables, slot: int) -> Estimator:
 
 
 @inlined
-def _seat(shadow: Shadow | None, work: Work | None, key: np.uint64) -> None:
+def _begin_shadow_test(shadow: Shadow | None, work: Work | None, key: np.uint64) -> None:
     if shadow is not None and work is not None:
-        seat(shadow, work, key)
+        begin_shadow_test(shadow, work, key)
+
+
+@inlined
+def block_items(tables: Tables, state: State, lane: Index, items: ItemLists) -> bool:
+    """Rule items out, just after `start`. False if the blueprint puts one of them in every test."""
+    for item in items:
+        if item != NO_ITEM and state.status[lane, item] == AVAILABLE:
+            take_out(tables.items.twins, state, lane, item, BLOCKED)
+            if not _bar_from_shadow_tests(tables.shadow, state.work, item):
+                return False
+    return True
+
+
+@inlined
+def _bar_from_shadow_tests(shadow: Shadow | None, work: Work | None, item: Index) -> bool:
+    if shadow is None or work is None:
+        return True
+    bar(work, shadow.column[item])
+    return bool(work.columns.standing[shadow.column[item]] != HELD)
 
 
 @inlined
 def accepts(tables: Tables, key: np.uint64, item: Index) -> bool:
-    """Sympson and Hetter's draw. An item is selected at most once a test, so one draw serves."""
+    """Sympson and Hetter's draw. An item is selected at most once a test, so one draw serves.
+
+    Sympson & Hetter (1985), Proceedings of the 27th Annual Meeting of the Military Testing
+    Association, 973–977.
+    """
     return (
         not tables.controlled or uniform(key, ACCEPTANCE, tables.items.keys[item]) <= tables.k[item]
     )
@@ -187,7 +222,7 @@ def plan_next(
 @inlined
 def aim(rules: Rules, estimate: float) -> float:
     """The θ at which items are ranked."""
-    return _nearest_cut(rules.cuts, estimate) if rarely(rules.aims_at_cut != 0) else estimate
+    return _nearest_cut(rules.cuts, estimate) if rarely(rules.selects_at_cut != 0) else estimate
 
 
 @inlined
@@ -208,7 +243,7 @@ def take_out(twins: Twins, state: State, lane: Index, item: Index, status: int) 
 
 @inlined
 def remove_enemies(enemies: EnemyLists | None, twins: Twins, state: State, lane: Index) -> None:
-    """Those of the item just given."""
+    """Make the enemies of the item just given unavailable."""
     if enemies is not None:
         item = state.sittings[lane]["item"]
         for enemy in enemies.items[enemies.start[item] : enemies.start[item + 1]]:
@@ -234,6 +269,12 @@ def _accept_ranked(tables: Tables, state: State, scratch: Scratch, lane: Index) 
 def _accept_in(
     tables: Tables, state: State, scratch: Scratch, lane: Index, area: int, occasion: int
 ) -> bool:
+    """Draw among the area's best items until k accepts one. The next best replaces a rejection.
+
+    The group has one item, a fixed number (randomesque: Kingsbury & Zara, 1989, Applied Measurement
+    in Education, 2, 359–375), or one fewer at each position (McBride & Martin, 1983, in Weiss, New
+    Horizons in Testing, 223–236).
+    """
     items, sitting, group = tables.items, state.sittings[lane], scratch.group
     key, group_size = sitting["key"], tables.rules.group_at[sitting["length"]]
     search = locate(tables.ranking, aim(tables.rules, sitting["estimate"]), area)
@@ -267,7 +308,7 @@ def _accept_in(
 
 @inlined
 def _accept_scanned(tables: Tables, state: State, scratch: Scratch, lane: Index) -> bool:
-    """Likewise. Items are valued once a position, so random terms last through rejections."""
+    """Like `_accept_ranked`. Items are valued once, so random terms last through rejections."""
     scan, sitting = tables.scan, state.sittings[lane]
     area, occasion = tables.rules.areas_at[sitting["length"], 0], sitting["length"] * _OCCASIONS
     value_area(scan, state, scratch, lane, area)

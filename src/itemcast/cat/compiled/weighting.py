@@ -1,4 +1,4 @@
-"""One finished test as evidence about every ability of a grid.
+"""Importance sampling: one finished test as evidence about every ability of a grid.
 
 Selection sees only answers. So if examinees are drawn from the grid with chances g, a test with
 likelihood L counts at θ in proportion to L(θ) / Σ g L, and weighted means estimate those at θ.
@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.arrays import Float32Array, FloatArray
-from itemcast.cat.compiled.jit import Index, inlined
-from itemcast.cat.compiled.vectors import WIDTH, add_to
+from itemcast.cat.compiled.jit import Index, inlined, upto
+from itemcast.cat.compiled.jit.vectors import WIDTH
 
 WEIGHT, LENGTH, ERROR, SQUARED_ERROR = MOMENTS = range(4)
 
@@ -57,7 +57,7 @@ def weigh(
     for node in range(len(posterior)):
         posterior[node] = weighting.log_shares[node]
     for row in answers:
-        add_to(posterior, weighting.log_likelihoods[row])
+        _add_to(posterior, weighting.log_likelihoods[row])
     peak = np.float32(-inf)
     for value in posterior:
         peak = max(peak, value)
@@ -82,9 +82,15 @@ def weigh(
         moments[LENGTH] += weight * len(answers)
         moments[ERROR] += weight * error
         moments[SQUARED_ERROR] += weight * error * error
-    add_to(sums.selected[0, low:high], weights[low:high])
+    _add_to(sums.selected[0, low:high], weights[low:high])
     for item in selected:
-        add_to(sums.selected[_slot(sums, item), low:high], weights[low:high])
+        _add_to(sums.selected[_slot(sums, item), low:high], weights[low:high])
+
+
+@inlined
+def _add_to(totals: Float32Array, terms: Float32Array) -> None:
+    for index in upto(len(terms)):
+        totals[index] += terms[index]
 
 
 @inlined

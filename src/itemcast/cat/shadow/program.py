@@ -8,7 +8,6 @@ from itemcast.arrays import FloatArray, IndexArray
 from itemcast.blueprint.highs import all_rows
 from itemcast.blueprint.model import STAND_ALONE, Blueprint
 from itemcast.cat.compiled.shadow.data import Program, Sparse
-from itemcast.cat.compiled.shadow.sweeps import WIDTH
 from itemcast.cat.enemies import enemy_cliques
 
 PIVOT_LIMIT = 500_000
@@ -57,7 +56,7 @@ def build_program(blueprint: Blueprint, variables: IndexArray) -> Program:
         dense_rows=dense_rows,
         shared_rows=shared_rows,
         pattern=pattern.ravel().astype(np.uint32),
-        patterns=np.pad(patterns, ((0, 0), (0, -patterns.shape[1] % WIDTH))).copy(),
+        patterns=np.ascontiguousarray(patterns),
         peers=_peers(matrix[:shared_rows].tocsc(), passage_of),
         passage_of=passage_of.astype(np.int32),
         passage_start=passage_of.searchsorted(np.arange(len(passages) + 1)).astype(np.uint32),

@@ -2,23 +2,32 @@
 
 from contextlib import AbstractContextManager
 from functools import partial
+from math import ceil, floor
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebpts1, chebpts2
+from numpy.polynomial.polynomial import polyvander
 
 from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
 from itemcast.blueprint.highs import HighsModel
 from itemcast.blueprint.model import STAND_ALONE, Blueprint
-from itemcast.cat.compiled.linking import link, pin
-from itemcast.cat.compiled.shadow.data import BARRED, FOUND, FREE, HELD, NO_TEST, Work
-from itemcast.cat.compiled.shadow.handover import handing_over_to
-from itemcast.cat.compiled.shadow.rule import Shadow, find_first_basis
-from itemcast.cat.items import parameter_table
-from itemcast.cat.shadow.curves import build_curves
+from itemcast.cat.compiled.jit.handover import handing_over_to
+from itemcast.cat.compiled.jit.linking import link, pin
+from itemcast.cat.compiled.shadow.data import BARRED, CURVE_ERROR, FOUND, FREE, HELD, NO_TEST, Work
+from itemcast.cat.compiled.shadow.rule import (
+    CELLS_PER_UNIT,
+    TERMS,
+    Curves,
+    Shadow,
+    find_first_basis,
+)
+from itemcast.cat.items import curves, parameter_table
 from itemcast.cat.shadow.program import build_program, column_order
 from itemcast.cat.shadow.work import new_work
 from itemcast.cat.twins import item_keys, number_alike
 from itemcast.errors import ItemcastError
+from itemcast.messages import shorten
 
 
 class ShadowTest:
@@ -47,7 +56,7 @@ class ShadowTest:
         """By item: a number shared with the items that the blueprint treats alike."""
         self._shadow = Shadow(
             program=program,
-            curves=build_curves(parameter_table(bank)[items], estimates),
+            curves=_build_curves(parameter_table(bank)[items], estimates),
             item=items.astype(np.uint32),
             column=np.argsort(items).astype(np.uint32),
             keys=np.array([keys[items], draw_keys[items]]),
@@ -104,6 +113,24 @@ class ShadowTest:
         differs = (passages.of_item != STAND_ALONE) & (k != of_passage[passages.of_item])
         for passage in passages.of_item[differs]:
             raise ItemcastError(
-                f"the items of passage {passages.ids[passage]} differ in k, but a passage is drawn "
-                "as a whole. Give them one k, or run `itemcast calibrate` with these constraints."
+                f"the items of passage {shorten(passages.ids[passage])} differ in k, but a passage "
+                "is drawn as a whole. Give them one k, or run `itemcast calibrate` with these "
+                "constraints.",
+                items=[self.bank.ids[item] for item in np.flatnonzero(passages.of_item == passage)],
             )
+
+
+def _build_curves(parameters: FloatArray, estimates: tuple[float, float]) -> Curves:
+    """Each polynomial meets its curve at Chebyshev's points, and is checked between them."""
+    lowest = floor(estimates[0]) - 1.0
+    cells = CELLS_PER_UNIT * (ceil(estimates[1]) + 1 - int(lowest))
+    nodes, between = chebpts1(TERMS), chebpts2(TERMS + 1)
+    fit, at_between = np.linalg.inv(polyvander(nodes, TERMS - 1)), polyvander(between, TERMS - 1)
+    across = (np.concatenate([nodes, between]) + 1) / 2
+    coefficients, error = np.empty((cells, TERMS, len(parameters))), np.zeros(len(parameters))
+    for cell in range(cells):
+        exact = curves(parameters, lowest + (cell + across) / CELLS_PER_UNIT).information.T
+        coefficients[cell] = fit @ exact[:TERMS]
+        error = np.maximum(error, np.abs(at_between @ coefficients[cell] - exact[TERMS:]).max(0))
+    steep = np.flatnonzero(error > CURVE_ERROR / 2)
+    return Curves(lowest, coefficients, steep.astype(np.uint32), parameters[steep])

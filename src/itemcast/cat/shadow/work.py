@@ -13,7 +13,6 @@ from itemcast.cat.compiled.shadow.data import (
     Work,
     Working,
 )
-from itemcast.cat.compiled.shadow.sweeps import WIDTH
 
 _LARGEST_BASIS = 1000
 """A solve that needs more tight rows goes to HiGHS."""
@@ -49,11 +48,11 @@ def new_work(program: Program, top_score: int) -> Work:
             low=floats(places),
             high=floats(places),
             x=floats(places),
-            reduced=floats(places + WIDTH),
+            reduced=floats(places),
             side=floats(places),
             slot=np.full(places, NONE, np.int32),
-            gradient=floats(places + WIDTH),
-            packed=floats(program.dense_rows, places + WIDTH),
+            gradient=floats(places),
+            packed=floats(program.dense_rows, places),
             packed_count=listed(program.dense_rows),
             watched=listed(rows + 1),
             touch=np.zeros(rows, np.uint8),
@@ -63,11 +62,11 @@ def new_work(program: Program, top_score: int) -> Work:
         basis=Basis(
             basic=listed(slots),
             tight=listed(slots),
-            inverse=floats(slots, slots + WIDTH),
+            inverse=floats(slots, slots),
             slot_of_row=np.full(rows, NONE, np.int32),
-            dual=floats(slots + WIDTH),
+            dual=floats(slots),
             side=floats(slots),
-            rho=floats(slots + WIDTH),
+            rho=floats(slots),
             spike=floats(slots),
             prices=floats(program.patterns.shape[1]),
             weight=floats(rows),

@@ -3,12 +3,25 @@
 import numpy as np
 
 from itemcast.arrays import FloatArray
-from itemcast.cat.compiled.jit import inlined, upto
+from itemcast.cat.compiled.jit import inlined, reordering, upto
 from itemcast.cat.compiled.shadow.data import ALLOWANCE_ROW, NONE, Program, Work
-from itemcast.cat.compiled.shadow.sweeps import add_scaled
 
 ZERO = 1e-13
 """Anything smaller is rounding."""
+
+
+@inlined
+def add_scaled(out: FloatArray, factor: float, vector: FloatArray, count: int) -> None:
+    for index in upto(count):
+        out[index] += factor * vector[index]
+
+
+@reordering
+def squared_length(vector: FloatArray, count: int) -> float:
+    total = 0.0
+    for index in upto(count):
+        total += vector[index] * vector[index]
+    return total
 
 
 @inlined

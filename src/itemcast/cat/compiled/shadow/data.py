@@ -27,7 +27,7 @@ SHUT = 1e30
 NO_TEST, FOUND, GAVE_UP = range(3)
 """How a solve ends."""
 NONE_KNOWN = -1.0
-"""Less than any test is worth."""
+"""Less than the value of any test."""
 
 TIE_TERM = 1e-5
 """Each item's information gains a draw from 0 to this, fixed for the examinee."""

@@ -8,8 +8,8 @@ import numpy as np
 
 from itemcast.arrays import FloatArray
 from itemcast.cat.compiled.jit import Index, inlined, reordering, signed, upto
-from itemcast.cat.compiled.linking import separate
-from itemcast.cat.compiled.shadow.basis import ZERO, exchange, find_duals, follow_basic
+from itemcast.cat.compiled.jit.linking import separate
+from itemcast.cat.compiled.shadow.basis import ZERO, add_scaled, exchange, find_duals, follow_basic
 from itemcast.cat.compiled.shadow.data import (
     ALLOWANCE_ROW,
     HELD,
@@ -19,7 +19,6 @@ from itemcast.cat.compiled.shadow.data import (
     Program,
     Work,
 )
-from itemcast.cat.compiled.shadow.sweeps import add_scaled
 
 _BY_FIXED, _BY_FREE = 1, 2
 _HALVINGS = 8

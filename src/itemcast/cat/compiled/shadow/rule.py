@@ -1,4 +1,10 @@
-"""The shadow test's rule, which docs/shadow-test.md states: what is solved, and what goes next."""
+"""The shadow test's rule, which docs/shadow-test.md states: what is solved, and what goes next.
+
+References:
+    Shadow tests: van der Linden & Reese (1998), Applied Psychological Measurement, 22, 259–270.
+    Item eligibility: van der Linden & Veldkamp (2004), Journal of Educational and Behavioral
+        Statistics, 29, 273–291.
+"""
 
 from math import inf
 from typing import NamedTuple
@@ -10,7 +16,8 @@ from itemcast.arrays import FloatArray
 from itemcast.cat.compiled.draws import ACCEPTANCE, TIE, uniform
 from itemcast.cat.compiled.items import evaluate
 from itemcast.cat.compiled.jit import Index, entry_point, inlined, signed, upto
-from itemcast.cat.compiled.linking import separate
+from itemcast.cat.compiled.jit.handover import hand_over
+from itemcast.cat.compiled.jit.linking import separate
 from itemcast.cat.compiled.shadow.basis import clear_basis, restore_basis, save_basis, saved_size
 from itemcast.cat.compiled.shadow.data import (
     ALLOWANCE_ROW,
@@ -29,7 +36,6 @@ from itemcast.cat.compiled.shadow.data import (
     Program,
     Work,
 )
-from itemcast.cat.compiled.shadow.handover import hand_over
 from itemcast.cat.compiled.shadow.search import solve
 
 TERMS = 6
@@ -70,7 +76,7 @@ class Shadow(NamedTuple):
 
 
 @separate
-def seat(shadow: Shadow, work: Work, key: np.uint64) -> None:
+def begin_shadow_test(shadow: Shadow, work: Work, key: np.uint64) -> None:
     """Make an examinee's draws, and forget the last one's test."""
     columns, counts = work.columns, work.counts[0]
     restore_basis(work, shadow.program.first_basis)
@@ -226,7 +232,7 @@ def plan(shadow: Shadow, work: Work, given: int) -> bool:
 def find_first_basis(shadow: Shadow, work: Work, theta: float) -> int:
     """Save a made-up examinee's first basis at the start of the tree's, and return its size."""
     counts, bounds = work.counts[0], work.working.row_bounds
-    seat(shadow, work, np.uint64(0))
+    begin_shadow_test(shadow, work, np.uint64(0))
     revalue(shadow, work, theta)
     for column in upto(len(shadow.item)):
         work.columns.value[column] *= 1.0 - work.columns.ineligible[column]

@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 
 from itemcast.cat.compiled.jit import Index, inlined, signed, upto
-from itemcast.cat.compiled.linking import separate
+from itemcast.cat.compiled.jit.linking import separate
 from itemcast.cat.compiled.shadow.basis import restore_basis, save_basis, saved_size
 from itemcast.cat.compiled.shadow.data import (
     FEASIBILITY,

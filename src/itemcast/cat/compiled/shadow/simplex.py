@@ -10,14 +10,16 @@ import numpy as np
 
 from itemcast.arrays import FloatArray
 from itemcast.cat.compiled.jit import Index, inlined, signed, upto
-from itemcast.cat.compiled.linking import separate
+from itemcast.cat.compiled.jit.linking import separate
 from itemcast.cat.compiled.shadow.basis import (
     ZERO,
+    add_scaled,
     add_to_spike,
     clear_basis,
     exchange,
     find_duals,
     follow_basic,
+    squared_length,
 )
 from itemcast.cat.compiled.shadow.data import (
     ALLOWANCE_ROW,
@@ -30,7 +32,6 @@ from itemcast.cat.compiled.shadow.data import (
     Program,
     Work,
 )
-from itemcast.cat.compiled.shadow.sweeps import add_scaled, squared_length
 
 _LEAST_PIVOT = 1e-9
 """Anything smaller is rounding."""

@@ -1,6 +1,11 @@
+import ast
 from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
 
 import pytest
+
+import itemcast
+from itemcast.cat.compiled import jit
 
 SOURCE = """
 from itemcast.cat.compiled.jit import entry_point
@@ -35,3 +40,17 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, damage):
     for path in (tmp_path / "cache").rglob("*.nb?"):
         path.write_bytes(damage(path.read_bytes()))
     assert [cache_hits_of_a_new_process(tmp_path) for _ in range(2)] == [0, 1]
+
+
+def libraries_imported(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module.partition(".")[0]
+
+
+def test_only_one_folder_imports_numba_or_llvmlite():
+    files = Path(itemcast.__file__).parent.rglob("*.py")
+    users = [file for file in files if {"numba", "llvmlite"} & set(libraries_imported(file))]
+    assert {file.parent for file in users} == {Path(jit.__file__).parent}

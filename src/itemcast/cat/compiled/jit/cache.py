@@ -22,7 +22,7 @@ def _build_id() -> str:
     """Numba alone would notice edits only in a function's own file, not in those of its callees."""
     machine = numba.__version__ + get_host_cpu_name() + get_host_cpu_features().flatten()
     digest = sha256(machine.encode())
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
+    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()
 

@@ -137,7 +137,7 @@ _SCALARS = {
     np.uint64: types.uint64,
     type(None): types.none,
 }
-_separate: list[tuple[Any, NDArray[np.uintp]]] = []
+separate_functions: list[tuple[Any, NDArray[np.uintp]]] = []
 """Each function, and the word from which its callers read its address."""
 
 
@@ -145,7 +145,7 @@ def separate(function: F) -> F:
     """Compile a function once, on its own. Its annotations are scalars and pinned tuples."""
     name, word = f"{function.__module__}.{function.__name__}", np.zeros(1, np.uintp)
     add_symbol(name, word.ctypes.data)
-    _separate.append((entry_point(function), word))
+    separate_functions.append((entry_point(function), word))
     *parameters, result = (_SCALARS.get(hint) for hint in get_type_hints(function).values())
 
     def call(typing_context: Any, *given: Any) -> Any:
@@ -170,7 +170,7 @@ def separate(function: F) -> F:
 def link(*pinned: Any) -> None:
     """Compile or load every separate function, for tuples like these. Their callers need that."""
     kinds = {type(each._contents): typeof(each) for each in pinned} | _SCALARS
-    for compiled, word in _separate:
+    for compiled, word in separate_functions:
         *parameters, result = (kinds[hint] for hint in get_type_hints(compiled.py_func).values())
         compiled.compile(result(*parameters))
         code = compiled.overloads[tuple(parameters)]

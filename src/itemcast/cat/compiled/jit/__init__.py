@@ -1,4 +1,7 @@
-"""How functions are compiled."""
+"""How functions are compiled. Only this package imports numba or llvmlite.
+
+docs/architecture.md says what each use of their internals gains, to check after an upgrade.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -8,7 +11,7 @@ from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
-from itemcast.cat.compiled.cache import CheckedCache
+from itemcast.cat.compiled.jit.cache import CheckedCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 Index = int | np.unsignedinteger[Any]
@@ -38,7 +41,7 @@ def upto(count: Index) -> range:
 
 
 def _rarely(typing_context: Any, condition: Any) -> Any:
-    """The condition, with word to the compiler to keep its registers for the other branch."""
+    """The condition, with a hint that it is seldom true, so that the usual branch runs faster."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
         bit = values[0].type

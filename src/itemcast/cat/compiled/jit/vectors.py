@@ -1,0 +1,71 @@
+"""The EAP update, spelt out as vector instructions.
+
+A fixed width fixes the order of the sums, so that estimates don't depend on the processor. It also
+saves the checks that LLVM's own vectorizer makes, which count on a few dozen nodes.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+WIDTH = 16
+"""Nodes come in multiples of this."""
+
+_WEIGHT_FLOOR = 2.0**-100
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+
+
+def _indices(values: list[int]) -> ir.Constant:
+    return ir.Constant(ir.VectorType(ir.IntType(32), len(values)), values)
+
+
+def _repeat(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _indices([0] * WIDTH))
+
+
+def _add_up(builder: ir.IRBuilder, vector: ir.Value) -> ir.Value:
+    half = WIDTH // 2
+    while half:
+        low = builder.shuffle_vector(vector, vector, _indices(list(range(half))))
+        high = builder.shuffle_vector(vector, vector, _indices(list(range(half, 2 * half))))
+        vector = builder.fadd(low, high)
+        half //= 2
+    return builder.extract_element(vector, ir.IntType(32)(0))
+
+
+def _reweigh(
+    typing_context: Any, weights: Any, likelihood: Any, nodes: Any, factor: Any, centre: Any
+) -> Any:
+    """Set w to max(w · likelihood · factor, floor); return Σw, Σwx and Σwx², x = node − centre."""
+    result = types.UniTuple(types.float32, 3)
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+        arrays = [
+            context.make_array(signature.args[i])(context, builder, values[i]) for i in range(3)
+        ]
+        starts = [builder.bitcast(array.data, _VECTOR.as_pointer()) for array in arrays]
+        factors, centres = _repeat(builder, values[3]), _repeat(builder, values[4])
+        floors, count = _VECTOR([_WEIGHT_FLOOR] * WIDTH), arrays[2].nitems
+        sums = [cgutils.alloca_once_value(builder, _VECTOR(None)) for _ in range(3)]
+        with cgutils.for_range(builder, builder.udiv(count, count.type(WIDTH))) as loop:
+            places = [builder.gep(start, [loop.index]) for start in starts]
+            weight, chance, node = (builder.load(place, align=4) for place in places)
+            weight = builder.fmul(builder.fmul(weight, chance), factors)
+            weight = builder.select(builder.fcmp_ordered(">", weight, floors), weight, floors)
+            builder.store(weight, places[0], align=4)
+            offset = builder.fsub(node, centres)
+            for total in sums:
+                builder.store(builder.fadd(builder.load(total), weight), total)
+                weight = builder.fmul(weight, offset)
+        return context.make_tuple(
+            builder, result, [_add_up(builder, builder.load(s)) for s in sums]
+        )
+
+    return result(weights, likelihood, nodes, types.float32, types.float32), generate
+
+
+reweigh: Any = intrinsic(_reweigh)
