@@ -4,15 +4,15 @@ from formula_samples import bank_of, pool, rasch
 
 from itemcast import Design
 from itemcast.cat.simulator import Simulator
-from itemcast.formula.flow import Detail, run_pass, run_passes
-from itemcast.formula.grid import lay_course
+from itemcast.formula.flow import Resolution, run_pass, run_passes
+from itemcast.formula.grid import build_grid
 
-FINE = Detail(1e-4, 1.0, 1e-4, 1.0)
+FINE = Resolution(1e-4, 1.0, 1e-4, 1.0)
 
 
 def one_pass(bank, design, expected):
     forecast = np.full((design.length, len(bank)), expected / design.length)
-    return run_pass(lay_course(bank, design), forecast, FINE)
+    return run_pass(build_grid(bank, design), forecast, FINE)
 
 
 def test_items_that_expect_everyone_admit_the_cap_s_share():
@@ -29,8 +29,8 @@ def test_identical_items_share_their_examinees_only_if_ties_are_random():
 def test_a_rasch_bank_is_taken_by_distance_with_equal_distances_shared():
     bank = bank_of(a=np.ones(5), b=[0.0003, -0.5, 0.0001, 0.5, -0.0002])
     last_two = (0.8**3 + 0.8**4) / 2
-    reached = one_pass(bank, Design(length=1), 1)[0]
-    assert reached == pytest.approx([0.8**2, last_two, 1, last_two, 0.8])
+    selected = one_pass(bank, Design(length=1), 1)[0]
+    assert selected == pytest.approx([0.8**2, last_two, 1, last_two, 0.8])
 
 
 @pytest.mark.parametrize("bank", [pool(), rasch()], ids=["3PL", "Rasch"])
@@ -41,11 +41,11 @@ def test_without_a_cap_the_flow_gives_the_simulator_s_exposure(bank):
 
 
 @pytest.mark.parametrize("theta", [None, -3, 1])
-def test_the_passes_end_with_seats_for_a_whole_test(theta):
-    _, reached = run_passes(lay_course(pool(), Design(theta=theta)), 20)
-    assert np.minimum(reached.sum(axis=0), 0.2).sum() == pytest.approx(20, rel=0.02)
+def test_the_passes_end_with_capacity_for_a_whole_test(theta):
+    _, selected = run_passes(build_grid(pool(), Design(theta=theta)), 20)
+    assert np.minimum(selected.sum(axis=0), 0.2).sum() == pytest.approx(20, rel=0.02)
 
 
 def test_a_tiny_cap_is_followed_to_the_last_position():
-    _, reached = run_passes(lay_course(pool(2000), Design(length=3, max_exposure=0.005)), 3)
-    assert (reached.sum(axis=1) > 1).all()
+    _, selected = run_passes(build_grid(pool(2000), Design(length=3, max_exposure=0.005)), 3)
+    assert (selected.sum(axis=1) > 1).all()

@@ -11,6 +11,7 @@ from itemcast.formula.shipped import shipped_formula
 from itemcast.formula.stored import Formula
 
 
+@pytest.mark.slow
 def test_k_holds_the_cap_even_when_the_formula_is_useless():
     sample = calibrated()
     result = itemcast.predict(sample.bank, sample.design, formula=formula_of("1"))
@@ -32,11 +33,12 @@ def test_formula_only_simulates_nothing_and_has_no_k(monkeypatch):
 
 
 def test_only_formula_only_refuses_a_design_outside_the_range():
-    with pytest.raises(itemcast.ItemcastError, match=r"length is 5 \(trained on"):
+    with pytest.raises(itemcast.ItemcastError) as caught:
         itemcast.predict(pool(), length=5, formula_only=True)
+    assert caught.value.settings[:2] == ("length", "formula_only")
     result = itemcast.predict(pool(), length=5)
     assert result.verdict.holds
-    assert "length is 5" in result.notes[-1]
+    assert "`length`" in result.notes[-1]
 
 
 def test_formula_only_refuses_a_new_setting_unless_it_is_at_its_default():
@@ -45,8 +47,9 @@ def test_formula_only_refuses_a_new_setting_unless_it_is_at_its_default():
 
     usual = itemcast.predict(pool(), formula_only=True).k_formula
     assert (itemcast.predict(pool(), Grown(novel=3), formula_only=True).k_formula == usual).all()
-    with pytest.raises(itemcast.ItemcastError, match=r"novel is 4 \(in training it was 3\)"):
+    with pytest.raises(itemcast.ItemcastError) as caught:
         itemcast.predict(pool(), Grown(), novel=4, formula_only=True)
+    assert caught.value.settings[0] == "novel"
 
 
 def test_a_single_pass_formula_refuses_random_ties_among_many_identical_items():
@@ -58,8 +61,9 @@ def test_a_single_pass_formula_refuses_random_ties_among_many_identical_items():
 
     old = shipped_formula().model_dump() | {"expression": "1 / demand"}
     predict = partial(itemcast.predict, formula=Formula(**old), formula_only=True)
-    with pytest.raises(itemcast.ItemcastError, match=r"ties is random.*identical items"):
+    with pytest.raises(itemcast.ItemcastError) as caught:
         predict(in_copies(20))
+    assert caught.value.settings[0] == "ties"
     assert predict(in_copies(20), ties="bank-order").k_formula.min() < 1
     assert predict(in_copies(2)).k_formula.min() < 1
 

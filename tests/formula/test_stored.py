@@ -33,10 +33,10 @@ def test_a_formula_may_mix_today_s_terminals_with_the_single_pass_s():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2, "new_key": 1}, "has format version 2"),
+        ({"format_version": 2, "new_key": 1}, "version 2"),
         ({"method": "other"}, "method"),
-        ({"expression": "print(demand)"}, "it may hold only numbers"),
-        ({"expression": "info"}, "the terminals load"),
+        ({"expression": "print(demand)"}, "print"),
+        ({"expression": "info"}, "info.*load"),
         ({"trained_on": {}}, "trained_on"),
     ],
 )

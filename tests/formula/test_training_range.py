@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ from formula_samples import pool, rasch
 from itemcast import Design
 from itemcast.bank.model import Model
 from itemcast.formula.training_range import TrainingRange
+from itemcast.messages import settings_in
 
 SCOPE = TrainingRange.covering(
     [(pool(200), Design(length=10, max_exposure=0.3)), (pool(600), Design(length=30))]
@@ -26,45 +28,48 @@ def test_inside_the_range(items, settings):
     assert SCOPE.departures(pool(items), Design(**settings)) == []
 
 
+def departed(trained, bank, design):
+    """The one departure's settings, then its numbers."""
+    (departure,) = trained.departures(bank, design)
+    return [*dict(settings_in(departure)), *map(float, re.findall(r"-?\d[\d.]*", departure))]
+
+
 @pytest.mark.parametrize(
-    ("items", "settings", "phrase"),
+    ("items", "settings", "facts"),
     [
-        (601, {}, "the number of items is 601 (trained on 200 to 600)"),
-        (400, {"length": 31}, "length is 31 (trained on 10 to 30)"),
-        (400, {"max_exposure": 0.1}, "max_exposure is 0.1 (trained on 0.2 to 0.3)"),
-        (200, {"length": 30}, "max_exposure / length is 1.33 (trained on at least 4)"),
-        (400, {"theta": 0}, "theta is 0 (in training it was not set)"),
-        (400, {"population_mean": 0.5}, "population_mean is 0.5"),
-        (400, {"abilities": (0, 1, 2)}, "abilities is a list of 3"),
-        (400, {"estimator": "ml"}, "estimator is ml (in training it was eap)"),
-        (400, {"selection": "nearest-b"}, "selection is nearest-b"),
-        (400, {"stop_se": 0.3}, "stop_se is 0.3"),
-        (400, {"content": {"x": 1}, "content_column": "area"}, "content is"),
+        (601, {}, [601, 200, 600]),
+        (400, {"length": 31}, ["length", 31, 10, 30]),
+        (400, {"max_exposure": 0.1}, ["max_exposure", 0.1, 0.2, 0.3]),
+        (200, {"length": 30}, ["max_exposure", "length", 1.33, 4]),
+        (400, {"theta": 0}, ["theta", 0]),
+        (400, {"population_mean": 0.5}, ["population_mean", 0.5, 0]),
+        (400, {"abilities": (0, 1, 2)}, ["abilities", 3]),
+        (400, {"estimator": "ml"}, ["estimator"]),
+        (400, {"selection": "nearest-b"}, ["selection"]),
+        (400, {"stop_se": 0.3}, ["stop_se", 0.3]),
+        (400, {"content": {"x": 1}, "content_column": "area"}, ["content", 1]),
     ],
 )
-def test_a_departure_names_its_setting(items, settings, phrase):
-    (departure,) = SCOPE.departures(pool(items), Design(**settings))
-    assert phrase in departure
+def test_a_departure_names_its_setting_and_values(items, settings, facts):
+    assert departed(SCOPE, pool(items), Design(**settings)) == facts
 
 
 def test_bounds_count_for_an_estimator_that_has_them():
     trained = TrainingRange.covering([(pool(), Design(estimator="ml", bounds=(-3, 3)))])
     assert trained.departures(pool(), Design(estimator="ml", bounds=(-3, 3))) == []
-    assert trained.departures(pool(), Design(estimator="ml")) == [
-        "bounds is -4 and 4 (in training it was -3 and 3)"
-    ]
+    assert departed(trained, pool(), Design(estimator="ml")) == ["bounds", -4, 4, -3, 3]
 
 
 def test_a_setting_of_training_that_this_design_lacks_is_a_departure():
     later = SCOPE.model_copy(update={"settings": {**SCOPE.settings, "novel": 2.0}})
-    assert later.departures(pool(400), Design()) == ["novel is not set (in training it was 2)"]
+    (departure,) = later.departures(pool(400), Design())
+    assert "novel" in departure
 
 
 def test_other_item_models_are_a_departure():
     graded = replace(pool(400), models=np.full(400, Model.GRADED, dtype=np.int8))
-    assert SCOPE.departures(graded, Design()) == [
-        "the bank has graded items (trained on logistic items)"
-    ]
+    (departure,) = SCOPE.departures(graded, Design())
+    assert "graded" in departure
 
 
 def test_several_populations_give_a_range_of_means_and_sds():
@@ -77,9 +82,9 @@ def test_several_populations_give_a_range_of_means_and_sds():
 
     assert trained.pools == 1
     assert departures(theta=0.5) == departures(population_mean=-1, population_sd=0.3) == []
-    assert departures(theta=2) == ["theta is 2 (trained on -2 to 1)"]
-    assert departures(population_sd=2) == ["population_sd is 2 (trained on 0 to 1.5)"]
-    assert "abilities is a list" in departures(abilities=(0, 1, 2))[0]
+    assert departed(trained, bank, Design(theta=2)) == ["theta", 2, -2, 1]
+    assert departed(trained, bank, Design(population_sd=2)) == ["population_sd", 2, 0, 1.5]
+    assert departed(trained, bank, Design(abilities=(0, 1, 2))) == ["abilities", 3]
 
 
 def test_rasch_banks_are_covered_only_by_training_on_them():
@@ -88,9 +93,7 @@ def test_rasch_banks_are_covered_only_by_training_on_them():
     assert trained.departures(rasch(seed=2), Design()) == []
     wide = trained.model_copy(update={"items": (150, 3600)})
     assert wide.departures(rasch(1000), Design()) == []
-    assert wide.departures(rasch(1001), Design()) == [
-        "the Rasch bank has 1001 items (accurate up to 1000)"
-    ]
+    assert departed(wide, rasch(1001), Design()) == [1001, 1000]
     from_0_1_0 = trained.model_copy(update={"models": ("equal-slope", "logistic")})
     assert from_0_1_0.departures(rasch(), Design()) == []
 

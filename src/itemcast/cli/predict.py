@@ -11,10 +11,10 @@ from itemcast.files import refuse_overwriting
 def add_parser(commands: _SubParsersAction) -> None:
     parser = commands.add_parser(
         "predict",
-        help="predict k with a formula, then calibrate from there",
+        help="predict k with a formula, then set k from there",
         usage="%(prog)s BANK [design] [--formula FILE] [--formula-only] -o K.csv",
         description="Predict Sympson-Hetter parameters with a formula (column k_formula), and "
-        "calibrate from there so that the cap holds (column k).",
+        "set k from there so that the cap holds (column k).",
         takes_design=True,
         epilog="example: itemcast predict bank.csv --scale 1.7 --length 20 -o k.csv",
     )

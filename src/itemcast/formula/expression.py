@@ -9,6 +9,7 @@ import numpy as np
 
 from itemcast.arrays import FloatArray
 from itemcast.errors import ItemcastError
+from itemcast.messages import shorten
 
 MAX_CHARACTERS = 5_000
 MAX_NODES = 200
@@ -53,7 +54,7 @@ def parse(text: str, terminals: Collection[str]) -> Expression:
         with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
             syntax = ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise ItemcastError(f"the expression {text[:60]!r} is not valid arithmetic") from None
+        raise ItemcastError(f"the expression '{shorten(text)}' is not valid arithmetic") from None
     if sum(isinstance(node, ast.expr) for node in ast.walk(syntax)) > MAX_NODES:
         raise ItemcastError(f"the expression has more than {MAX_NODES} parts")
     return _convert(syntax, terminals)
@@ -79,7 +80,7 @@ def _convert(node: ast.expr, terminals: Collection[str]) -> Expression:
         case ast.Call(func=ast.Name(id=name), args=[left, right], keywords=[]) if name in BINARY:
             return operation(name, left, right)
     raise ItemcastError(
-        f"the expression holds {ast.unparse(node)[:60]!r}; it may hold only numbers, "
+        f"the expression holds '{shorten(ast.unparse(node))}'; it may hold only numbers, "
         f"{', '.join([*BINARY, *UNARY])} and the terminals {', '.join(terminals)}"
     )
 

@@ -6,14 +6,14 @@ Method = Literal["paper", "relative"]
 
 TERMINALS: dict[Method, dict[str, str]] = {
     "paper": {
-        "a": "discrimination, on the scale 1.7",
+        "a": "discrimination, with D = 1.7",
         "b": "difficulty",
         "c": "lower asymptote",
         "p": "probability of a correct answer at θ",
         "info": "Fisher information at θ",
     },
     "relative": {
-        "load": "examinees who reach the item in the last pass, for each seat that the cap allows",
+        "load": "the share of examinees who reach the item in the last pass, over the cap",
         "previous": "the same in the pass before",
         "opening": "the part of the load from the first quarter of the test",
         "ending": "the part of the load from the last 5% of the test",

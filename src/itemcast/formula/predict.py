@@ -13,9 +13,9 @@ from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.results import Calibration
+from itemcast.formula.legacy import tie_departures
 from itemcast.formula.shipped import shipped_formula
 from itemcast.formula.stored import Formula
-from itemcast.formula.training_range import unequal_twins
 from itemcast.kfile.inputs import resolve
 from itemcast.tables import Source
 
@@ -24,14 +24,31 @@ DECIMALS = 6
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Prediction:
-    """A formula's k, which no simulation has checked and which may break the cap."""
+    """The k that a formula predicts, from `predict(..., formula_only=True)`.
+
+    No simulation has checked these values, and they may break the cap. So a prediction has no `k`,
+    and can't be given as `exposure`. Use it to compare many candidate pools.
+
+    Attributes:
+        bank: The bank as it was read.
+        design: The design, with any keywords applied.
+        formula: The formula used, with its `expression` and its training range, `trained_on`.
+        k_formula: The predicted k of each item, in the bank's order, from the cap to 1.
+        items: A table of `id` and `k_formula`.
+
+    Examples:
+        >>> prediction = itemcast.predict("examples/bank.csv", scale=1.7, formula_only=True)
+        >>> prediction.formula.expression
+        '1 / max(1, load)'
+        >>> list(prediction.items)
+        ['id', 'k_formula']
+    """
 
     bank: Bank = field(repr=False)
     design: Design = field(repr=False)
     formula: Formula
     k_formula: FloatArray = field(repr=False)
     items: pd.DataFrame = field(repr=False)
-    """`id` and `k_formula`, in the bank's order."""
 
 
 FormulaSource = Formula | str | Path | None
@@ -70,22 +87,43 @@ def predict(
     progress: bool = False,
     **settings: Any,
 ) -> Calibration | Prediction:
-    """Predict k with a formula, and calibrate from there so that the cap holds.
+    """Predict Sympson–Hetter parameters k with a formula, then set k from there to hold the cap.
 
-    The result is that of `calibrate`, with its promise. Its `items` also hold the formula's own
-    values, as `k_formula`.
+    The formula takes milliseconds, but its k may break the cap. So by default they are only the
+    start of an exposure calibration, whose result has the same promise as that of `calibrate`.
 
     Args:
         bank: A file, a DataFrame or a `Bank`.
-        design: A `Design`, a dict or a design file. Keywords override its settings.
+        design: A `Design`, a dict or a design file.
         formula: A formula file from a study. By default, the one that comes with itemcast.
-        formula_only: Simulate nothing, and return a `Prediction`, which has `k_formula` and no `k`.
-        progress: Count examinees on the terminal.
+        formula_only: Simulate nothing, and return only the formula's values.
+        progress: Count simulated examinees on the terminal.
+        **settings: Any of `Design`'s settings, which override those of `design`.
+
+    Returns:
+        A `Calibration`, whose `items` also hold the formula's values as `k_formula`, and whose
+        `notes` say if the design is outside the formula's training range. With `formula_only`, a
+        `Prediction`, which has `k_formula` and no `k`.
 
     Raises:
         CapError: The bank can't hold the cap. The error names one that it can.
         ItemcastError: The bank, the formula or a setting is not valid, or `formula_only` is asked
             for outside the formula's training range.
+
+    Examples:
+        >>> result = itemcast.predict("examples/bank.csv", scale=1.7, margin=0.1)
+        >>> list(result.items)[:3]
+        ['id', 'k', 'k_formula']
+        >>> result.verdict.holds
+        True
+
+    References:
+        Chen, S.-Y., & Doong, S.-H. (2003). Predicting item exposure parameters in computerized
+        adaptive testing. Annual Meeting of the American Educational Research Association.
+
+        Sympson, J. B., & Hetter, R. D. (1985). Controlling item-exposure rates in computerized
+        adaptive testing. Proceedings of the 27th Annual Meeting of the Military Testing
+        Association, 973–977.
     """
     bank, design = resolve(bank, design, settings)
     if formula is None:
@@ -95,12 +133,12 @@ def predict(
 
     k_formula = formula.predict(bank, design).round(DECIMALS)
     departures = "; ".join(
-        formula.trained_on.departures(bank, design) or unequal_twins(bank, design, k_formula)
+        formula.trained_on.departures(bank, design) or tie_departures(bank, design, k_formula)
     )
     if formula_only and departures:
         raise ItemcastError(
             f"the formula was not trained for this design: {departures}. Predict without "
-            "--formula-only, which calibrates k for any design, or give a formula from a study "
+            "`formula_only`, which sets k for any design, or give a `formula` from a study "
             "of your own."
         )
     if formula_only:

@@ -44,7 +44,7 @@ class Formula(BaseModel):
     def predict(self, bank: Bank, design: Design) -> FloatArray:
         """k̂ for each item, whether or not the design is in the training range."""
         # Imported here so that reading and typesetting a formula never loads numba.
-        from itemcast.formula.single_pass.terminals import single_pass_terminals
+        from itemcast.formula.legacy import single_pass_terminals
         from itemcast.formula.terminals import compute_terminals
 
         used = terminals_in(self.tree)

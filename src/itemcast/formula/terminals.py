@@ -7,13 +7,12 @@ from itemcast.bank.model import Bank
 from itemcast.cat.items import information, probabilities
 from itemcast.design.model import Design
 from itemcast.formula.flow import run_passes
-from itemcast.formula.grid import lay_course
+from itemcast.formula.grid import build_grid
 from itemcast.formula.methods import Method
-from itemcast.formula.tabulation import reached_by
 
 PAPER_SCALE = 1.7
 OPENING, ENDING = 0.25, 0.95
-"""The shares of a test at which its opening ends and its ending starts."""
+"""The shares of a test up to which the terminal opening counts, and from which ending does."""
 LEAST_LOAD = 0.001
 """Above zero, so that a formula may divide by it."""
 
@@ -24,6 +23,7 @@ def compute_terminals(method: Method, bank: Bank, design: Design) -> dict[str, F
 
 
 def _paper(bank: Bank, design: Design) -> dict[str, FloatArray]:
+    """The terminals of Chen & Doong (2003), a paper at the annual meeting of the AERA."""
     theta, _ = design.population.moments
     return {
         "a": bank.slope / PAPER_SCALE,
@@ -35,13 +35,19 @@ def _paper(bank: Bank, design: Design) -> dict[str, FloatArray]:
 
 
 def _relative(bank: Bank, design: Design) -> dict[str, FloatArray]:
-    passes = run_passes(lay_course(bank, design), design.length)
-    previous, last = (reached / design.max_exposure for reached in passes)
+    passes = run_passes(build_grid(bank, design), design.length)
+    previous, last = (selected / design.max_exposure for selected in passes)
     load = last.sum(axis=0)
     return {
         "load": np.maximum(load, LEAST_LOAD),
         "previous": np.maximum(previous.sum(axis=0), LEAST_LOAD),
-        "opening": reached_by(OPENING * design.length, last),
-        "ending": load - reached_by(ENDING * design.length, last),
+        "opening": selected_by(OPENING * design.length, last),
+        "ending": load - selected_by(ENDING * design.length, last),
         "slope": bank.a / np.exp(np.log(bank.a).mean()),
     }
+
+
+def selected_by(point: float, selected: FloatArray) -> FloatArray:
+    """Sum a table by position and item over the positions up to a point, which may split one."""
+    weights = np.clip(point - np.arange(len(selected)), 0, 1)
+    return np.asarray((weights[:, np.newaxis] * selected).sum(axis=0))

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank, Model
 from itemcast.design.model import Design
-from itemcast.messages import list_some
+from itemcast.messages import shorten
 
 HARMLESS = {
     # These only decide what the bank holds, and the bank is checked.
@@ -19,16 +17,16 @@ HARMLESS = {
     *("ability_range", "margin", "reporting_scale", "seed", "threads"),
     # Alone, these only judge a finished test.
     *("cut", "final_estimator"),
-    # The rules differ only for items that tie, which `unequal_twins` checks.
+    # Today's terminals follow the tie rule, and `legacy.tie_departures` checks the older ones.
     "ties",
 }
 """Settings that may take any value. Every other one must be as it was in training."""
 _RECORDED_APART = {"length", "max_exposure", "theta"}
+_FROM_ABILITIES = {"ability_weights", "first_estimates", "prior_means", "prior_sds"}
+"""These come with a table of abilities, and have no flags of their own."""
 _POPULATION = {"theta", "population_mean", "population_sd"}
 
-MAX_TWIN_GAP = 0.25
-"""The most that identical items' k may differ before random ties add much to their exposure."""
-LIKE_SLOPES, MOST_OF_LIKE_SLOPE = 0.05, 0.25
+SIMILAR_SLOPES, MAX_SHARE_SIMILAR = 0.05, 0.25
 """Items this close in log a compete by b alone, which terminals follow only in a Rasch bank."""
 MOST_RASCH_ITEMS = 1_000
 """In a larger Rasch bank, b lie closer together than the flow can tell estimates apart."""
@@ -64,13 +62,13 @@ class TrainingRange(BaseModel):
         settings = _rule_settings(designs[0])
         return cls(
             pools=len({id(bank) for bank in banks}),
-            items=_ends([len(bank) for bank in banks]),
-            length=_ends([design.length for design in designs]),
-            max_exposure=_ends([design.max_exposure for design in designs]),
-            least_room=min(_room(bank, design) for bank, design in pools),
+            items=_extremes([len(bank) for bank in banks]),
+            length=_extremes([design.length for design in designs]),
+            max_exposure=_extremes([design.max_exposure for design in designs]),
+            least_room=min(_relative_capacity(bank, design) for bank, design in pools),
             theta=None if several else designs[0].theta,
-            population_mean=_ends(means) if several else None,
-            population_sd=_ends(sds) if several else None,
+            population_mean=_extremes(means) if several else None,
+            population_sd=_extremes(sds) if several else None,
             models=tuple(sorted(set().union(*map(_model_names, banks)))),
             settings=_without(settings, _POPULATION) if several else settings,
         )
@@ -79,31 +77,31 @@ class TrainingRange(BaseModel):
         """One phrase for each setting that lies outside the range."""
         ranges: dict[str, tuple[float, tuple[float, float]]] = {
             "the number of items": (len(bank), self.items),
-            "length": (design.length, self.length),
-            "max_exposure": (design.max_exposure, self.max_exposure),
+            "`length`": (design.length, self.length),
+            "`max_exposure`": (design.max_exposure, self.max_exposure),
         }
         defaults = _rule_settings(type(design)(estimator=design.estimator))
         in_training = {"theta": self.theta, **defaults, **self.settings}
         if self.population_mean and self.population_sd:
             mean, sd = _moments(design)
-            ranges["population_mean" if sd else "theta"] = (mean, self.population_mean)
-            ranges["population_sd"] = (sd, self.population_sd)
+            ranges["`population_mean`" if sd else "`theta`"] = (mean, self.population_mean)
+            ranges["`population_sd`"] = (sd, self.population_sd)
             in_training = _without(in_training, _POPULATION)
         found = [
             f"{name} is {value:g} (trained on {_span(low, high)})"
             for name, (value, (low, high)) in ranges.items()
             if not low <= value <= high
         ]
-        if not found and _room(bank, design) < self.least_room:
+        if not found and (capacity := _relative_capacity(bank, design)) < self.least_room:
             found.append(
-                f"the number of items × max_exposure / length is {_room(bank, design):g} "
+                f"the number of items × `max_exposure` / `length` is {capacity:g} "
                 f"(trained on at least {self.least_room:g})"
             )
         in_design = {"theta": design.theta, **_rule_settings(design)}
         for name, trained in in_training.items():
-            value = in_design.get(name)
-            if value != trained:
-                found.append(f"{name} is {_show(value)} (in training it was {_show(trained)})")
+            if (value := in_design.get(name)) != trained:
+                what = f"`{name}`" if name in in_design.keys() - _FROM_ABILITIES else shorten(name)
+                found.append(f"{what} is {_show(value)} (in training it was {_show(trained)})")
         if bank.is_rasch and "Rasch" in self.models and len(bank) > MOST_RASCH_ITEMS:
             found.append(
                 f"the Rasch bank has {len(bank)} items (accurate up to {MOST_RASCH_ITEMS})"
@@ -113,26 +111,6 @@ class TrainingRange(BaseModel):
         for model in sorted(_model_names(bank) - covered):
             found.append(f"the bank has {model} items (trained on {', '.join(self.models)} items)")
         return found
-
-
-def unequal_twins(bank: Bank, design: Design, k: FloatArray) -> list[str]:
-    """A departure, if a formula's k favours some identical items while ties are random.
-
-    The single pass takes identical items in the bank's order. With random ties those items are
-    selected equally often, so those with the higher k are overexposed.
-    """
-    if design.ties == "bank-order":
-        return []
-    traits = np.column_stack([bank.models, bank.a, bank.steps, bank.c, bank.d])
-    twins = pd.Series(k).groupby(list(traits.T), dropna=False)
-    gaps = (twins.transform("max") - twins.transform("min")).to_numpy()
-    unequal = [bank.ids[row] for row in np.flatnonzero(gaps > MAX_TWIN_GAP)]
-    if not unequal:
-        return []
-    return [
-        f"ties is {design.ties}, and the formula takes identical items in the bank's order "
-        f"({list_some(unequal)})"
-    ]
 
 
 def _moments(design: Design) -> tuple[float, float]:
@@ -145,7 +123,7 @@ def _without(settings: dict[str, Any], names: set[str]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if name not in names}
 
 
-def _room(bank: Bank, design: Design) -> float:
+def _relative_capacity(bank: Bank, design: Design) -> float:
     return round(len(bank) * design.max_exposure / design.length, 2)
 
 
@@ -161,11 +139,11 @@ def _model_names(bank: Bank) -> set[str]:
     if bank.is_rasch:
         return names | {"Rasch"}
     slopes = np.sort(np.log(bank.a))
-    most_alike = (slopes.searchsorted(slopes + LIKE_SLOPES) - np.arange(len(bank))).max()
-    return names | {"equal-slope"} if most_alike > MOST_OF_LIKE_SLOPE * len(bank) else names
+    most_alike = (slopes.searchsorted(slopes + SIMILAR_SLOPES) - np.arange(len(bank))).max()
+    return names | {"equal-slope"} if most_alike > MAX_SHARE_SIMILAR * len(bank) else names
 
 
-def _ends(values: Sequence[Any]) -> tuple[Any, Any]:
+def _extremes(values: Sequence[Any]) -> tuple[Any, Any]:
     return min(values), max(values)
 
 
@@ -180,4 +158,4 @@ def _show(value: JsonValue) -> str:
         return " and ".join(map(_show, value))
     if isinstance(value, list | dict):
         return f"a list of {len(value):,}"
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    return f"{value:g}" if isinstance(value, float) else shorten(str(value))
