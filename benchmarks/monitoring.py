@@ -72,13 +72,13 @@ def faults(test: str) -> Iterator[tuple[str, str, Callable[[int], Live]]]:
     """Each one's name, the cause that should be named, and its engine in a given run."""
     made = calibrated(test)
     held_back = np.flatnonzero(made.k < 0.9)
-    openers = pd.Categorical(live_log(made, Live(), 200, 0).query("position == 1")["id"]).codes
+    firsts = pd.Categorical(live_log(made, Live(), 200, 0).query("position == 1")["id"]).codes
     yield "k ignored", "k ignored", lambda _: Live(ignores_k=True)
-    yield "First item drawn once", "fixed first item", lambda n: Live(first_item=int(openers[n]))
+    yield "First item drawn once", "fixed first item", lambda n: Live(first_item=int(firsts[n]))
     yield "Rejected items return", "rejected items return", lambda _: Live(rejected_return=True)
     yield "MAP for EAP", "another estimator", lambda _: Live({"estimator": "map"})
     other = 1.7 if made.bank.scale == 1 else 1.0
-    yield f"Scale {other:g}", "another scale", lambda _: Live(scale=other)
+    yield f"D = {other:g}", "another scale", lambda _: Live(scale=other)
     if made.bank.is_rasch:
         yield "Ties in bank order", "another tie rule", lambda _: Live({"ties": "bank-order"})
     yield "Mean moved by 0.15", "moved", lambda n: Live(mean=0.15 * (-1) ** n)

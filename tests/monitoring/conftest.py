@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
-from logs import reference_log
 from made_up import logistic_bank, three_parameter_bank
+from reference_logs import reference_log
 
 import itemcast
 
 
 @pytest.fixture(autouse=True)
 def fewer_simulated(monkeypatch):
-    monkeypatch.setattr("itemcast.monitoring.exposure._FEWEST_SIMULATED", 20_000)
+    monkeypatch.setattr("itemcast.monitoring.exposure.FEWEST_SIMULATED", 20_000)
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import shlex
 import pandas as pd
 import pytest
 from html_pages import Page
-from logs import ReturningRejected, reference_log
+from reference_logs import ReturningRejected, reference_log
 
 import itemcast
 from itemcast.cli import main
@@ -27,18 +27,20 @@ def named(log):
     return log.assign(examinee="<b>Person " + log["examinee"].astype(str))
 
 
+@pytest.mark.slow
 def test_a_sound_log_exits_with_0_and_names_nobody(run, sound_log, tmp_path, capsys):
     assert run(named(sound_log), "-o", "out", "--report", "out/page.html") == 0
     summary = json.loads((tmp_path / "out/summary.json").read_text())
     fixed = ("follows_rule", "exposure_as_expected", "drifting_items")
     assert [summary[name] for name in fixed] == [True, True, []]
     page = Page((tmp_path / "out/page.html").read_text())
-    assert page.text.index("Has an item leaked or drifted? No.") < page.text.index("The rule")
+    assert page.text.index("drifted? No.") < page.text.index("The rule")
     assert (len(page.pictures), page.fetched) == (4, [])
     written = [path.read_text() for path in (tmp_path / "out").rglob("*.*")]
     assert not any("Person" in text for text in [*written, capsys.readouterr().out])
 
 
+@pytest.mark.slow
 def test_a_broken_rule_exits_with_3_and_names_the_first_examinee(run, made, tmp_path):
     log = reference_log(made.bank, made.design, made.k, 40, sitting=ReturningRejected)
     assert run(named(log), "-o", "out", "--report", "page.html") == 3
@@ -47,6 +49,7 @@ def test_a_broken_rule_exits_with_3_and_names_the_first_examinee(run, made, tmp_
     assert Page(html).text.count("examinee <b>Person") == 1
 
 
+@pytest.mark.slow
 def test_the_command_given_restores_the_cap(run, made, tmp_path, capsys):
     moved = {"population_mean": 0.6, "population_sd": 0.8}
     log = itemcast.simulate(made.bank, exposure=made, examinees=8000, traces=8000, **moved).traces

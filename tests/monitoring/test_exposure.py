@@ -29,20 +29,35 @@ def test_counts_answer_only_the_second_question(made):
     assert [summary[name] for name in others] == [None] * 4
 
 
+@pytest.mark.parametrize(
+    ("options", "settings"),
+    [
+        ({"log": "log.csv"}, ("log", "counts", "examinees")),
+        ({"since": "2026-01-01"}, ("log_columns", "since", "date_format", "log", "counts")),
+        ({"drift_tolerance": -1}, ("drift_tolerance",)),
+    ],
+)
+def test_a_refusal_names_its_keywords(made, options, settings):
+    with pytest.raises(itemcast.ItemcastError) as caught:
+        with_counts(made, made.items["exposure_rate"], 500, **options)
+    assert caught.value.settings == settings
+
+
 def test_bounds_are_exact_and_allow_for_the_number_of_items(made):
     row = with_counts(made, made.items["exposure_rate"], 500).items.iloc[1]
     interval = binomtest(int(row["count"]), 500).proportion_ci(1 - 0.05 / 4 / 60)
     assert (row["lower"], row["upper"]) == pytest.approx(interval, abs=1e-5)
 
 
-def test_an_alarm_needs_a_departure_shown_to_exceed_the_size(made):
+def test_an_alarm_needs_a_departure_shown_to_exceed_the_tolerance(made):
     rates, item = raised(made, 0.36)
     assert with_counts(made, rates, 500).exposure.as_expected
     assert with_counts(made, rates, 50_000).summary["over_cap"] == [item]
     assert with_counts(made, rates, 50_000, exposure_tolerance=0.3).exposure.as_expected
     slightly = with_counts(made, raised(made, 0.31)[0], 10_000_000)
     assert slightly.exposure.as_expected
-    assert "too little for an alarm: 1 item." in slightly.answers[1].text
+    assert slightly.items.query("lower > cap")["id"].tolist() == [item]
+    assert "1 item" in slightly.answers[1].text
 
 
 def test_an_item_that_is_seldom_given_departs_too(made):
@@ -69,7 +84,7 @@ def test_abandoned_tests_raise_no_alarm(made):
     assert not itemcast.monitor(made.bank, exposure=made, log=log).alarm
 
 
-def test_items_are_held_to_caps_of_their_own(made):
+def test_items_are_held_to_item_specific_caps(made):
     rates = made.items["exposure_rate"]
     caps = ["0.1" if row == rates.argmax() else "" for row in range(60)]
     bank = replace(made.bank, labels={"cap": tuple(caps)})
@@ -93,8 +108,9 @@ def blueprint():
     return itemcast.simulate(*test, examinees=150, traces=150)
 
 
+@pytest.mark.slow
 def test_a_blueprint_is_checked_in_whole_and_abandoned_tests(blueprint, monkeypatch):
-    monkeypatch.setattr("itemcast.monitoring.exposure._FEWEST_SIMULATED", 2000)
+    monkeypatch.setattr("itemcast.monitoring.exposure.FEWEST_SIMULATED", 2000)
     log = blueprint.traces.query("examinee > 10 or position < 4").copy()
     result = itemcast.monitor(blueprint.bank, exposure=blueprint, log=log)
     assert (result.rule.follows, result.rule.ended_early) == (None, 10)
@@ -122,7 +138,8 @@ def test_a_retired_item_breaks_the_rule_and_is_held_to_the_cap(made, sound_log):
     summary = result.summary
     assert (summary["likely_cause"], summary["over_cap"]) == ("retired item given", ["old"])
     assert (summary["max_exposure"], summary["tests_broken"]) == (0.6, 180)
-    assert "--since" in result.answers[0].action
+    assert "`since`" in result.answers[0].action
+    assert "--since" in itemcast.monitor_page(result)
     assert not monitored(log=log, since="2026-02-01").alarm
     assert not monitored(log=log.assign(pretest=log["id"] == "old")).alarm
     counted = monitored(counts=log["id"].value_counts().reset_index(), examinees=300).summary
@@ -136,7 +153,7 @@ def test_an_unknown_id_in_a_scored_place_breaks_the_rule(made, sound_log):
     assert result.items.set_index("id")["count"]["new"] == (sound_log["id"] == item).sum()
 
 
-def test_a_late_stretch_is_held_to_the_cap(made):
+def test_a_recent_period_is_held_to_the_cap(made):
     early = itemcast.simulate(made.bank, exposure=made, examinees=4000, traces=4000).traces
     late = itemcast.simulate(made.bank, made.design, examinees=60, traces=60).traces
     log = pd.concat([early, late.assign(examinee=late["examinee"] + 4000)])[["examinee", "id"]]

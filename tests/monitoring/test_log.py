@@ -8,6 +8,7 @@ from made_up import three_parameter_bank
 from itemcast import ItemcastError
 from itemcast.monitoring.log.counts import read_counts
 from itemcast.monitoring.log.read import read_log
+from itemcast.tables.long import LongTable
 
 BANK = three_parameter_bank(5)
 ROWS = [(2, 1, "i3", 1), (2, 2, "i0", 0), (2, 3, "i1", 1), (10, 1, "i4", 0), (10, 2, "i3", None)]
@@ -17,6 +18,12 @@ CLEAN = "examinee,position,id,response\n2,1,i3,1\n2,2,i0,0\n2,3,i1,1\n10,1,i4,0\
 
 def contents(log):
     return [each.tolist() for each in (log.examinees, log.lengths, log.items, log.scores)]
+
+
+def refusal(log, **options):
+    with pytest.raises(ItemcastError) as caught:
+        read_log(log, BANK, **options)
+    return caught.value
 
 
 EXPECTED = [["2", "10"], [3, 2], [3, 0, 1, 4, 3], [1, 0, 1, 0, -1]]
@@ -70,14 +77,18 @@ def test_other_containers(read, tmp_path):
 
 
 def test_parts_of_a_long_log_are_joined(read, monkeypatch):
-    monkeypatch.setattr("itemcast.tables.long.LongTable.parts.__defaults__", (2,))
+    def in_twos(table, places, max_rows, size=2, parts=LongTable.parts):
+        return parts(table, places, max_rows, size)
+
+    monkeypatch.setattr(LongTable, "parts", in_twos)
     assert contents(read(CLEAN)) == EXPECTED
 
 
 def test_columns_can_be_named(read):
     text = CLEAN.replace("examinee,position,id,response", "Prüfling,Nr,Aufgabe,Punkte")
-    with pytest.raises(ItemcastError, match="--log-columns examinee=COLUMN"):
+    with pytest.raises(ItemcastError, match="examinee=") as caught:
         read(text)
+    assert caught.value.settings == ("log_columns",)
     assert (
         contents(read(text, columns="examinee=Prüfling,position=2,id=aufgabe,response=Punkte"))
         == EXPECTED
@@ -86,8 +97,10 @@ def test_columns_can_be_named(read):
 
 def test_the_score_is_told_from_the_option_chosen():
     assert contents(read_log(LOG.assign(score=LOG["response"], response="B"), BANK)) == EXPECTED
-    with pytest.raises(ItemcastError, match="could each hold the item's score"):
-        read_log(LOG.assign(score=1), BANK)
+    log = LOG.assign(score=1).rename(columns={"examinee": "Code"})
+    offered = [each["log_columns"] for each in refusal(log, columns="examinee=Code").suggestions]
+    scores = [read_log(log, BANK, columns).scores.tolist() for columns in offered]
+    assert scores == [EXPECTED[-1], [1] * 5]
 
 
 def test_a_column_called_scored_holds_scores_or_flags():
@@ -95,8 +108,9 @@ def test_a_column_called_scored_holds_scores_or_flags():
     assert contents(read_log(renamed, BANK)) == EXPECTED
     assert contents(read_log(renamed.assign(response=LOG["response"]), BANK)) == EXPECTED
     assert read_log(LOG.assign(scored=LOG["id"] != "i1"), BANK).lengths.tolist() == [2, 2]
-    with pytest.raises(ItemcastError, match="or whether the item counts"):
-        read_log(renamed.assign(scored=1), BANK)
+    offered = [each["log_columns"] for each in refusal(renamed.assign(scored=1)).suggestions]
+    logs = [read_log(renamed.assign(scored=1), BANK, columns) for columns in offered]
+    assert [log.has_responses for log in logs] == [True, False]
 
 
 def test_a_type_marks_pretest_rows_and_other_columns_are_listed():
@@ -106,8 +120,8 @@ def test_a_type_marks_pretest_rows_and_other_columns_are_listed():
 
 
 def test_a_start_is_an_estimate_unless_it_is_a_time():
-    assert read_log(LOG.assign(start="-0,5"), BANK).starts["first_estimate"].tolist() == [-0.5] * 2
-    assert read_log(LOG.assign(start="2026-01-02 09:30"), BANK).starts == {}
+    assert read_log(LOG.assign(start="-0,5"), BANK).priors["first_estimate"].tolist() == [-0.5] * 2
+    assert read_log(LOG.assign(start="2026-01-02 09:30"), BANK).priors == {}
 
 
 def test_what_is_set_aside_is_counted():
@@ -124,25 +138,40 @@ def test_what_is_set_aside_is_counted():
 
 
 @pytest.mark.parametrize(
-    ("log", "message"),
+    ("log", "fact", "settings"),
     [
-        (LOG.assign(response=LOG["response"] + 1), "no score of its item"),
-        (LOG.assign(response="A"), "no score of its item"),
-        (LOG.assign(id=LOG["id"].str.upper()), "i0 is not I0"),
-        (LOG.assign(examinee=1), "sitting=COLUMN"),
-        (LOG.assign(examinee=None), "an examinee"),
-        (LOG.assign(position=1.5), "whole number"),
-        (LOG.assign(date="soon"), "can't be read as a date"),
-        (LOG.assign(date="01/02/2026"), "--date-format '%d/%m/%Y' or"),
-        (LOG.assign(first_estimate=500), "beyond"),
-        (LOG.assign(start="(1.25)"), "Put a number there"),
-        (LOG.assign(id=None), "no rows with an item"),
-        (LOG.head(0), "no rows"),
+        (LOG.assign(response=LOG["response"] + 1), "column response", ("log_columns",)),
+        (LOG.assign(response="A"), "column response", ("log_columns",)),
+        (LOG.assign(examinee=1), "sitting=", ("log_columns",)),
+        (LOG.assign(examinee=None), "column examinee", ()),
+        (LOG.assign(position=1.5), "1.5", ()),
+        (LOG.assign(first_estimate=500), "column first_estimate", ("reporting_scale",)),
+        (LOG.assign(start="(1.25)"), "(1.25)", ()),
+        (LOG.assign(id=None), "column id", ()),
+        (LOG.head(0), "no rows", ()),
     ],
 )
-def test_a_log_that_may_be_misread_is_refused(log, message):
-    with pytest.raises(ItemcastError, match=message):
-        read_log(log, BANK)
+def test_a_log_that_may_be_misread_is_refused(log, fact, settings):
+    error = refusal(log)
+    assert fact in str(error)
+    assert set(settings) <= set(error.settings)
+
+
+def test_a_log_of_another_bank_is_refused_with_its_ids():
+    error = refusal(LOG.assign(id=LOG["id"].str.upper()))
+    assert error.items == ("I0", "I1", "I3", "I4")
+    assert "i0" in str(error)
+
+
+def test_dates_that_can_t_be_read_can_be_left_out():
+    (offered,) = refusal(log := LOG.assign(date="soon")).suggestions
+    assert read_log(log, BANK, offered["log_columns"]).dates is None
+
+
+def test_ambiguous_dates_are_refused_with_both_formats():
+    log = LOG.assign(date="01/02/2026")
+    days = [read_log(log, BANK, **offered).day(0) for offered in refusal(log).suggestions]
+    assert days == ["2026-02-01", "2026-01-02"]
 
 
 @pytest.mark.parametrize(
@@ -170,21 +199,19 @@ def test_dates_order_the_tests_and_set_a_window(early, late, form):
     assert window.set_aside == {"before the window, or undated": 2}
 
 
-def test_late_stretches_halve_the_log_but_split_no_date():
+def test_recent_periods_halve_the_log_but_split_no_date():
     log = pd.DataFrame({"examinee": range(80), "id": "i0"})
     daily = np.datetime64("2026-01-01") + np.arange(80)
-    assert read_log(log.assign(date=daily), BANK).late_stretches == [40, 60, 70]
-    assert read_log(log.assign(date=daily.astype("datetime64[M]")), BANK).late_stretches == [31, 59]
-    assert read_log(log.assign(date="2026-01-01"), BANK).late_stretches == []
+    assert read_log(log.assign(date=daily), BANK).recent_periods == [40, 60, 70]
+    assert read_log(log.assign(date=daily.astype("datetime64[M]")), BANK).recent_periods == [31, 59]
+    assert read_log(log.assign(date="2026-01-01"), BANK).recent_periods == []
 
 
 def test_a_window_needs_dates_and_tests():
-    with pytest.raises(ItemcastError, match="has no dates"):
-        read_log(LOG, BANK, since="2026-01-01")
-    with pytest.raises(ItemcastError, match="no test since"):
-        read_log(LOG.assign(date="2025-01-01"), BANK, since="2026-01-01")
-    with pytest.raises(ItemcastError, match="Write a date as"):
-        read_log(LOG, BANK, since="01/02/2026")
+    dated = LOG.assign(date="2025-01-01")
+    assert refusal(LOG, since="2026-01-01").settings == ("since", "log_columns")
+    assert refusal(dated, since="2026-01-01").settings == ("since",)
+    assert refusal(dated, since="01/02/2024").settings == ("since",)
 
 
 def test_counts_as_people_type_them():
@@ -196,5 +223,7 @@ def test_counts_as_people_type_them():
 
 @pytest.mark.parametrize(("count", "examinees"), [("0.200", 500), (-1, 500), (501, 500), (5, None)])
 def test_counts_that_are_none_are_refused(count, examinees):
-    with pytest.raises(ItemcastError, match="whole number"):
+    with pytest.raises(ItemcastError) as caught:
         read_counts(pd.DataFrame({"id": ["i0"], "count": [count]}), examinees, BANK)
+    at_fault = (("i0",), ()) if examinees else ((), ("counts", "examinees"))
+    assert (caught.value.items, caught.value.settings) == at_fault

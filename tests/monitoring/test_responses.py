@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from logs import fixed_form_log
 from made_up import three_parameter_bank
+from reference_logs import fixed_form_log
 from scipy.optimize import minimize_scalar
 
 import itemcast
+from itemcast.monitoring.ability_distribution import Posteriors
 from itemcast.monitoring.drift import check_drift
 from itemcast.monitoring.log.read import read_log
-from itemcast.monitoring.posteriors import Posteriors
 
 BANK = three_parameter_bank(12, seed=3)
 DESIGN = itemcast.Design(length=12)
@@ -69,7 +69,7 @@ def test_a_shift_is_that_of_a_plain_marginal_likelihood():
     assert 2 * (deviance(found["shift_upper"]) - best.fun) == pytest.approx(2.576**2, abs=0.4)
 
 
-def test_only_a_shift_beyond_the_size_is_flagged():
+def test_only_a_shift_beyond_the_tolerance_is_flagged():
     shifts = np.zeros(12)
     shifts[[2, 6, 10]] = -0.9, 0.15, 0.5
     log, posteriors = fitted(fixed_form_log(BANK, normal(8000), shifts=shifts))
@@ -99,7 +99,7 @@ def test_a_moved_population_is_no_fault_of_the_engine_or_the_items(made):
     assert summary["max_exposure_in_population"] == pytest.approx(truth.verdict.highest, abs=0.02)
 
 
-def test_examinees_with_starts_keep_them_in_the_abilities(made):
+def test_examinee_specific_priors_are_kept_in_the_abilities(made):
     thetas = normal(2000)
     people = pd.DataFrame({"theta": thetas, "prior_mean": 0.8 * thetas + 0.4 * normal(2000, 1)})
     log = traces(made, 3000, abilities=people)
@@ -138,9 +138,11 @@ def test_blanks_count_as_wrong_where_the_replay_shows_it(made):
     assert shown.population.mean == pytest.approx(whole.population.mean)
     assert not shown.alarm
     assert (hidden.population.moved, hidden.abilities, hidden.alarm) == (None, None, False)
-    assert "scores a blank as 0" in hidden.answers[2].text
+    assert hidden.population.depends_on_blanks
+    assert "blank" in hidden.answers[2].text
 
 
+@pytest.mark.slow
 def test_a_new_shape_is_a_move_that_recalibration_mends(made):
     people = pd.DataFrame({"theta": np.resize([-0.99, 0.99], 1000) + 0.15 * normal(1000)})
     result = itemcast.monitor(made.bank, exposure=made, log=traces(made, 6000, abilities=people))

@@ -3,23 +3,24 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from logs import IgnoringK, ReturningRejected, reference_log, starting_with, with_nodes
 from made_up import mixed_bank
 from reference import Rules, Sitting
+from reference_logs import IgnoringK, ReturningRejected, reference_log, starting_with, with_nodes
 
 import itemcast
 from itemcast.cat.simulator import Simulator
+from itemcast.messages import settings_in
+from itemcast.monitoring.alarms import Tolerances
 from itemcast.monitoring.log.read import read_log
-from itemcast.monitoring.rule import causes
 from itemcast.monitoring.rule.check import check_rule
-from itemcast.monitoring.sizes import Sizes
+from itemcast.monitoring.rule.wording import Gap
 
 AREAS = {"content_column": "area", "content": {"x": 50, "y": 30, "z": 20}}
 
 
 def checked(made, log, k=None, **settings):
     test = Simulator(made.bank, made.design.replace(**settings))
-    return check_rule(test, made.k if k is None else k, read_log(log, made.bank), Sizes())
+    return check_rule(test, made.k if k is None else k, read_log(log, made.bank), Tolerances())
 
 
 def log_of(made, examinees=120, sitting=Sitting, k=None, **settings):
@@ -68,7 +69,7 @@ def test_every_deterministic_design_is_replayed(made, settings):
     assert ignoring.cause.kind == "k ignored"
 
 
-def test_polytomous_items_and_twins_are_replayed(made):
+def test_polytomous_items_and_identical_ones_are_replayed(made):
     other, k = replace(made, bank=mixed_bank(30, 2)), np.where(np.arange(30) % 2, 0.5, 1.0)
     assert checked(other, log_of(other, 30, k=k), k).follows
 
@@ -104,8 +105,10 @@ def test_each_fault_is_named(made, engine, cause):
 
 @pytest.mark.parametrize("pick", [min, max])
 def test_a_first_item_that_k_should_often_reject_is_named(made, sound_log, pick):
-    openers = [made.bank.ids.index(item) for item in sound_log.query("position == 1")["id"]]
-    first = pick((item for item in openers if made.k[item] < 0.9), key=lambda item: made.k[item])
+    first_items = [made.bank.ids.index(item) for item in sound_log.query("position == 1")["id"]]
+    first = pick(
+        (item for item in first_items if made.k[item] < 0.9), key=lambda item: made.k[item]
+    )
     assert (
         checked(made, log_of(made, sitting=starting_with(first))).cause.kind == "fixed first item"
     )
@@ -116,6 +119,11 @@ def test_a_first_item_that_is_one_of_many_allowed_is_named(tied, selection):
     k, middle = np.ones(len(tied.bank)), 17 + 8
     log = log_of(tied, 30, starting_with(middle), k, selection=selection)
     assert checked(tied, log, k, selection=selection).cause.kind == "fixed first item"
+
+
+def test_another_estimator_comes_with_the_setting_that_describes_it(made):
+    cause = checked(made, log := log_of(made, estimator="map")).cause
+    assert checked(made, log, **dict(settings_in(cause.suggestion))).follows
 
 
 def test_another_scale_is_named(made):
@@ -159,7 +167,7 @@ def test_random_selection_gives_no_verdict_unless_it_is_broken(made, selection):
     log = log_of(made, 40, selection=selection)
     found = checked(made, log, selection=selection)
     assert found.follows is None
-    assert "is random" in found.unchecked[0]
+    assert found.unchecked == (Gap.RANDOM_SELECTION,)
     log.loc[1, "id"] = log.loc[0, "id"]
     assert checked(made, log, selection=selection).cause.kind == "items repeated"
 
@@ -179,7 +187,7 @@ def test_abandoned_tests_and_lost_rows_break_nothing(made, sound_log):
     found = checked(made, log.query("examinee != 3 or position != 2"))
     assert (found.follows, found.ended_early) == (True, 60)
     assert "lengths" not in found.checked
-    assert "60 tests (20.0%) ended early" in found.unchecked[-1]
+    assert "20.0%" in found.unchecked[-1]
 
 
 def test_many_lost_rows_or_ends_at_one_length_give_no_verdict(made, sound_log):
@@ -226,14 +234,14 @@ def test_k_ignored_lately_is_named_with_its_onset(made, sound_log):
 def test_another_prior_is_named(made, setting, value):
     cause = checked(made, log_of(made, first_estimate=0, **{setting: value})).cause
     assert cause.kind == "another prior"
-    words, _, named = cause.text.lower().rpartition(" of about ")
-    assert words == f"the engine has a {setting.replace('_', ' ')}"
+    assert list(dict(settings_in(cause.text))) == [setting]
+    named = cause.text.split()[-1]
     assert float(named) == pytest.approx(value, abs=0.06)
 
 
 @pytest.mark.parametrize("role", ["first_estimate", "prior_mean"])
 @pytest.mark.parametrize("max_step", [None, 0.3])
-def test_starts_may_be_rounded(made, role, max_step):
+def test_examinee_specific_priors_may_be_rounded(made, role, max_step):
     thetas = np.random.default_rng(0).normal(size=500)
     listed = pd.DataFrame({"theta": thetas, role: 0.7 * thetas})
     design = made.design.replace(abilities=listed, max_step=max_step)
@@ -256,7 +264,7 @@ def test_a_stopping_rule_that_changed_lately_is_named(made, pretest):
         log = pd.concat([extra, log.assign(position=log["position"] + 1)])
     days = pd.Timestamp("2026-01-01") + pd.to_timedelta((log["examinee"] - 1) // 50, "D")
     found = checked(made, log.assign(date=days.dt.strftime("%Y-%m-%d")), stop_se=0.4)
-    assert (found.follows, str(found.cause.kind)) == (False, str(causes.STOPPING.kind))
+    assert (found.follows, found.cause.kind) == (False, "another stopping rule")
 
 
 def test_rows_lost_in_export_are_no_early_ends(made, sound_log):

@@ -1,1 +1,1 @@
-"""Monitoring a live test from its log: the rule, exposure, the population and drift."""
+"""Monitors a live test from its log: its rule, exposure, population and item parameter drift."""

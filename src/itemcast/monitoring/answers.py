@@ -1,20 +1,20 @@
-"""The four findings in words, for the terminal and the page."""
+"""Answers the four questions in words, for the terminal and the page."""
 
 from typing import NamedTuple
 
 import pandas as pd
 
 from itemcast.design.model import Design
-from itemcast.messages import counted, list_some, shorten
+from itemcast.messages import counted, list_all, list_some, shorten
+from itemcast.monitoring.ability_distribution import FEWEST_SITTINGS
 from itemcast.monitoring.drift import LARGEST_SHIFT, DriftFindings
 from itemcast.monitoring.exposure import ExposureFindings
 from itemcast.monitoring.population import PopulationFindings
-from itemcast.monitoring.posteriors import FEWEST_SITTINGS
 from itemcast.monitoring.rule.findings import RuleFindings
-from itemcast.monitoring.sizes import Sizes
 
+_VERDICTS = {True: "Yes", False: "No", None: "Can't tell"}
 _NEEDS_RESPONSES = f"This needs a log of at least {FEWEST_SITTINGS} tests with their responses."
-_RESTS_ON_BLANKS = (
+_DEPENDS_ON_BLANKS = (
     "This depends on whether the engine scores a blank as 0, which the replay doesn't show. Export "
     "the scores as the engine saw them."
 )
@@ -37,54 +37,44 @@ def answers(
     population: PopulationFindings | None,
     drift: DriftFindings | None,
     design: Design,
-    sizes: Sizes,
+    drift_tolerance: float,
     examinees: int,
 ) -> list[Answer]:
-    is_explained = rule.follows is False or bool(population and population.moved)
-    return [
-        _answer("Does the engine follow the rule?", rule.follows, "Yes", *_rule(rule, examinees)),
-        _answer(
-            "Is exposure as expected?",
+    moved = population.moved if population else None
+    drifted = None if drift is None or drift.drifting is None else bool(drift.drifting)
+    is_explained = rule.follows is False or bool(moved)
+    questions = {
+        "Does the engine follow the rule?": (rule.follows, True, _rule(rule, examinees)),
+        "Is exposure as expected?": (
             exposure.as_expected,
-            "Yes",
-            *_exposure(exposure, is_explained, rule.is_inexact),
+            True,
+            _exposure(exposure, is_explained, rule.is_inexact),
         ),
-        _answer(
-            "Has the population moved?",
-            None if population is None or population.moved is None else not population.moved,
-            "No",
-            *_population(population, design),
-        ),
-        _answer(
-            "Has an item leaked or drifted?",
-            None if drift is None or drift.drifting is None else not drift.drifting,
-            "No",
-            *_drift(drift, sizes),
-        ),
+        "Has the population moved?": (moved, False, _population(population, design)),
+        "Has an item leaked or drifted?": (drifted, False, _drift(drift, drift_tolerance)),
+    }
+    return [
+        Answer(question, None if reply is None else reply == if_well, _VERDICTS[reply], *words)
+        for question, (reply, if_well, words) in questions.items()
     ]
-
-
-def _answer(question: str, is_well: bool | None, if_well: str, text: str, action: str) -> Answer:
-    verdicts = {True: if_well, False: "No" if if_well == "Yes" else "Yes", None: "Can't tell"}
-    return Answer(question, is_well, verdicts[is_well], text, action)
 
 
 def _rule(rule: RuleFindings, examinees: int) -> tuple[str, str]:
     if rule.cause is None:
-        finding = "Those rows show no break" if rule.misfits else "Nothing is amiss"
-        checked = f"{finding} in {_joined(rule.checked)}." * bool(rule.checked)
-        picks = f"The replay covered {counted(rule.picks_checked, 'pick')}."
-        picks *= bool(rule.picks_checked)
-        return " ".join(filter(None, (picks, checked, *rule.unchecked))), ""
+        sentences = []
+        if rule.picks_checked:
+            sentences.append(f"The replay covered {counted(rule.picks_checked, 'pick')}.")
+        if rule.checked:
+            finding = "Those rows show no break" if rule.misfits else "Nothing is amiss"
+            sentences.append(f"{finding} in {list_all(rule.checked, 'or')}.")
+        return " ".join([*sentences, *rule.unchecked]), ""
     text = f"Likely cause: {rule.cause.text}. {rule.evidence}".rstrip()
     if first := rule.first_break:
-        sitting = f" (sitting {shorten(first.sitting)})" * bool(first.sitting)
-        place = f", at position {first.position}" * (first.position >= 0)
-        text += (
-            f" It first breaks for examinee {shorten(first.examinee)}{sitting}{place}: "
-            f"{first.what}."
-        )
-    otherwise = f", or calibrate again with {rule.cause.flags}" * bool(rule.cause.flags)
+        sitting = f" (sitting {shorten(first.sitting)})" if first.sitting else ""
+        place = f", at position {first.position}" if first.position >= 0 else ""
+        who = shorten(first.examinee)
+        text += f" It first breaks for examinee {who}{sitting}{place}: {first.what}."
+    otherwise = f", or set k again with {rule.cause.suggestion}" if rule.cause.suggestion else ""
     action = rule.cause.advice or f"Correct the engine{otherwise}."
     are_few = rule.tests_broken + rule.misfits <= max(_FEW_BROKEN * examinees, 1)
     if rule.tests_broken and are_few and not rule.cause.advice:
@@ -108,7 +98,7 @@ def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) 
     is_late = table["over_cap_since"] != ""
     if is_late.any():
         since = table["over_cap_since"][is_late].min()
-        late = _count_units(table[is_late])
+        late = _count_kinds(table[is_late])
         sentences.append(f"Over the cap in the latest tests, from about {since} or later: {late}.")
     for chosen, what in (
         (table["over_cap"] & ~is_late, "over the cap"),
@@ -116,7 +106,7 @@ def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) 
         (table["departure"] == "below", "less exposed than expected"),
     ):
         if chosen.any():
-            sentences.append(f"{what.capitalize()}: {_count_units(table[chosen])}.")
+            sentences.append(f"{what.capitalize()}: {_count_kinds(table[chosen])}.")
     if exposure.is_too_short:
         sentences.append(
             f"Tests have {exposure.mean_length:.1f} items on average, not "
@@ -127,7 +117,7 @@ def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) 
     elif exposure.as_expected:
         if (slightly := table["lower"] > table["cap"]).any():
             sentences.append(
-                f"Over the cap, but by too little for an alarm: {_count_units(table[slightly])}."
+                f"Over the cap, but by too little for an alarm: {_count_kinds(table[slightly])}."
             )
         if exposure.detectable <= 1:
             sentences.append(f"A rate of {exposure.detectable:.3f} would have raised an alarm.")
@@ -135,7 +125,7 @@ def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) 
         return " ".join(sentences), ""
     action = (
         "Check that the engine has this k and this design, and that the log is whole. Then "
-        "calibrate for the examinees who now take the test."
+        "set k for the examinees who now take the test."
     )
     if is_inexact:
         action = (
@@ -153,28 +143,28 @@ def _population(population: PopulationFindings | None, design: Design) -> tuple[
     scale, expected = design.reporting, population.expected
     text = (
         f"Its mean is {scale.score(population.mean):z.2f} ± "
-        f"{scale.distance(population.mean_reach):.2f} and its SD "
-        f"{scale.distance(population.sd):.2f} ± {scale.distance(population.sd_reach):.2f}, where "
-        f"the design has {scale.score(population.design_mean):z.2f} and "
+        f"{scale.distance(population.mean_half_width):.2f} and its SD "
+        f"{scale.distance(population.sd):.2f} ± {scale.distance(population.sd_half_width):.2f}, "
+        f"where the design has {scale.score(population.design_mean):z.2f} and "
         f"{scale.distance(population.design_sd):.2f}. "
     )
     if expected is None:
         text += "The present k leaves some of these examinees without items."
     else:
-        unit = expected.fullest
+        target = expected.nearest_cap
         text += (
             f"Among these examinees, the rule gives the present k a highest exposure of "
-            f"{expected.rate[unit]:.3f} ({expected.units.kind(unit)} "
-            f"{shorten(expected.units.ids[unit])})."
+            f"{expected.rate[target]:.3f} ({expected.targets.kind(target)} "
+            f"{shorten(expected.targets.ids[target])})."
         )
     if population.is_reshaped:
         text += " Its shape has changed, which explains the rates that depart."
-    if population.rests_on_blanks:
-        return f"Leaving out blanks: {text} {_RESTS_ON_BLANKS}", ""
-    return text, "Calibrate again, for the abilities found." * bool(population.moved)
+    if population.depends_on_blanks:
+        return f"Leaving out blanks: {text} {_DEPENDS_ON_BLANKS}", ""
+    return text, "Set k again, for the abilities found." if population.moved else ""
 
 
-def _drift(drift: DriftFindings | None, sizes: Sizes) -> tuple[str, str]:
+def _drift(drift: DriftFindings | None, tolerance: float) -> tuple[str, str]:
     if drift is None:
         return _NEEDS_RESPONSES, ""
     table = drift.table.set_index("id")
@@ -182,35 +172,32 @@ def _drift(drift: DriftFindings | None, sizes: Sizes) -> tuple[str, str]:
     coverage = (
         f"There are enough responses to judge {judged:,} of {counted(given, 'item')} answered."
     )
-    coverage += f" {_RESTS_ON_BLANKS}" * drift.rests_on_blanks
+    if drift.depends_on_blanks:
+        coverage += f" {_DEPENDS_ON_BLANKS}"
     if drift.drifting is None:
         return coverage, ""
     if not drift.drifting:
-        return f"No item's b is shown to have moved by over {sizes.drift:g}. {coverage}", ""
-    named = [
-        f"Item {shorten(str(item))} is {'easier' if row['b_shift'] < 0 else 'harder'} by "
-        f"{_size_of_shift(row)} in b" + f", since about {row['since']}" * bool(row["since"]) + "."
-        for item, row in table.loc[drift.drifting[:_DRIFTS_NAMED]].iterrows()
-    ]
+        return f"No item's b is shown to have moved by over {tolerance:g}. {coverage}", ""
+    named = [_describe_shift(item, table) for item in drift.drifting[:_DRIFTS_NAMED]]
     if others := drift.drifting[_DRIFTS_NAMED:]:
         named.append(f"Others have moved too: {list_some(others)}.")
     return " ".join([*named, coverage]), (
         "Review these items: an easier one may have leaked, and a harder one be miskeyed or out of "
-        "date. Retire them with --exclude or estimate them anew, then calibrate again."
+        "date. Retire them with `exclude` or estimate their parameters anew, then set k again."
     )
 
 
-def _size_of_shift(row: pd.Series) -> str:
-    """One at the end of the search is known only by its interval's nearer bound."""
-    if abs(row["b_shift"]) < LARGEST_SHIFT:
-        return f"{abs(row['b_shift']):.2f}"
-    return f"{min(abs(row['shift_lower']), abs(row['shift_upper'])):.2f} or more"
+def _describe_shift(item: str, table: pd.DataFrame) -> str:
+    row = table.loc[[item]].iloc[0]
+    size = f"{abs(row['b_shift']):.2f}"
+    if abs(row["b_shift"]) >= LARGEST_SHIFT:
+        # A shift at the end of the search is known only by its interval's nearer bound.
+        size = f"{min(abs(row['shift_lower']), abs(row['shift_upper'])):.2f} or more"
+    direction = "easier" if row["b_shift"] < 0 else "harder"
+    since = f", since about {row['since']}" if row["since"] else ""
+    return f"Item {shorten(item)} is {direction} by {size} in b{since}."
 
 
-def _count_units(table: pd.DataFrame) -> str:
+def _count_kinds(table: pd.DataFrame) -> str:
     counts = table["kind"].value_counts().sort_index()
     return " and ".join(counted(count, str(kind)) for kind, count in counts.items())
-
-
-def _joined(parts: tuple[str, ...]) -> str:
-    return " or ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))

@@ -1,4 +1,4 @@
-"""Asks the four questions of a log, or the one that plain counts can answer."""
+"""Asks the four questions of a log, or the one question that plain counts can answer."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,34 +14,36 @@ from itemcast.bank.model import Bank
 from itemcast.bank.options import Columns
 from itemcast.cat.simulator import Simulator
 from itemcast.design.load import DesignSource
+from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.verdict import dependence_warning, unmodelled_columns
 from itemcast.kfile.inputs import KSource, resolve_test
+from itemcast.monitoring.ability_distribution import MOST_SITTINGS, Posteriors
+from itemcast.monitoring.alarms import Tolerances
+from itemcast.monitoring.drift import DriftFindings, check_drift
 from itemcast.monitoring.exposure import (
-    Expected,
+    ExpectedExposure,
     ExposureFindings,
     check_exposure,
-    unit_counts,
-    with_late_excess,
-    with_outsiders,
+    exposure_counts,
+    with_outside_rows,
+    with_recent_excess,
 )
 from itemcast.monitoring.log.counts import Counts, read_counts
 from itemcast.monitoring.log.model import UNANSWERED, Log
 from itemcast.monitoring.log.read import read_log
-from itemcast.monitoring.population import PopulationFindings, with_shape
-from itemcast.monitoring.posteriors import MOST_SITTINGS
-from itemcast.monitoring.responses import check_responses
+from itemcast.monitoring.population import PopulationFindings, check_population, with_shape
 from itemcast.monitoring.result import Monitoring
-from itemcast.monitoring.rule.causes import RATES
+from itemcast.monitoring.rule import wording
 from itemcast.monitoring.rule.check import check_rule
 from itemcast.monitoring.rule.findings import RuleFindings
-from itemcast.monitoring.rule.outsiders import retired_given
-from itemcast.monitoring.sizes import Sizes
+from itemcast.monitoring.rule.log_replay import lacks_priors
 from itemcast.progress import Listener, examinee_counter
 from itemcast.tables import Source
 
 _RATE_PER_MEAN = 1.5
 """About how fast an item's exposure changes with the population's mean, as a share of itself."""
+_Found = tuple[PopulationFindings, DriftFindings]
 
 
 def monitor(
@@ -62,30 +64,67 @@ def monitor(
     progress: bool = False,
     **settings: Any,
 ) -> Monitoring:
-    """Check a live test: its engine's rule, its exposure, its population and its items.
+    """Check a live test from its log of who was given what.
+
+    It asks four questions. Does the engine follow the selection rule and k? Is exposure as
+    expected? Has the population moved? Has an item leaked or drifted? An alarm needs a departure
+    that is shown to exceed a tolerance, and a sound test raises one in under 5% of runs.
 
     Args:
         bank: A file, a DataFrame or a `Bank`.
-        design: A `Design`, a dict or a design file. Keywords override its settings.
-        exposure: The k that the engine was given, with the settings that it records.
-        log: One row for each item given: examinee, position, id and response.
-        counts: In place of a log, each item's id and count, among `examinees`.
-        log_columns: What the log's columns hold, where their names don't say.
+        design: A `Design`, a dict or a design file. By default, the design that k records.
+        exposure: The k that the engine was given, as a k file or the result of `calibrate`.
+        log: A file or DataFrame with one row for each item given: examinee, position, id and
+            response, and optionally sitting, date, pretest and examinee-specific priors.
+        counts: In place of a log, each item's id and count, which show only exposure.
+        examinees: With `counts`, the number of examinees who took the test.
+        log_columns: The column of each role, where names don't say: `{"examinee": "Code"}`.
         since: Use only the tests that began on this date or later.
         date_format: As for `strptime`, where the log's dates could be read in two ways.
         exposure_tolerance: The share of the cap, and of k, by which a rate may depart: 0.1.
         mean_tolerance: How far the population's mean and SD may move: 0.05 in θ.
         drift_tolerance: How far an item's b may move: 0.25.
         estimate_tolerance: How far the engine's estimates may be from ours, besides what a coarse
-            quadrature does: 0.01 in θ.
+            quadrature does: 0.01 in θ. Like `mean_tolerance`, it is given on the reporting scale.
         progress: Count simulated examinees on the terminal.
+        **settings: Any of `Design`'s settings, which override those of `design` and of k.
+
+    Returns:
+        A `Monitoring`, with the four `answers`, whether any is an `alarm`, and a table of `items`.
 
     Raises:
-        ItemcastError: An input is not valid.
+        ItemcastError: An input is not valid, or the log could be misread.
+
+    Examples:
+        Simulated examinees stand in for a live test. They are abler than planned.
+
+        >>> bank = itemcast.read_bank("examples/bank.csv", 1.7)
+        >>> k = itemcast.calibrate(bank, margin=0.1)
+        >>> live = itemcast.simulate(
+        ...     bank, exposure=k, population_mean=0.5, examinees=1000, traces=1000
+        ... )
+        >>> summary = itemcast.monitor(bank, exposure=k, log=live.traces).summary
+        >>> summary["follows_rule"], summary["population_moved"]
+        (True, True)
+
+    References:
+        Bock, R. D., & Aitkin, M. (1981). Marginal maximum likelihood estimation of item
+        parameters: Application of an EM algorithm. Psychometrika, 46, 443–459.
+
+        Bock, R. D., Muraki, E., & Pfeiffenberger, W. (1988). Item pool maintenance in the presence
+        of item parameter drift. Journal of Educational Measurement, 25, 275–285.
+
+        Clopper, C. J., & Pearson, E. S. (1934). The use of confidence or fiducial limits
+        illustrated in the case of the binomial. Biometrika, 26, 404–413.
     """
-    _check_inputs(log, counts, examinees, log_columns, since, date_format)
+    if (log is None) == (counts is None):
+        raise ItemcastError("give either `log`, or `counts` with `examinees`")
+    if log is not None and examinees is not None:
+        raise ItemcastError("`examinees` goes with `counts`; a log shows its own")
+    if log is None and any(each is not None for each in (log_columns, since, date_format)):
+        raise ItemcastError("`log_columns`, `since` and `date_format` go with `log`, not `counts`")
     bank, design, k, conditional, notes, _ = resolve_test(bank, design, settings, exposure)
-    sizes = Sizes.of(
+    tolerances = Tolerances.of(
         design.reporting,
         exposure=exposure_tolerance,
         mean=mean_tolerance,
@@ -98,87 +137,88 @@ def monitor(
         if columns := unmodelled_columns(simulator.test):
             notes.append(dependence_warning(columns))
         if counts is not None:
-            found = _of_counts(simulator, k, sizes, read_counts(counts, examinees, bank))
+            found = _of_counts(simulator, k, tolerances, read_counts(counts, examinees, bank))
         else:
             assert log is not None
             read = read_log(log, bank, log_columns, since, date_format, design.reporting)
-            found = _of_log(simulator, k, sizes, read, counter)
-    return replace(found, conditional=conditional, notes=[*notes, *found.notes])
+            found = _of_log(simulator, k, tolerances, read, counter)
+    outside, cap = found.rule.outside_items, design.max_exposure
+    rates = with_outside_rows(found.exposure, outside, found.examinees, cap, tolerances.exposure)
+    return replace(found, conditional=conditional, exposure=rates, notes=[*notes, *found.notes])
 
 
-def _check_inputs(log: object, counts: object, examinees: object, *for_log: object) -> None:
-    if (log is None) == (counts is None):
-        raise ItemcastError("give either a log, or counts with the number of examinees")
-    if log is not None and examinees is not None:
-        raise ItemcastError("examinees goes with counts; a log shows its own")
-    if log is None and any(each is not None for each in for_log):
-        raise ItemcastError("log_columns, since and date_format go with a log, not with counts")
-
-
-def _of_counts(simulator: Simulator, k: FloatArray, sizes: Sizes, counts: Counts) -> Monitoring:
-    expected, notes = Expected.of(simulator, k, counts.examinees), list(counts.notes)
-    if expected.units.has_passages:
+def _of_counts(
+    simulator: Simulator, k: FloatArray, tolerances: Tolerances, counts: Counts
+) -> Monitoring:
+    expected, notes = ExpectedExposure.of(simulator, k, counts.examinees), list(counts.notes)
+    if expected.targets.has_passages:
         notes.append("Counts of items don't show how often each passage was seen.")
-    rule = RuleFindings(None, unchecked=("This needs a log of each test.",))
+    rule = RuleFindings(None, unchecked=(wording.Gap.NO_LOG.value,))
     if counts.retired:
-        rule = replace(rule, follows=False, cause=retired_given(list(counts.retired)))
-    exposure = check_exposure(expected, counts.given, counts.examinees, sizes.exposure)
-    cap = simulator.design.max_exposure
+        cause = wording.retired_given(list(counts.retired))
+        rule = replace(rule, follows=False, cause=cause, outside_items=counts.retired)
     return Monitoring(
         bank=simulator.bank,
         design=simulator.design,
         k=k,
-        sizes=sizes,
+        tolerances=tolerances,
         source=counts.source,
         examinees=counts.examinees,
         set_aside=counts.set_aside,
         notes=notes,
         rule=rule,
-        exposure=with_outsiders(exposure, counts.retired, counts.examinees, cap, sizes.exposure),
+        exposure=check_exposure(expected, counts.given, counts.examinees, tolerances.exposure),
     )
 
 
 def _of_log(
-    simulator: Simulator, k: FloatArray, sizes: Sizes, log: Log, progress: Listener
+    simulator: Simulator, k: FloatArray, tolerances: Tolerances, log: Log, progress: Listener
 ) -> Monitoring:
     bank, design = simulator.bank, simulator.design
-    rule, expected = check_rule(simulator, k, log, sizes), Expected.of(simulator, k, len(log))
+    rule = check_rule(simulator, k, log, tolerances)
+    expected = ExpectedExposure.of(simulator, k, len(log))
     against = partial(
         check_exposure,
-        counts=unit_counts(log, expected.units),
+        counts=exposure_counts(log, expected.targets),
         examinees=len(log),
-        size=sizes.exposure,
+        tolerance=tolerances.exposure,
         abandoned=rule.ended_early / len(log) if log.is_ordered and log.has_responses else None,
-        is_dated=bool(log.late_stretches),
+        is_dated=bool(log.recent_periods),
     )
     # These products are small, and BLAS's threads would only wait on one another.
     with threadpool_limits(1, "blas"):
-        found = check_responses(bank, design, k, log, rule, sizes, progress)
+        found = _check_responses(bank, design, k, log, rule, tolerances, progress)
     population, drift = found or (None, None)
-    lacks_starts = design.has_examinee_priors and not log.starts
-    if rule.follows is None and population and drift and not (drift.drifting or lacks_starts):
+    no_priors = lacks_priors(design, log)
+    if rule.follows is None and population and drift and not (drift.drifting or no_priors):
         rule = _with_rates(rule, population, against)
     exposure = against(expected)
-    if population and not lacks_starts:
-        population = with_shape(population, exposure, sizes.exposure)
-    exposure = with_late_excess(exposure, log, expected.units, sizes.exposure)
+    if population and not no_priors:
+        population = with_shape(population, exposure, tolerances.exposure)
+    exposure = with_recent_excess(exposure, log, expected.targets, tolerances.exposure)
+    notes = list(log.notes)
+    if len(log) > MOST_SITTINGS:
+        notes.append(f"The population and drift rest on the latest {MOST_SITTINGS:,} tests.")
+    if no_priors:
+        notes.append(
+            "The abilities found, and the exposure among them, are for a test without "
+            "examinee-specific priors. Add those to the log before you set k for these abilities."
+        )
     return Monitoring(
         bank=bank,
         design=design,
         k=k,
-        sizes=sizes,
+        tolerances=tolerances,
         source=log.source,
         examinees=len(log),
-        dates=_dates(log),
+        dates=log.span,
         columns_read=log.columns,
         columns_ignored=log.ignored_columns,
         set_aside=log.set_aside,
-        unanswered=int((log.scores == UNANSWERED).sum()) * ("response" in log.columns),
-        notes=[*log.notes, *_notes_on_use(log, lacks_starts)],
+        unanswered=int((log.scores == UNANSWERED).sum()) if "response" in log.columns else 0,
+        notes=notes,
         rule=rule,
-        exposure=with_outsiders(
-            exposure, rule.outsiders, len(log), design.max_exposure, sizes.exposure
-        ),
+        exposure=exposure,
         population=population,
         drift=drift,
     )
@@ -187,35 +227,63 @@ def _of_log(
 def _with_rates(
     rule: RuleFindings,
     population: PopulationFindings,
-    judge: Callable[[Expected], ExposureFindings],
+    judge: Callable[[ExpectedExposure], ExposureFindings],
 ) -> RuleFindings:
     """Where draws can't be counted, the rule still fixes the rates among the examinees found."""
-    due = population.expected
-    if population.moved is None or population.rests_on_blanks or due is None:
+    expected = population.expected
+    if population.moved is None or population.depends_on_blanks or expected is None:
         return rule
-    due = replace(due, se=np.hypot(due.se, _RATE_PER_MEAN * due.rate * population.mean_se))
-    if not (departing := int((judge(due).table["departure"] != "").sum())):
+    se = np.hypot(expected.se, _RATE_PER_MEAN * expected.rate * population.mean_se)
+    if not (departing := int((judge(replace(expected, se=se)).table["departure"] != "").sum())):
         return replace(rule, checked=(*rule.checked, "rates"))
-    evidence = (
-        f"{departing:,} exposure rate{'s are' if departing > 1 else ' is'} not what the rule gives "
-        "among these examinees. No one test shows it."
-    )
-    return replace(rule, follows=False, cause=RATES, evidence=evidence)
+    evidence = wording.unexpected_rates(departing)
+    return replace(rule, follows=False, cause=wording.RATES, evidence=evidence)
 
 
-def _dates(log: Log) -> tuple[str, str] | None:
-    if log.dates is None:
-        return None
-    days = log.dates[~np.isnat(log.dates)].astype("datetime64[D]")
-    return str(days[0]), str(days[-1])
+def _check_responses(
+    bank: Bank,
+    design: Design,
+    k: FloatArray,
+    log: Log,
+    rule: RuleFindings,
+    tolerances: Tolerances,
+    progress: Listener,
+) -> _Found | None:
+    """The population and drift, from the scores as the engine saw them.
+
+    Where the replay doesn't show how blanks were scored, only what holds either way stands.
+    """
+
+    def check(log: Log) -> _Found | None:
+        if not (posteriors := Posteriors.of(bank, design, log)):
+            return None
+        population = check_population(bank, design, k, log, posteriors, tolerances.mean, progress)
+        return population, check_drift(bank, log, posteriors, tolerances.drift)
+
+    omitted = log.scores == UNANSWERED
+    if rule.is_finished is not None:
+        # The item on which a test was abandoned was never scored.
+        omitted[log.first_row[1:][~rule.is_finished] - 1] = False
+    if rule.blanks_score_zero is False or not omitted.any():
+        return check(log)
+    as_wrong = replace(log, scores=np.where(omitted, 0, log.scores))
+    if rule.blanks_score_zero:
+        return check(as_wrong)
+    found = check(log)
+    other = found and check(as_wrong)
+    return _either_way(found, other, tolerances.mean) if found and other else found
 
 
-def _notes_on_use(log: Log, lacks_starts: bool) -> list[str]:
-    notes = {
-        f"The population and drift rest on the latest {MOST_SITTINGS:,} tests.": (
-            len(log) > MOST_SITTINGS
-        ),
-        "The abilities found, and the exposure among them, are for a test without starts. Add "
-        "each examinee's start to the log before you calibrate on them.": lacks_starts,
-    }
-    return [note for note, applies in notes.items() if applies]
+def _either_way(found: _Found, other: _Found, tolerance: float) -> _Found:
+    """Keep the verdicts that hold both with blanks left out, and with blanks scored 0."""
+    (population, drift), (lower, harder) = found, other
+    if population.moved != lower.moved or population.mean - lower.mean > tolerance:
+        straddles = lower.mean < population.design_mean < population.mean
+        agree = population.moved == lower.moved and not (population.moved and straddles)
+        moved = population.moved if agree else None
+        population = replace(population, moved=moved, depends_on_blanks=True)
+    flags = drift.table["drifting"], harder.table["drifting"]
+    if (flags[0] != flags[1]).any():
+        table = drift.table.assign(drifting=flags[0] & flags[1])
+        drift = replace(drift, table=table, depends_on_blanks=True)
+    return population, drift

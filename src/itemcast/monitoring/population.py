@@ -1,4 +1,4 @@
-"""Has the population moved? And what is the highest exposure in the one that the log shows?"""
+"""Compares the population that a log shows with the design's, and simulates exposure in it."""
 
 from dataclasses import dataclass, replace
 
@@ -12,17 +12,17 @@ from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.simulator import Simulator
 from itemcast.control.precision import critical_value
 from itemcast.design.model import Design
-from itemcast.monitoring.exposure import Expected, ExposureFindings
+from itemcast.monitoring.ability_distribution import Posteriors
+from itemcast.monitoring.alarms import RISK_PER_QUESTION
+from itemcast.monitoring.exposure import ExpectedExposure, ExposureFindings
 from itemcast.monitoring.log.model import Log
-from itemcast.monitoring.posteriors import Posteriors
-from itemcast.monitoring.rule.replayer import logged_starts
-from itemcast.monitoring.sizes import RISK_A_QUESTION
+from itemcast.monitoring.rule.log_replay import logged_priors
 from itemcast.population.priors import prior_columns
 from itemcast.progress import Listener
 
-_VAGUEST = 0.25
+_WIDEST_INTERVAL = 0.25
 """A mean that is known no better than this can't be said to have stayed."""
-_LISTED_WITH_STARTS = 20_000
+_LISTED_WITH_PRIORS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,23 +31,23 @@ class PopulationFindings:
     mean: float
     mean_se: float
     sd: float
-    mean_reach: float
-    sd_reach: float
-    """Half the width of each one's interval."""
+    mean_half_width: float
+    sd_half_width: float
+    """Of each one's confidence interval."""
     design_mean: float
     design_sd: float
     """All in θ."""
     abilities: pd.DataFrame
     """An abilities file, on the reporting scale."""
     design: Design
-    """The test, for these examinees."""
-    expected: Expected | None
+    """The same design, with these examinees as its population."""
+    expected: ExpectedExposure | None
     """Exposure among them under the present k. None if k leaves some without items."""
     nodes: FloatArray
     weights: FloatArray
     is_reshaped: bool = False
     """Whether it has moved in its shape alone."""
-    rests_on_blanks: bool = False
+    depends_on_blanks: bool = False
     """Whether it depends on how the engine scores blanks, which the log doesn't show."""
 
 
@@ -57,33 +57,35 @@ def check_population(
     k: FloatArray,
     log: Log,
     posteriors: Posteriors,
-    size: float,
+    tolerance: float,
     progress: Listener | None,
 ) -> PopulationFindings:
-    nodes, z = posteriors.nodes, critical_value(RISK_A_QUESTION, 4)
+    nodes, z = posteriors.nodes, critical_value(RISK_PER_QUESTION, 4)
     mean, mean_se = posteriors.mean_of(nodes)
     variance, variance_se = posteriors.mean_of((nodes - mean) ** 2)
     sd, spacing = variance**0.5, nodes[1] - nodes[0]
-    mean_reach, sd_reach = z * mean_se, z * variance_se / (2 * max(sd, spacing / 2))
+    mean_half_width, sd_half_width = z * mean_se, z * variance_se / (2 * max(sd, spacing / 2))
     design_mean, design_sd = design.population.moments
     # The nodes can't show a distribution that is narrower than their spacing.
     sd_gap = abs(max(sd, spacing) - max(design_sd, spacing))
-    moved = abs(mean - design_mean) - mean_reach > size or sd_gap - sd_reach > size
+    moved = (
+        abs(mean - design_mean) - mean_half_width > tolerance or sd_gap - sd_half_width > tolerance
+    )
 
     abilities = _abilities(design, log, posteriors)
     columns = {r: name for r, name in (design.columns or {}).items() if r not in ABILITY_ROLES}
     as_found = design.replace(columns=None).replace(columns=columns or None, abilities=abilities)
     try:
-        expected = Expected.of(Simulator(bank, as_found, progress), k, len(log))
+        expected = ExpectedExposure.of(Simulator(bank, as_found, progress), k, len(log))
     except RanOutError:
         expected = None
     return PopulationFindings(
-        moved=True if moved else False if mean_reach <= _VAGUEST else None,
+        moved=True if moved else False if mean_half_width <= _WIDEST_INTERVAL else None,
         mean=mean,
         mean_se=mean_se,
         sd=sd,
-        mean_reach=mean_reach,
-        sd_reach=sd_reach,
+        mean_half_width=mean_half_width,
+        sd_half_width=sd_half_width,
         design_mean=design_mean,
         design_sd=design_sd,
         abilities=abilities,
@@ -95,33 +97,35 @@ def check_population(
 
 
 def with_shape(
-    found: PopulationFindings, exposure: ExposureFindings, size: float
+    found: PopulationFindings, exposure: ExposureFindings, tolerance: float
 ) -> PopulationFindings:
-    """It has moved, too, if it explains most of the rates that depart.
+    """The population has also moved if its shape explains most of the rates that depart.
 
     Those have raised an alarm already, so this takes no risk of its own.
     """
-    if found.moved or found.expected is None or found.rests_on_blanks:
+    if found.moved or found.expected is None or found.depends_on_blanks:
         return found
     table = exposure.table
     table = table.assign(change=found.expected.rate - table["expected"])
     table = table[table["over_cap"] | (table["departure"] != "")]
     gap = table["rate"] - table["expected"]
-    is_explained = table["change"] * np.sign(gap) > np.maximum(gap.abs(), size * table["cap"]) / 2
+    is_explained = (
+        table["change"] * np.sign(gap) > np.maximum(gap.abs(), tolerance * table["cap"]) / 2
+    )
     return replace(found, moved=True, is_reshaped=True) if is_explained.mean() > 0.5 else found
 
 
 def _abilities(design: Design, log: Log, posteriors: Posteriors) -> pd.DataFrame:
-    """Weighted nodes or, beside each start, a draw from that examinee's posterior."""
+    """Weighted nodes or, beside each examinee-specific prior, a plausible value of ability."""
     scale, nodes = design.reporting, posteriors.nodes
-    if (starts := logged_starts(design, log)) is None:
+    if (priors := logged_priors(design, log)) is None:
         table = pd.DataFrame({"theta": scale.score(nodes), "weight": posteriors.population})
         return table.round({"theta": 6, "weight": 8}).query("weight > 0").reset_index(drop=True)
     random, count = np.random.default_rng(design.seed), len(posteriors.weights)
-    chosen = random.permutation(np.arange(max(count, _LISTED_WITH_STARTS)) % count)
-    chosen = chosen[:_LISTED_WITH_STARTS]
+    chosen = random.permutation(np.arange(max(count, _LISTED_WITH_PRIORS)) % count)
+    chosen = chosen[:_LISTED_WITH_PRIORS]
     below = posteriors.weights[chosen].cumsum(axis=1)[:, :-1]
     thetas = nodes[(below < random.random((len(chosen), 1))).sum(axis=1)]
-    own = prior_columns(starts[posteriors.first_sitting + chosen], scale)
-    columns = {"theta": scale.score(thetas), **{role: own[role] for role in log.starts}}
+    logged = prior_columns(priors[posteriors.first_sitting + chosen], scale)
+    columns = {"theta": scale.score(thetas), **{role: logged[role] for role in log.priors}}
     return pd.DataFrame(columns).round(6)

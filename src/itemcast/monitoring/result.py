@@ -12,32 +12,57 @@ from itemcast.bank.model import Bank
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.results import Calibration
-from itemcast.messages import list_some
+from itemcast.messages import list_some, shorten
+from itemcast.monitoring.alarms import Tolerances
 from itemcast.monitoring.answers import Answer, answers
 from itemcast.monitoring.drift import DriftFindings
 from itemcast.monitoring.exposure import ExposureFindings
 from itemcast.monitoring.population import PopulationFindings
 from itemcast.monitoring.rule.findings import RuleFindings
-from itemcast.monitoring.sizes import Sizes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Monitoring:
-    """The last two findings are None without enough responses."""
+    """What `monitor` found in a live test's log or counts.
+
+    Attributes:
+        alarm: Whether any of the four questions found something.
+        answers: The four questions, each with its `verdict`, its `text` and the next `action`.
+        summary: The verdicts and headline figures, as in summary.json. None means "can't tell".
+        items: One row for each item, passage and outside item, as in items.csv.
+        abilities: The population that the log shows, as `calibrate` takes it, or None.
+        what_was_read: Sentences on the columns that were read, and the rows that were set aside.
+        examinees: The number of tests. Each sitting counts as one examinee.
+        dates: The first and the last day, if the log has dates.
+        set_aside: The number of rows that weren't used, by reason.
+        notes: Anything else that the reader should know.
+        rule: The findings on the engine's rule.
+        exposure: The findings on exposure.
+        population: The findings on the population, or None without enough responses.
+        drift: The findings on item parameter drift, or None without enough responses.
+
+    Examples:
+        One item was given to half of 1,000 examinees, under a cap of 0.2.
+
+        >>> k = itemcast.calibrate("examples/bank.csv", scale=1.7, margin=0.1)
+        >>> counts = k.items[["id"]].assign(count=(1000 * k.items["exposure_rate"]).round())
+        >>> counts.loc[0, "count"] = 500
+        >>> result = itemcast.monitor(k.bank, exposure=k, counts=counts, examinees=1000)
+        >>> result.alarm, result.summary["over_cap"] == [k.bank.ids[0]]
+        (True, True)
+    """
 
     bank: Bank = field(repr=False)
     design: Design = field(repr=False)
     k: FloatArray = field(repr=False)
     conditional: bool = field(default=False, repr=False)
-    sizes: Sizes = field(repr=False)
+    tolerances: Tolerances = field(repr=False)
     source: str
     examinees: int
-    """Each sitting counts as one."""
     dates: tuple[str, str] | None = None
     columns_read: dict[str, str] = field(default_factory=dict, repr=False)
     columns_ignored: tuple[str, ...] = field(default=(), repr=False)
     set_aside: dict[str, int]
-    """Rows, by reason."""
     unanswered: int = 0
     notes: list[str]
     rule: RuleFindings = field(repr=False)
@@ -47,9 +72,8 @@ class Monitoring:
 
     @property
     def answers(self) -> list[Answer]:
-        """The four questions, each with its answer and what to do next."""
         findings = self.rule, self.exposure, self.population, self.drift
-        return answers(*findings, self.design, self.sizes, self.examinees)
+        return answers(*findings, self.design, self.tolerances.drift, self.examinees)
 
     @property
     def alarm(self) -> bool:
@@ -57,14 +81,25 @@ class Monitoring:
 
     @property
     def abilities(self) -> pd.DataFrame | None:
-        """The population that the log shows, as `calibrate` takes it."""
         population = self.population
-        return population.abilities if population and not population.rests_on_blanks else None
+        return population.abilities if population and not population.depends_on_blanks else None
 
     def recalibrate(self, **settings: Any) -> Calibration:
-        """New k for the same test, among the examinees found. Keywords are `calibrate`'s."""
+        """Set k again for the same test, among the examinees found.
+
+        Args:
+            **settings: Any keywords of `calibrate`.
+
+        Returns:
+            The new `Calibration`.
+
+        Raises:
+            ItemcastError: The log doesn't show the population, so `abilities` is None.
+        """
         if self.population is None or self.abilities is None:
-            raise ItemcastError(f"{self.source} doesn't show the population, so give your own")
+            raise ItemcastError(
+                f"{self.source} doesn't show the population, so give calibrate your own `abilities`"
+            )
         settings = {"conditional": self.conditional, **settings}
         return calibrate(self.bank, self.population.design, **settings)
 
@@ -72,7 +107,7 @@ class Monitoring:
     def what_was_read(self) -> str:
         span = f", dated {' to '.join(dict.fromkeys(self.dates))}" if self.dates else ""
         columns = ", ".join(
-            name if name == role else f"{name} as {role}"
+            name if name == role else f"{shorten(name)} as {role}"
             for role, name in self.columns_read.items()
         )
         aside = ", ".join(f"{count:,} {reason}" for reason, count in self.set_aside.items())
@@ -86,14 +121,13 @@ class Monitoring:
                 self.unanswered
             ),
             "The engine scores blanks as 0, so the population and drift do too.": (
-                self.rule.blanks_are_wrong
+                self.rule.blanks_score_zero
             ),
         }
         return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
     @property
     def items(self) -> pd.DataFrame:
-        """One row an item, in the bank's order, then one a passage."""
         table = self.exposure.table.copy()
         table.insert(2, "k", pd.Series(self.k))
         further = [self.rule.draws]
@@ -128,7 +162,7 @@ class Monitoring:
             "over_cap": table["id"][table["over_cap"]].tolist(),
             "unexpected_exposure": table["id"][table["departure"] != ""].tolist(),
             "detectable_exposure": detectable if isfinite(detectable) else None,
-            "max_exposure_in_population": expected and float(expected.rate[expected.fullest]),
+            "max_exposure_in_population": expected and float(expected.rate[expected.nearest_cap]),
             "items_judged_for_drift": int(self.drift.table["judged"].sum()) if self.drift else 0,
             "cap": self.design.max_exposure,
             "examinees": self.examinees,

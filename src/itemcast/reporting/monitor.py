@@ -12,16 +12,32 @@ LISTED = 15
 
 
 def monitor_page(result: Monitoring, *, command: str | None = None) -> str:
-    """What `monitor` returned, as HTML. It names an examinee only where the rule was broken.
+    """Render what `monitor` found as one self-contained HTML page.
 
-    `command` is the one that calibrates for the population found, once its files are written.
+    The page gives the four answers and what to do next, and then the evidence. It names an examinee
+    only where the rule was first broken.
+
+    Args:
+        result: What `monitor` returned.
+        command: The shell command that sets k for the population found, if its files were written.
+            Without it, the page shows the Python call.
+
+    Returns:
+        The page's HTML, which loads no other file.
+
+    Examples:
+        >>> k = itemcast.calibrate("examples/bank.csv", scale=1.7, margin=0.1)
+        >>> counts = k.items[["id"]].assign(count=(1000 * k.items["exposure_rate"]).round())
+        >>> result = itemcast.monitor(k.bank, exposure=k, counts=counts, examinees=1000)
+        >>> "Is exposure as expected?" in itemcast.monitor_page(result)
+        True
     """
     items, bank, population = result.items, result.bank, result.population
     flagged = (items["departure"] != "") | items["over_cap"]
     order = items.assign(
         flagged=flagged,
         capped=items["cap"] < 1,
-        size=(items["rate"] - items["expected"] * flagged).abs(),
+        size=(items["rate"] - items["expected"].where(flagged, 0)).abs(),
     ).sort_values(["over_cap", "flagged", "capped", "size"], ascending=False)
     drifting = result.drift.drifting if result.drift else None
     replayed = "fits_k" in items
@@ -41,7 +57,9 @@ def monitor_page(result: Monitoring, *, command: str | None = None) -> str:
         draw_figure=monitor_figures.acceptances(items) if replayed else None,
         exposure_figure=monitor_figures.exposure(items, flagged),
         population_figure=population and monitor_figures.population(population, result.design),
-        drift_figure=None if drifting is None else monitor_figures.drift(items, result.sizes.drift),
+        drift_figure=None
+        if drifting is None
+        else monitor_figures.drift(items, result.tolerances.drift),
         provenance={
             "Test": describe_test(result.design, bank.is_rasch),
             "Seed": str(result.design.seed),

@@ -69,10 +69,10 @@ def population(found: PopulationFindings, design: Design) -> Figure:
 
 
 @styled
-def drift(items: pd.DataFrame, size: float) -> Figure:
+def drift(items: pd.DataFrame, tolerance: float) -> Figure:
     items = items[items["judged"].eq(True)]
     figure, axes = new_figure(height=3.0, width=_WIDTH)
-    axes.axhspan(-size, size, color=PALE, zorder=0)
+    axes.axhspan(-tolerance, tolerance, color=PALE, zorder=0)
     _scatter(axes, items["responses"], items["b_shift"], items["drifting"].eq(True), "has moved")
     use_log_scale(axes, "x")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))

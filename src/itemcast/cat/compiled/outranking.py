@@ -1,7 +1,7 @@
-"""The available items that a logged item was chosen over, or may have been.
+"""Finds the available items that a logged item was chosen over, or may have been.
 
-Another engine's estimate is near ours, not equal to it. So items are compared at a few probes
-across the interval that it may lie in, and one outranks another only if it does at all of them.
+Another engine's estimate is near ours, not equal to it. So items are compared at a few values of θ,
+the probes, across the interval that it may lie in. One outranks another only if it does at all.
 """
 
 from math import exp, inf, log, pi, sqrt, tau
@@ -42,7 +42,7 @@ class Probes(NamedTuple):
     """Working space."""
 
     thetas: FloatArray
-    floors: FloatArray
+    given_values: FloatArray
     """By probe: the criterion of the item given."""
     heads: ItemArray
     gaps: FloatArray
@@ -51,18 +51,19 @@ class Probes(NamedTuple):
 
 @inlined
 def estimate_error(
-    allowance: Allowance, off_centre: float, se: float, prior_sd: float, bend: float
+    allowance: Allowance, off_centre: float, se: float, prior_sd: float, curvature: float
 ) -> float:
-    """After an answer. `bend` bounds the curvature of the log posterior.
+    """The most by which another engine's estimate may differ from ours, after an answer.
 
-    Nodes h apart move the mean of a normal posterior of SD s by up to 4πs²/h · exp(−2π²s²/h²), and
-    never by much over h / 2. Real posteriors are rougher, so s is lessened and the result doubled.
-    Cutting off a tail z SDs out moves it by about s · φ(z).
+    The curvature is a bound on that of the log posterior. Nodes h apart move the mean of a normal
+    posterior of SD s by up to 4πs²/h · exp(−2π²s²/h²), and never by much over h / 2. Real
+    posteriors are rougher, so s is lessened and the result doubled. Cutting off a tail z SDs out
+    moves it by about s · φ(z).
     """
     h, error = allowance.spacing, allowance.in_estimate + allowance.in_prior * (se / prior_sd) ** 2
     if h == 0:
         return error
-    s = max(0.75 * min(se, 1 / sqrt(bend)), h / (pi * sqrt(2)))
+    s = max(0.75 * min(se, 1 / sqrt(curvature)), h / (pi * sqrt(2)))
     coarseness = 8 * pi * s * s / h * exp(-2 * (pi * s / h) ** 2)
     tail = min(2 * se, max(se, prior_sd))
     z = (_NODES_REACH - abs(off_centre)) / tail
@@ -72,14 +73,14 @@ def estimate_error(
 
 @inlined
 def place_probes(
-    tables: Tables, state: State, probes: Probes, error: float, ends: FloatArray
+    tables: Tables, state: State, probes: Probes, error: float, theta_range: FloatArray
 ) -> int:
-    """And count them. `ends` are the lowest and highest θ that the ranking covers."""
+    """Spread the probes over the estimate ± error, within the ranking's range, and count them."""
     estimate = state.sittings[LANE]["estimate"]
     count = 2 if error < _NARROW else MOST_PROBES
     for probe in range(count):
         theta = aim(tables.rules, estimate + error * (2 * probe / (count - 1) - 1))
-        probes.thetas[probe] = min(max(theta, ends[0]), ends[1])
+        probes.thetas[probe] = min(max(theta, theta_range[0]), theta_range[1])
     return count if probes.thetas[0] != probes.thetas[count - 1] else 1
 
 
@@ -92,7 +93,7 @@ def _value(tables: Tables, scratch: Scratch, item: Index, theta: float) -> float
 
 
 @inlined
-def list_rivals(
+def list_competitors(
     tables: Tables,
     state: State,
     scratch: Scratch,
@@ -102,7 +103,7 @@ def list_rivals(
     given: Index,
     margin: float,
 ) -> int:
-    """List the area's sets of twins that come within `margin` of the item given, and count them.
+    """List and count the area's sets of identical items that are within `margin` of the given.
 
     Under an infinite margin, that is all which have an available member.
     """
@@ -110,7 +111,7 @@ def list_rivals(
     if tables.scan.rule != RANKED:
         value_area(tables.scan, state, scratch, LANE, area)
     for probe in range(count):
-        probes.floors[probe] = _value(tables, scratch, given, probes.thetas[probe])
+        probes.given_values[probe] = _value(tables, scratch, given, probes.thetas[probe])
     own, listed = tables.items.twins.head[given], 0
     for probe in range(count):
         search = locate(ranking, probes.thetas[probe], area)
@@ -119,29 +120,31 @@ def list_rivals(
         if tables.scan.rule == RANKED and search.order[slot] < len(tables.k):
             # A cell's lines are measured from a height of its own, which any one of them gives.
             top = _value(tables, scratch, search.order[slot], search.theta)
-            least = _height(search, slot) - search.lines[slot, SLACK]
-            floor = probes.floors[probe] - margin - top + least
+            least = _line_value(search, slot) - search.lines[slot, SLACK]
+            floor = probes.given_values[probe] - margin - top + least
         is_listed = search.unlisted < floor
         for step in range(ranking.first_head[area + 1] - first):
             head = ranking.heads[first + step]
             if is_listed:
                 if search.lines[slot + step, CEILING] < floor:
                     break
-                if _height(search, slot + step) + search.lines[slot + step, SLACK] < floor:
+                if _line_value(search, slot + step) + search.lines[slot + step, SLACK] < floor:
                     continue
                 head = search.order[slot + step]
             if left[head] and head != own:
-                listed += _note(tables, scratch, probes, count, probe, head, listed, margin)
+                listed += _add_competitor(
+                    tables, scratch, probes, count, probe, head, listed, margin
+                )
     return listed
 
 
 @inlined
-def _height(search: Search, slot: Index) -> float:
+def _line_value(search: Search, slot: Index) -> float:
     return float(search.lines[slot, START] + search.along * search.lines[slot, RISE])
 
 
 @inlined
-def _note(
+def _add_competitor(
     tables: Tables,
     scratch: Scratch,
     probes: Probes,
@@ -151,9 +154,9 @@ def _note(
     place: int,
     margin: float,
 ) -> bool:
-    """Whether this is the first probe at which it comes near enough."""
+    """List the set, and return True, if this is the first probe at which it is near enough."""
     for each in range(count):
-        gap = _value(tables, scratch, head, probes.thetas[each]) - probes.floors[each]
+        gap = _value(tables, scratch, head, probes.thetas[each]) - probes.given_values[each]
         if each <= probe and (gap >= -margin) != (each == probe):
             return False
         probes.gaps[place, each] = gap

@@ -1,7 +1,7 @@
-"""Logged tests, retraced through the engine's own steps, with the items that the log gives.
+"""Replays logged tests through the engine's own steps, giving the items that the log gives.
 
-An available item that outranked the one given must have been rejected. One that only may have is
-unsure, until it is given or surely outranks another.
+An available item that outranked the one given must have been rejected by exposure control. One that
+tied with it may have been, and counts as unsure until it is given or surely outranks another.
 """
 
 from math import inf
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from itemcast.arrays import FloatArray, IntArray
+from itemcast.arrays import BoolArray, FloatArray, IntArray
 from itemcast.cat.compiled.estimation import standard_error
 from itemcast.cat.compiled.jit import Index, entry_point, inlined
 from itemcast.cat.compiled.outranking import (
@@ -20,17 +20,17 @@ from itemcast.cat.compiled.outranking import (
     clear_leader,
     estimate_error,
     gap_range,
-    list_rivals,
+    list_competitors,
     place_probes,
 )
 from itemcast.cat.compiled.scan import RANKED
 from itemcast.cat.compiled.state import AVAILABLE, BY_LENGTH, ENEMY, GIVEN, REJECTED, Scratch, State
 from itemcast.cat.compiled.steps import Tables, ending_of, record, remove_enemies, start, take_out
 
-WHOLE, SHORT, PASSED_OVER, RETURNED, REPEATED, ENEMY_GIVEN, WRONG_AREA, OVERRAN = range(8)
+FOLLOWED, ENDED_EARLY, PASSED_OVER, RETURNED, REPEATED, ENEMY_GIVEN, WRONG_AREA, OVERRAN = range(8)
 """How a test's replay ended. From PASSED_OVER on, it broke the rule."""
 ACCEPTED, SURELY_REJECTED, PERHAPS_REJECTED = range(3)
-LEADER_MISSED, FIRST_TWIN = range(2)
+LEADER_MISSED, FIRST_OF_TIE = range(2)
 OBSERVED, EXPECTED = range(2)
 
 _FRESH, _UNSURE, _BLOCKED = range(3)
@@ -38,8 +38,8 @@ _SITTINGS_BLOCKED = 10
 _NO_ITEM = -1
 
 
-class Logged(NamedTuple):
-    """Tests in a log. Sittings are numbered from its first, inside the window or not."""
+class LoggedTests(NamedTuple):
+    """The tests of a log. Sittings are numbered from its first, inside the date window or not."""
 
     first_row: IntArray
     items: NDArray[np.int32]
@@ -47,41 +47,51 @@ class Logged(NamedTuple):
     before_window: int
     scores: NDArray[np.int16]
     """From the window's first row."""
-    starts: FloatArray
-    """By sitting of the window, with no columns if all start alike."""
+    priors: FloatArray
+    """By sitting of the window: its examinee-specific prior. It has no columns if there is none."""
 
 
-class Traits(NamedTuple):
+class ReplaySettings(NamedTuple):
     area: IntArray
     identical: IntArray
-    bend: FloatArray
-    """By item: the ranking's area, a number that identical items share, and its most curvature."""
-    ends: FloatArray
-    steepest: float
+    """By item: its area in the ranking, and a number that identical items share."""
+    curvature: FloatArray
+    """By item: the greatest curvature of its log likelihood."""
+    theta_range: FloatArray
+    max_slope: float
     checks_picks: bool
     checks_stops: bool
-    lets_return: bool
-    """For the engine that lets rejected items return."""
+    rejected_return: bool
+    """Whether to replay a faulty engine, in which rejected items return at later positions."""
 
 
-class Findings(NamedTuple):
+class Replayed(NamedTuple):
+    """What the replay finds. The caller allocates it."""
+
     outcome: NDArray[np.uint8]
     row: IntArray
     other: IntArray
     """By test replayed: how it ended, at which of its rows, and any item passed over there."""
     draws: IntArray
-    """By kind of draw, and item."""
+    """By ACCEPTED, SURELY_REJECTED or PERHAPS_REJECTED, and then by item."""
     events: FloatArray
-    """By LEADER_MISSED or FIRST_TWIN, then OBSERVED or EXPECTED."""
+    """By LEADER_MISSED or FIRST_OF_TIE, and then by OBSERVED or EXPECTED."""
     latest: IntArray
     """By item, then by event: the last row of a test at which it was counted."""
-    leads: FloatArray
-    """By test replayed: its own part of `events[LEADER_MISSED]`."""
-    trail: FloatArray
-    """By test replayed and row, if it has room for rows: the estimate and its SE after it."""
+    leader_events: FloatArray
+    """By test replayed: its part of `events[LEADER_MISSED]`."""
+    estimates: FloatArray
+    """By test replayed and row, if it has room for rows: the estimate and its SE after that row."""
     marks: NDArray[np.uint8]
     marked: IntArray
     """Working space: what is unsure of each item, and which items have a mark."""
+
+    @property
+    def broken(self) -> BoolArray:
+        return self.outcome >= PASSED_OVER
+
+    def with_counts_of(self, other: "Replayed") -> "Replayed":
+        return self._replace(draws=self.draws + other.draws, events=self.events + other.events)
 
 
 @entry_point
@@ -90,31 +100,32 @@ def replay(
     state: State,
     scratch: Scratch,
     probes: Probes,
-    log: Logged,
-    traits: Traits,
+    log: LoggedTests,
+    settings: ReplaySettings,
     allowance: Allowance,
     sittings: IntArray,
     limits: IntArray,
-    out: Findings,
+    out: Replayed,
 ) -> None:
     """Replay the first `limits` rows of each of these sittings of the window."""
     rules, sitting, twins = tables.rules, state.sittings[LANE], tables.items.twins
     for index, number in enumerate(sittings):
-        own, first = log.starts[number], log.first_row[log.before_window + number]
-        start(tables, state, LANE, np.uint64(0), own)
+        prior, first = log.priors[number], log.first_row[log.before_window + number]
+        start(tables, state, LANE, np.uint64(0), prior)
         _mark_earlier(log, log.before_window + number, out)
-        prior_sd = own[2] if len(own) else rules.prior_sd
-        bend, error, outcome, row = 1 / prior_sd**2, allowance.at_start, WHOLE, 0
-        missed, due = out.events[LEADER_MISSED, OBSERVED], out.events[LEADER_MISSED, EXPECTED]
+        prior_sd = prior[2] if len(prior) else rules.prior_sd
+        curvature, error, outcome, row = 1 / prior_sd**2, allowance.at_start, FOLLOWED, 0
+        missed, expected = out.events[LEADER_MISSED, OBSERVED], out.events[LEADER_MISSED, EXPECTED]
         while row < limits[index]:
             item = log.items[first + row]
-            if row == len(rules.group_at) or (traits.checks_stops and _ends(tables, state, error)):
+            is_full = row == len(rules.group_at)
+            if is_full or (settings.checks_stops and _ends(tables, state, error)):
                 outcome = OVERRAN
             else:
                 outcome, out.other[index] = _check_pick(
-                    tables, state, scratch, probes, traits, allowance, error, item, out
+                    tables, state, scratch, probes, settings, allowance, error, item, out
                 )
-            if outcome != WHOLE:
+            if outcome != FOLLOWED:
                 break
             take_out(twins, state, LANE, item, GIVEN)
             sitting["item"] = item
@@ -122,21 +133,21 @@ def replay(
             score = log.scores[first + row - log.first_row[log.before_window]]
             previous, earlier_error = sitting["estimate"], error
             record(tables, state, scratch, LANE, max(score, 0))
-            bend, row = bend + traits.bend[item], row + 1
+            curvature, row = curvature + settings.curvature[item], row + 1
             off_centre, se = sitting["estimate"] - rules.prior_mean, sitting["variance"] ** 0.5
-            error = estimate_error(allowance, off_centre, se, prior_sd, bend)
+            error = estimate_error(allowance, off_centre, se, prior_sd, curvature)
             if abs(sitting["estimate"] - previous) + error + earlier_error > rules.max_step:
-                # An estimate that the step holds back is as unsure as the one that it left.
+                # An estimate that max_step limits is as uncertain as the one before it.
                 error = max(error, earlier_error)
-            if out.trail.shape[1]:
+            if out.estimates.shape[1]:
                 running = state.running[LANE, 0]
-                out.trail[index, row - 1, 0] = running["estimate"]
-                out.trail[index, row - 1, 1] = standard_error(running["variance"])
-        if outcome == WHOLE and row < len(rules.group_at) and not _ends(tables, state, -error):
-            outcome = SHORT
+                out.estimates[index, row - 1, 0] = running["estimate"]
+                out.estimates[index, row - 1, 1] = standard_error(running["variance"])
+        if outcome == FOLLOWED and row < len(rules.group_at) and not _ends(tables, state, -error):
+            outcome = ENDED_EARLY
         out.outcome[index], out.row[index] = outcome, row
-        out.leads[index, OBSERVED] = out.events[LEADER_MISSED, OBSERVED] - missed
-        out.leads[index, EXPECTED] = out.events[LEADER_MISSED, EXPECTED] - due
+        out.leader_events[index, OBSERVED] = out.events[LEADER_MISSED, OBSERVED] - missed
+        out.leader_events[index, EXPECTED] = out.events[LEADER_MISSED, EXPECTED] - expected
 
 
 @inlined
@@ -152,14 +163,14 @@ def _ends(tables: Tables, state: State, error: float) -> bool:
 
 
 @inlined
-def _mark(out: Findings, item: Index, mark: int) -> None:
+def _mark(out: Replayed, item: Index, mark: int) -> None:
     if out.marks[item] == _FRESH:
         out.marked[0] += 1
         out.marks[item], out.marked[out.marked[0]] = mark, item
 
 
 @inlined
-def _mark_earlier(log: Logged, number: int, out: Findings) -> None:
+def _mark_earlier(log: LoggedTests, number: int, out: Replayed) -> None:
     """Clear all marks. An engine may keep the items of earlier sittings from a retaker."""
     for item in out.marked[1 : out.marked[0] + 1]:
         out.marks[item] = _FRESH
@@ -178,42 +189,43 @@ def _check_pick(
     state: State,
     scratch: Scratch,
     probes: Probes,
-    traits: Traits,
+    settings: ReplaySettings,
     allowance: Allowance,
     error: float,
     given: Index,
-    out: Findings,
+    out: Replayed,
 ) -> tuple[int, int]:
-    """WHOLE or a break, and any item passed over."""
+    """Return FOLLOWED or the way in which the pick broke the rule, and any item passed over."""
     row, status = state.sittings[LANE]["length"], state.status[LANE, given]
     if status != AVAILABLE:
         broken = REPEATED if status == GIVEN else ENEMY_GIVEN if status == ENEMY else RETURNED
         return broken, _NO_ITEM
     areas, tier = tables.rules.areas_at[row], 0
-    while areas[tier] != traits.area[given]:
+    while areas[tier] != settings.area[given]:
         tier += 1
         if tier == len(areas):
             return WRONG_AREA, _NO_ITEM
-    if not traits.checks_picks:
-        return WHOLE, _NO_ITEM
+    if not settings.checks_picks:
+        return FOLLOWED, _NO_ITEM
 
-    count, slack = place_probes(tables, state, probes, error, traits.ends), allowance.in_criterion
+    count = place_probes(tables, state, probes, error, settings.theta_range)
+    slack = allowance.in_criterion
     if tables.scan.rule != RANKED:
-        count, slack = 1, slack + traits.steepest * error
+        count, slack = 1, slack + settings.max_slope * error
     margin, room = 2 * tables.ranking.tolerance + slack, int(tables.rules.group_at[row])
     for each in range(tier + 1):
         # To borrow from a stratum, every item of those before it must have been rejected.
         reach = margin if each == tier else inf
-        listed = list_rivals(tables, state, scratch, probes, count, areas[each], given, reach)
+        listed = list_competitors(tables, state, scratch, probes, count, areas[each], given, reach)
         if tier == 0:
             _count_leader(tables, state, probes, count, listed, margin, given, out)
-            _count_first_twin(tables, state, given, out)
+            _count_first_of_tie(tables, state, given, out)
         for place in range(listed + (each == tier)):
             head, least, most = tables.items.twins.head[given], 0.0, 0.0
             if place < listed:
                 head = probes.heads[place]
                 least, most = gap_range(probes, count, place)
-            tied = place == listed or traits.identical[head] == traits.identical[given]
+            tied = place == listed or settings.identical[head] == settings.identical[given]
             tied |= slack == 0 and max(most, -least) <= tables.ranking.tolerance / 2
             in_order = tied and not tables.items.random_ties
             for member in _members(tables, head):
@@ -224,14 +236,14 @@ def _check_pick(
                     room -= tables.k[item] == 1 and out.marks[item] != _BLOCKED
                     if room == 0:
                         return PASSED_OVER, int(item)
-                    if tables.rules.group_at[row] == 1 and not traits.lets_return:
+                    if tables.rules.group_at[row] == 1 and not settings.rejected_return:
                         _reject(tables, state, item, out)
                 elif not in_order and tables.k[item] < 1 and out.marks[item] != _UNSURE:
-                    _suspect(item, out)
+                    _mark_unsure(item, out)
     out.draws[PERHAPS_REJECTED, given] -= out.marks[given] == _UNSURE
     out.draws[ACCEPTED, given] += 1
     out.latest[given] = row
-    return WHOLE, _NO_ITEM
+    return FOLLOWED, _NO_ITEM
 
 
 @inlined
@@ -241,13 +253,13 @@ def _members(tables: Tables, head: Index) -> range:
 
 
 @inlined
-def _suspect(item: Index, out: Findings) -> None:
+def _mark_unsure(item: Index, out: Replayed) -> None:
     out.draws[PERHAPS_REJECTED, item] += 1
     _mark(out, item, _UNSURE)
 
 
 @inlined
-def _reject(tables: Tables, state: State, item: Index, out: Findings) -> None:
+def _reject(tables: Tables, state: State, item: Index, out: Replayed) -> None:
     out.draws[PERHAPS_REJECTED, item] -= out.marks[item] == _UNSURE
     out.draws[PERHAPS_REJECTED if out.marks[item] == _BLOCKED else SURELY_REJECTED, item] += 1
     out.latest[item] = state.sittings[LANE]["length"]
@@ -263,9 +275,9 @@ def _count_leader(
     listed: int,
     margin: float,
     given: Index,
-    out: Findings,
+    out: Replayed,
 ) -> None:
-    """A set of twins that clearly leads is missed with chance Π (1 − k) at least.
+    """A set of identical items that clearly leads is missed with probability Π (1 − k) or more.
 
     That holds whatever went unseen before, so it shows an ignored k even where all items tie.
     """
@@ -282,8 +294,8 @@ def _count_leader(
 
 
 @inlined
-def _count_first_twin(tables: Tables, state: State, given: Index, out: Findings) -> None:
-    """Under random ties, fresh twins of one k are equally likely to be the one given."""
+def _count_first_of_tie(tables: Tables, state: State, given: Index, out: Replayed) -> None:
+    """Under random ties, untried identical items of one k are equally likely to be given."""
     head = tables.items.twins.head[given]
     size = state.twins_left[LANE, head]
     if not tables.items.random_ties or size < 2:
@@ -295,11 +307,11 @@ def _count_first_twin(tables: Tables, state: State, given: Index, out: Findings)
             if out.marks[item] != _FRESH or tables.k[item] != tables.k[given]:
                 return
             is_first &= item >= given
-    _count_event(state, FIRST_TWIN, is_first, 1 / size, out)
+    _count_event(state, FIRST_OF_TIE, is_first, 1 / size, out)
 
 
 @inlined
-def _count_event(state: State, event: int, happened: bool, chance: float, out: Findings) -> None:
+def _count_event(state: State, event: int, happened: bool, chance: float, out: Replayed) -> None:
     if chance:
         out.events[event, OBSERVED] += happened
         out.events[event, EXPECTED] += chance

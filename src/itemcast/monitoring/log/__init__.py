@@ -1,1 +1,1 @@
-"""The log of who was given what, as people export it."""
+"""Reads the log of who was given which item, as people export it."""

@@ -1,14 +1,18 @@
-"""From a log's cells to numbers, one part of a column at a time."""
+"""Converts a log's cells to scores, flags, numbers and dates, one part of a column at a time."""
 
+import warnings
+from datetime import date
 from itertools import repeat
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from pandas.tseries.api import guess_datetime_format
 
 from itemcast.arrays import BoolArray, FloatArray
 from itemcast.errors import ItemcastError
-from itemcast.messages import shorten
-from itemcast.monitoring.log.model import UNANSWERED
+from itemcast.messages import list_all, shorten, suggest
+from itemcast.monitoring.log.model import UNANSWERED, Dates
 from itemcast.tables import column_key
 from itemcast.tables.columns import parse_number, parse_numbers
 from itemcast.tables.long import Cells
@@ -29,6 +33,15 @@ _PRETEST_WORDS = (
     *("unscored", "notscored", "nonscored", "nonoperational"),
 )
 _HIGHEST_CODE = 9999
+_BLANKS = ("", "NA", "N/A", "NULL", "null", "None", "NaT", "nan", ".")
+_COUNTED_FROM = {5: ("D", "1899-12-30"), 10: ("s", "unix"), 13: ("ms", "unix")}
+"""By digits: a spreadsheet's day numbers, and Unix times."""
+_SHORT_YEARS = [
+    f"{first}{mark}{second}{mark}%y{time}"
+    for first, second in (("%d", "%m"), ("%m", "%d"))
+    for mark in "/.-"
+    for time in ("", " %H:%M", " %H:%M:%S")
+] + ["%d-%b-%y"]
 
 
 def read_scores(cells: Cells) -> NDArray[np.int16]:
@@ -70,8 +83,8 @@ def read_values(cells: Cells, column: str) -> FloatArray:
     return numbers[cells.codes]
 
 
-class Names:
-    """Numbers the distinct texts of a column, over all its parts."""
+class TextCodes:
+    """Gives each distinct text of a column a number, which it keeps over all the column's parts."""
 
     def __init__(self) -> None:
         self._number: dict[str, int] = {}
@@ -95,3 +108,90 @@ class Names:
         texts = list(self._number)
         order = sorted(range(len(texts)), key=lambda place: (len(texts[place]), texts[place]))
         return np.argsort(order).astype(np.int32)
+
+
+class DateReader:
+    """Reads dates in any one format, and refuses those that could have the day or the month first.
+
+    Every part is read under each format that still fits, since only a later part may settle it.
+    """
+
+    def __init__(self, column: str, stated: str | None, without_dates: str) -> None:
+        self._column, self._without_dates, self._example = column, without_dates, ""
+        self._formats = [stated] if stated else None
+        self._parts: list[Dates | dict[str, Dates]] = []
+
+    def add(self, cells: Cells) -> None:
+        if isinstance(cells.values, pd.DatetimeIndex):
+            self._parts.append(_plain(pd.to_datetime(cells.values, utc=True))[cells.codes])
+            return
+        if not self._example:
+            self._example = next((text for text in cells.texts if text not in _BLANKS), "")
+        if not self._example:
+            self._parts.append(np.full(len(cells.codes), "NaT", "datetime64[s]"))
+            return
+        read, misfits = {}, []
+        for form in self._formats or _possible_formats(self._example):
+            # Tidying is slow, so it is kept for the cells that need it.
+            dates = _parse(cells.values.astype(str), form)
+            untidy = np.flatnonzero(np.isnat(dates))
+            texts = cells.at(untidy).texts
+            dates[untidy] = _parse(pd.Index(texts, dtype=str), form)
+            pairs = zip(texts, np.isnat(dates[untidy]), strict=True)
+            misfits.append([text for text, unread in pairs if unread and text not in _BLANKS])
+            if not misfits[-1]:
+                read[form] = dates[cells.codes]
+        if not read:
+            raise ItemcastError(
+                f"{self._column} holds '{shorten(min(misfits, key=len)[0])}', which can't be read "
+                "as a date like the others. Write 2026-03-31, give `date_format`, or leave the "
+                f"column out with {self._without_dates}."
+            )
+        self._formats = list(read)
+        self._parts.append(read)
+
+    def dates(self) -> Dates:
+        first, *others = (
+            np.concatenate([part[form] if isinstance(part, dict) else part for part in self._parts])
+            for form in self._formats or [""]
+        )
+        if any(not np.array_equal(first, other, equal_nan=True) for other in others):
+            choices = list_all((suggest("date_format", each) for each in self._formats or ()), "or")
+            raise ItemcastError(
+                f"{self._column} holds dates such as {shorten(self._example)}, which could have "
+                f"the day or the month first. Give {choices}."
+            )
+        return first
+
+
+def parse_since(since: str | date) -> np.datetime64:
+    moment = pd.to_datetime(str(since), format="ISO8601", utc=True, errors="coerce")
+    if pd.isna(moment):
+        raise ItemcastError(f"`since` is '{shorten(str(since))}'. Write a date as 2026-03-31.")
+    return np.datetime64(moment.tz_localize(None), "s")
+
+
+def _possible_formats(example: str) -> list[str]:
+    if len(digits := example.partition(".")[0]) in _COUNTED_FROM and digits.isdecimal():
+        return [str(len(digits))]
+    if not pd.isna(pd.to_datetime(example, format="ISO8601", errors="coerce")):
+        return ["ISO8601"]
+    with warnings.catch_warnings(action="ignore"):
+        guesses = {guess_datetime_format(example, dayfirst=first) for first in (True, False)}
+    forms = {guess for guess in guesses if guess}
+    return sorted(forms) or _SHORT_YEARS
+
+
+def _parse(texts: "pd.Index[str]", form: str) -> Dates:
+    if form.isdecimal() and int(form) in _COUNTED_FROM:
+        unit, origin = _COUNTED_FROM[int(form)]
+        numbers = pd.to_numeric(texts.to_numpy(), errors="coerce")
+        return _plain(pd.to_datetime(numbers, unit=unit, origin=origin, utc=True, errors="coerce"))  # type: ignore[call-overload]
+    try:
+        return _plain(pd.to_datetime(texts, format=form, utc=True, errors="coerce"))
+    except ValueError as error:
+        raise ItemcastError(f"`date_format` is '{shorten(form)}': {error}") from None
+
+
+def _plain(moments: "pd.Series[pd.Timestamp] | pd.DatetimeIndex") -> Dates:
+    return pd.DatetimeIndex(moments).tz_localize(None).to_numpy().astype("datetime64[s]")

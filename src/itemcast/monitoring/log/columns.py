@@ -1,7 +1,8 @@
-"""Which of a log's columns holds what."""
+"""Finds which of a log's columns holds what, and refuses a log whose columns are ambiguous."""
 
 import re
 from collections.abc import Mapping
+from typing import NoReturn
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from itemcast.bank.ids import ID_NAMES
 from itemcast.bank.options import NONE, Columns
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_LOG_ROWS
-from itemcast.messages import list_some, shorten
+from itemcast.messages import list_all, list_some, shorten, suggest
 from itemcast.monitoring.log.cells import NOT_A_SCORE, read_scores
 from itemcast.tables import column_key
 from itemcast.tables.long import Cells, LongTable
@@ -55,12 +56,11 @@ NAMES = {
 
 _ALIASES = {"item": "id", "score": "response", "start": "first_estimate"}
 _MOMENT = re.compile(r"\d:\d\d|\d[-/.]\d+[-/.]\d|^\d{5}")
-"""A column called start may hold the time at which the test started."""
 _ROWS_SAMPLED = 2000
 
 
 def parse_log_columns(given: Columns | None) -> dict[str, str]:
-    """`examinee=Candidate,date=none` or a mapping."""
+    """By role: the column that a mapping names, or a text such as "examinee=Code,date=none"."""
     pairs: list[tuple[str, object]] = []
     if isinstance(given, Mapping):
         pairs = list(given.items())
@@ -71,8 +71,8 @@ def parse_log_columns(given: Columns | None) -> dict[str, str]:
         name = NONE if column is None else str(column).strip()
         if (role := roles.get(column_key(typed))) is None or not name or role in chosen:
             raise ItemcastError(
-                f"log_columns has {shorten(typed)}={shorten(name)}. Write ROLE=COLUMN once for any "
-                f"of {', '.join(NAMES)}."
+                f"`log_columns` has {shorten(typed)}={shorten(name)}. Write ROLE=COLUMN once for "
+                f"any of {', '.join(NAMES)}."
             )
         chosen[role] = NONE if column_key(name) == NONE else name
     return chosen
@@ -86,32 +86,45 @@ def find_log_columns(table: LongTable, chosen: Mapping[str, str], top_score: int
     """By role: a place in the header."""
     keys = [column_key(name) for name in table.header]
     places = {r: _named(table, keys, r, name) for r, name in chosen.items() if name != NONE}
+
+    def refuse(problem: str, *choices: tuple[str, int]) -> NoReturn:
+        answers = (
+            suggest("log_columns", {**chosen, role: _reference(table, keys, place)})
+            for role, place in choices
+        )
+        raise ItemcastError(f"{table.name}: {problem}. Say which, with {list_all(answers, 'or')}.")
+
     for role in (role for role in NAMES if role not in chosen):
+        free = [place for place in range(len(keys)) if place not in places.values()]
         wanted = dict.fromkeys(map(column_key, NAMES[role]))
-        found = [n for key in wanted for n in range(len(keys)) if keys[n] == key]
-        found = [place for place in found if place not in places.values()]
-        scored = _scored_as_score(table, keys, places) if role in ("response", "scored") else []
-        if role == "response":
-            found += scored
-            if not found:
-                _refuse_lone_scored(table, keys, places)
-        elif role == "scored":
-            found = [place for place in found if place not in scored]
+        found = [place for key in wanted for place in free if keys[place] == key]
+        scored = keys.index("scored") if "scored" in keys else -1
+        if role in ("response", "scored") and scored in free:
+            if _holds_scores(table, scored, places):
+                others = [place for place in found if place != scored]
+                found = [*others, scored] if role == "response" else others
+            elif role == "response" and not found and any(_sample(table, [scored])[0].texts):
+                name = shorten(table.header[scored])
+                problem = f"column {name} could hold the item's score, or whether the item counts"
+                refuse(problem, ("response", scored), ("scored", scored))
         if role == "response" and len(found) > 1:
-            found = _likeliest_scores(table, found, top_score)
-        elif found and keys[found[0]] == "start":
-            found = found[any(map(_MOMENT.search, _sample(table, found[:1])[0].texts)) :]
+            found = _possible_scores(table, found, top_score) or found[:1]
+            if len(found) > 1:
+                names = list_some([table.header[place] for place in found])
+                refuse(f"{names} could each hold the item's score", *((role, n) for n in found))
+        elif found and keys[found[0]] == "start" and _holds_times(table, found[0]):
+            found = found[1:]
         if len(found) > 1 and keys[found[0]] == keys[found[1]]:
-            raise ItemcastError(
-                f"{table.name} has two columns called {table.header[found[0]]}. Rename one."
-            )
-        places |= dict.fromkeys([role] * bool(found), *found[:1])
-    for role in ("examinee", "id"):
+            name = shorten(table.header[found[0]])
+            raise ItemcastError(f"{table.name} has two columns called {name}. Rename one.")
+        if found:
+            places[role] = found[0]
+    for role, what in (("examinee", "examinee"), ("id", "item id")):
         if role not in places:
             raise ItemcastError(
-                f"{table.name} has no column for the {'item ' * (role == 'id')}{role}, only "
-                f"{list_some(table.header, 20)}. A log has one row for each item given: name its "
-                f"columns, as in --log-columns {role}=COLUMN."
+                f"{table.name} has no column for the {what}, only {list_some(table.header, 20)}. A "
+                f"log has one row for each item given: name its columns in `log_columns`, as "
+                f"{role}=COLUMN."
             )
     return places
 
@@ -123,47 +136,39 @@ def _named(table: LongTable, keys: list[str], role: str, name: str) -> int:
         return int(name) - 1
     raise ItemcastError(
         f"{table.name} has no one column {shorten(name)} to read as {role}, only "
-        f"{list_some(table.header, 20)}. Correct --log-columns."
+        f"{list_some(table.header, 20)}. Correct `log_columns`."
     )
+
+
+def _reference(table: LongTable, keys: list[str], place: int) -> str:
+    """How `log_columns` can name a column: by its number, if its name won't do."""
+    is_clear = keys.count(keys[place]) == 1 and re.fullmatch(r"[\w .-]+", table.header[place])
+    return table.header[place] if is_clear else str(place + 1)
 
 
 def _sample(table: LongTable, places: list[int]) -> list[Cells]:
     return next(table.parts(places, MAX_LOG_ROWS, _ROWS_SAMPLED))
 
 
-def _scored_as_score(table: LongTable, keys: list[str], places: dict[str, int]) -> list[int]:
-    """A column called scored, if it holds scores. Unlike a flag, they vary within most items."""
-    if "scored" not in keys or "id" not in places or keys.index("scored") in places.values():
-        return []
-    place = keys.index("scored")
+def _holds_times(table: LongTable, place: int) -> bool:
+    """A column called start may hold the time at which the test started, not a first estimate."""
+    return any(map(_MOMENT.search, _sample(table, [place])[0].texts))
+
+
+def _holds_scores(table: LongTable, place: int, places: dict[str, int]) -> bool:
+    """Whether a column called scored varies within most items, as scores do and a flag doesn't."""
+    if "id" not in places:
+        return False
     ids, cells = _sample(table, [places["id"], place])
     by_item = pd.Series(read_scores(cells)).groupby(ids.codes)
-    repeated = by_item.transform("size") > 1
-    return [place] if (by_item.transform("nunique") > 1)[repeated].mean() > 0.5 else []
+    return bool((by_item.transform("nunique") > 1)[by_item.transform("size") > 1].mean() > 0.5)
 
 
-def _refuse_lone_scored(table: LongTable, keys: list[str], places: dict[str, int]) -> None:
-    if "scored" not in keys or (place := keys.index("scored")) in places.values():
-        return
-    if any(_sample(table, [place])[0].texts):
-        name = table.header[place]
-        raise ItemcastError(
-            f"{table.name}: column {name} could hold the item's score, or whether the item counts. "
-            f"Say which, with --log-columns response={name} or scored={name}."
-        )
-
-
-def _likeliest_scores(table: LongTable, found: list[int], top_score: int) -> list[int]:
+def _possible_scores(table: LongTable, found: list[int], top_score: int) -> list[int]:
     """A log may hold the option chosen, or a running total, beside the score."""
     possible: dict[bytes, int] = {}
     for place, cells in zip(found, _sample(table, found), strict=True):
         scores = read_scores(cells)
         if ((scores == NOT_A_SCORE) | (scores > top_score)).mean() < 0.1:
             possible.setdefault(scores.tobytes(), place)
-    names = [table.header[place] for place in possible.values()]
-    if len(names) > 1:
-        raise ItemcastError(
-            f"{table.name}: {list_some(names)} could each hold the item's score. Say which, as in "
-            f"--log-columns response={shorten(names[0])}."
-        )
-    return list(possible.values()) or found[:1]
+    return list(possible.values())

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from itemcast.arrays import FloatArray, IntArray
 
 UNANSWERED = -1
-_SHORTEST_STRETCH = 10
+_SHORTEST_PERIOD = 10
 Dates = NDArray[np.datetime64]
 
 
@@ -42,14 +42,14 @@ class Log:
     intact: IntArray
     """By sitting: its rows before the first unknown id or missing position."""
     history: History
-    strays: pd.DataFrame
+    unknown_rows: pd.DataFrame
     """Rows with an id that the bank lacks and no pretest mark: id, examinee, label, position, and
     the sitting, or −1 if it has no other rows."""
     dates: Dates | None = None
-    starts: dict[str, FloatArray] = field(default_factory=dict)
-    """By role and sitting, in θ. NaN stands for the design's own."""
+    priors: dict[str, FloatArray] = field(default_factory=dict)
+    """Examinee-specific priors by role and sitting, in θ. NaN stands for the design's value."""
     rounding: dict[str, float] = field(default_factory=dict)
-    """By role, in θ: the most by which rounding may have moved a start."""
+    """By role, in θ: the most by which rounding may have moved a logged prior."""
     columns: dict[str, str] = field(default_factory=dict)
     """The column that was read for each role."""
     ignored_columns: tuple[str, ...] = ()
@@ -83,22 +83,29 @@ class Log:
         return str(self.dates[sitting].astype("datetime64[D]"))
 
     @property
-    def late_stretches(self) -> list[int]:
+    def span(self) -> tuple[str, str] | None:
+        """The first and the last day. Undated sittings come first."""
+        if self.dates is None:
+            return None
+        return self.day(int(np.isnat(self.dates).sum())), self.day(len(self) - 1)
+
+    @property
+    def recent_periods(self) -> list[int]:
         """With dates: the first sitting of the latest half, of the latest quarter, and so on.
 
         None splits the sittings of one date, whose order is only that of their names.
         """
         if self.dates is None:
             return []
-        halvings = np.arange(1, int(np.log2(len(self) / _SHORTEST_STRETCH)) + 1)
+        halvings = np.arange(1, int(np.log2(len(self) / _SHORTEST_PERIOD)) + 1)
         moments = self.dates.view(np.int64)
         firsts = np.unique(np.searchsorted(moments, moments[len(self) - (len(self) >> halvings)]))
         return [int(first) for first in firsts if first]
 
-    def padded(self, sittings: range) -> NDArray[np.int32]:
-        """One row a test: its items, then −1."""
-        lengths = self.lengths[sittings.start : sittings.stop]
+    def padded(self, sittings: IntArray) -> NDArray[np.int32]:
+        """One row for each of these consecutive tests: its items, and then −1."""
+        lengths = self.lengths[sittings]
         tests = np.full((len(lengths), lengths.max()), -1, np.int32)
-        rows = slice(self.first_row[sittings.start], self.first_row[sittings.stop])
+        rows = slice(self.first_row[sittings[0]], self.first_row[sittings[-1] + 1])
         tests[np.arange(tests.shape[1]) < lengths[:, None]] = self.items[rows]
         return tests

@@ -1,4 +1,4 @@
-"""From a log's rows, in any order, to its sittings. Whatever is set aside is counted."""
+"""Gathers a log's rows, in any order, into sittings, and counts whatever it sets aside."""
 
 from datetime import date
 from typing import Any
@@ -13,8 +13,7 @@ from itemcast.bank.model import Bank
 from itemcast.bank.options import PRIOR_ROLES, Columns
 from itemcast.errors import ItemcastError
 from itemcast.messages import counted, list_some
-from itemcast.monitoring.log.cells import NOT_A_SCORE
-from itemcast.monitoring.log.dates import parse_since
+from itemcast.monitoring.log.cells import NOT_A_SCORE, parse_since
 from itemcast.monitoring.log.model import UNANSWERED, History, Log
 from itemcast.monitoring.log.rows import NO_POSITION, Rows, read_rows
 from itemcast.population.priors import prior_in_theta
@@ -26,7 +25,7 @@ _MOST_UNREADABLE = 0.05
 """Past this share of rows, a log is taken to be misread, not untidy."""
 _NO_DATE = np.iinfo(np.int64).max
 _COARSEST_ROUNDING = 0.25
-"""In θ. Starts in wider steps are taken to be exact."""
+"""In θ. Priors in wider steps are taken to be exact."""
 _MISSING_CODES = (9, 99, 999)
 
 
@@ -38,19 +37,19 @@ def read_log(
     date_format: str | None = None,
     scale: ReportingScale = ReportingScale(),  # noqa: B008
 ) -> Log:
-    opens = None if since is None else parse_since(since)
+    window_start = None if since is None else parse_since(since)
     rows = read_rows(source, columns, date_format, int(bank.top_score.max()))
-    if opens is not None and "date" not in rows:
+    if window_start is not None and "date" not in rows:
         raise ItemcastError(
-            f"{rows.source} has no dates, so since can't be applied. Name their column, as in "
-            "--log-columns date=COLUMN."
+            f"{rows.source} has no dates, so `since` can't be applied. Name their column in "
+            "`log_columns`, as date=COLUMN."
         )
     _drop_unplaced(rows)
     _sort_into_sittings(rows)
     _drop_repeats(rows)
-    strays, notes = _drop_unscored(rows, bank, opens)
+    unknown_rows, notes = _drop_unscored(rows, bank, window_start)
     notes += _check_scores(rows, bank)
-    return _windowed(rows, opens, scale, strays, notes)
+    return _windowed(rows, window_start, scale, unknown_rows, notes)
 
 
 def _drop_unplaced(rows: Rows) -> None:
@@ -59,7 +58,7 @@ def _drop_unplaced(rows: Rows) -> None:
     if len(rows) <= (1 - _MOST_UNREADABLE) * total:
         raise ItemcastError(
             f"{rows.source}: only {len(rows):,} rows have both an item and, in column "
-            f"{rows.columns['examinee']}, an examinee. Give every row both."
+            f"{rows.title('examinee')}, an examinee. Give every row both."
         )
 
 
@@ -95,26 +94,26 @@ def _drop_repeats(rows: Rows) -> None:
     clashes = _same_as_last(rows, "test", "position" if "position" in rows else "id")
     if "position" in rows:
         clashes &= rows["position"] != NO_POSITION
-    muddled = np.isin(rows["test"], rows["test"][clashes])
-    if muddled.mean() > _MOST_UNREADABLE:
+    ambiguous = np.isin(rows["test"], rows["test"][clashes])
+    if ambiguous.mean() > _MOST_UNREADABLE:
         what = "position" if "position" in rows else "item"
         raise ItemcastError(
-            f"{rows.source}: {muddled.mean():.0%} of the rows are in tests that have some {what} "
+            f"{rows.source}: {ambiguous.mean():.0%} of the rows are in tests that have some {what} "
             "twice. If examinees sat more than once, name the column that tells their sittings "
-            "apart, as in --log-columns sitting=COLUMN."
+            "apart in `log_columns`, as sitting=COLUMN."
         )
-    rows.drop(muddled, "in tests with two rows for one position")
+    rows.drop(ambiguous, "in tests with two rows for one position")
 
 
 def _drop_unscored(
-    rows: Rows, bank: Bank, opens: np.datetime64 | None
+    rows: Rows, bank: Bank, window_start: np.datetime64 | None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Pretest rows leave no mark. After an unknown id or a missing row, a test is in `doubt`."""
-    doubt = np.zeros(len(rows), bool)
+    """Drop pretest rows and unknown ids. Rows after an unknown id or a lost row are `after_gap`."""
+    is_gap = np.zeros(len(rows), bool)
     if "position" in rows:
-        positions, opens_test = rows["position"], ~_same_as_last(rows, "test")
-        first = 0 if (positions[opens_test] == 0).mean() > 0.5 else 1
-        doubt = np.where(opens_test, positions != first, np.diff(positions, prepend=0) != 1)
+        positions, is_first = rows["position"], ~_same_as_last(rows, "test")
+        first = 0 if (positions[is_first] == 0).mean() > 0.5 else 1
+        is_gap = np.where(is_first, positions != first, np.diff(positions, prepend=0) != 1)
     pretest = np.zeros(len(rows), bool)
     for role in (role for role in ("pretest", "item_type") if role in rows):
         pretest |= rows.values.pop(role)
@@ -126,29 +125,32 @@ def _drop_unscored(
     unknown = (items == _UNKNOWN) & ~pretest
     names = sorted(ids[np.unique(rows["id"][unknown])])
     if (unknown | pretest).mean() > 0.5:
-        problem = f"have ids that {bank.source} lacks: {list_some(names)}" if names else "pretest"
+        lacking = f"have ids that {bank.source} lacks: {list_some(names)}"
         raise ItemcastError(
-            f"{rows.source}: most rows {'' if names else 'are marked as '}{problem}."
-            f"{zeros_hint(names, bank.ids)} Check the bank, and which columns are read."
+            f"{rows.source}: most rows {lacking if names else 'are marked as pretest'}."
+            f"{zeros_hint(names, bank.ids)} Check the bank, and which columns are read.",
+            items=names,
         )
-    doubts = (doubt | unknown).cumsum(dtype=np.int32)
-    before_test = np.where(_same_as_last(rows, "test"), 0, doubts - (doubt | unknown))
-    rows.values["doubt"] = doubts > np.maximum.accumulate(before_test)
-    strays = _strays(rows, unknown if opens is None else unknown & (rows["date"] >= opens))
+    gaps = (is_gap | unknown).cumsum(dtype=np.int32)
+    before_test = np.where(_same_as_last(rows, "test"), 0, gaps - (is_gap | unknown))
+    rows.values["after_gap"] = gaps > np.maximum.accumulate(before_test)
+    unknown_rows = _describe_unknown(
+        rows, unknown if window_start is None else unknown & (rows["date"] >= window_start)
+    )
     rows.values["id"] = items
     rows.drop(pretest, "marked as pretest")
     rows.drop(rows["id"] == _UNKNOWN, "with an id that the bank lacks")
-    counts = strays["id"][~strays["id"].isin(bank.retired)].value_counts().sort_index()
+    counts = unknown_rows["id"][~unknown_rows["id"].isin(bank.retired)].value_counts().sort_index()
     if counts.empty:
-        return strays, []
+        return unknown_rows, []
     names = counts.index.tolist()
-    return strays, [
+    return unknown_rows, [
         f"Ids that the bank lacks are set aside, and k doesn't control them: {list_some(names)}. "
         f"The commonest is in {counted(counts.max(), 'row')}." + zeros_hint(names, bank.ids)
     ]
 
 
-def _strays(rows: Rows, which: BoolArray) -> pd.DataFrame:
+def _describe_unknown(rows: Rows, which: BoolArray) -> pd.DataFrame:
     def texts(role: str) -> NDArray[np.object_] | str:
         return rows.names[role].texts[rows[role][which]] if role in rows else ""
 
@@ -173,28 +175,30 @@ def _check_scores(rows: Rows, bank: Bank) -> list[str]:
     counted_from_one = (scores == top + 1).any() and not (scores == 0).any()
     if wrong.mean() > _MOST_UNREADABLE or counted_from_one:
         raise ItemcastError(
-            f"{rows.source}: in {counted(wrong.sum(), 'row')}, column {rows.columns['response']} "
+            f"{rows.source}: in {counted(wrong.sum(), 'row')}, column {rows.title('response')} "
             "is no score of its item. Give whole numbers from 0 to the item's top score, and a "
-            "blank for no answer, or name another column, as in --log-columns response=COLUMN."
+            "blank for no answer, or name another column in `log_columns`, as response=COLUMN."
         )
     scores[wrong] = UNANSWERED
     note = f"A response that is no score of its item counts as none: {counted(wrong.sum(), 'row')}."
-    return [note] * bool(wrong.any())
+    return [note] if wrong.any() else []
 
 
 def _windowed(
     rows: Rows,
-    opens: np.datetime64 | None,
+    window_start: np.datetime64 | None,
     scale: ReportingScale,
-    strays: pd.DataFrame,
+    unknown_rows: pd.DataFrame,
     notes: list[str],
 ) -> Log:
     """A sitting is in the window, whole, if its earliest date is."""
     firsts = np.flatnonzero(~_same_as_last(rows, "test"))
     bounds, dates = np.append(firsts, len(rows)), rows["date"][firsts] if "date" in rows else None
-    before = 0 if opens is None or dates is None else int((~(dates >= opens)).sum())
+    before = 0 if window_start is None or dates is None else int((~(dates >= window_start)).sum())
     if before == len(firsts):
-        raise ItemcastError(f"{rows.source} has no test since {opens}. Give an earlier date.")
+        raise ItemcastError(
+            f"{rows.source} has no test since {window_start}. Give an earlier `since`."
+        )
     examinees = rows["examinee"][firsts]
     previous = pd.Series(np.arange(len(firsts))).groupby(examinees).shift(fill_value=-1)
     history = History(bounds, rows["id"], previous.to_numpy(np.int64, copy=True), before)
@@ -205,7 +209,7 @@ def _windowed(
     labels = np.full(len(firsts), "", object)
     if "sitting" in rows:
         labels = rows.names["sitting"].texts[rows["sitting"][firsts]]
-    starts = _starts(rows, firsts, scale)
+    priors = _priors(rows, firsts, scale)
     return Log(
         source=rows.source,
         first_row=bounds[before:] - bounds[before],
@@ -214,12 +218,14 @@ def _windowed(
         positions=rows.values.get("position", np.zeros(len(rows), np.int32))[window],
         examinees=rows.names["examinee"].texts[examinees[before:]],
         labels=labels,
-        intact=np.add.reduceat(~rows["doubt"], firsts, dtype=np.int64),
+        intact=np.add.reduceat(~rows["after_gap"], firsts, dtype=np.int64),
         history=history,
-        strays=strays.assign(sitting=pd.Index(rows["test"][firsts]).get_indexer(strays["sitting"])),
+        unknown_rows=unknown_rows.assign(
+            sitting=pd.Index(rows["test"][firsts]).get_indexer(unknown_rows["sitting"])
+        ),
         dates=None if dates is None or np.isnat(dates).all() else dates[before:],
-        starts=starts,
-        rounding={role: _rounding(rows[role][firsts], scale) for role in starts},
+        priors=priors,
+        rounding={role: _rounding(rows[role][firsts], scale) for role in priors},
         columns=rows.columns,
         ignored_columns=rows.ignored_columns,
         set_aside=dict(rows.set_aside),
@@ -227,21 +233,21 @@ def _windowed(
     )
 
 
-def _starts(rows: Rows, firsts: NDArray[Any], scale: ReportingScale) -> dict[str, FloatArray]:
-    """From each sitting's first row."""
-    starts = {}
+def _priors(rows: Rows, firsts: NDArray[Any], scale: ReportingScale) -> dict[str, FloatArray]:
+    """The examinee-specific priors, from each sitting's first row."""
+    priors = {}
     for role in (role for role in PRIOR_ROLES if role in rows):
         typed = rows[role][firsts]
         try:
             if not np.isnan(typed).all():
-                starts[role] = prior_in_theta(role, typed, scale)
+                priors[role] = prior_in_theta(role, typed, scale)
         except ItemcastError as error:
-            raise ItemcastError(f"{rows.source}, column {rows.columns[role]}: {error}.") from None
-    return starts
+            raise ItemcastError(f"{rows.source}, column {rows.title(role)}: {error}.") from None
+    return priors
 
 
 def _rounding(typed: FloatArray, scale: ReportingScale) -> float:
-    """Half of the last decimal place that the starts use, in θ. One start for all is exact."""
+    """Half of the last decimal place that the values use, in θ. One value for all is exact."""
     distinct = np.unique(typed[~np.isnan(typed)])
     for step in 10.0 ** np.arange(2, -5, -1):
         is_fine = step / scale.sd <= _COARSEST_ROUNDING and len(distinct) > 1

@@ -1,4 +1,4 @@
-"""A log's rows as numbers, in the file's order."""
+"""Reads a log's rows into arrays of numbers, in the file's order."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -10,18 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.arrays import BoolArray
-from itemcast.bank.options import PRIOR_ROLES, Columns
+from itemcast.bank.options import NONE, PRIOR_ROLES, Columns
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_LOG_ROWS
+from itemcast.messages import shorten, suggest
 from itemcast.monitoring.log.cells import (
-    Names,
+    DateReader,
+    TextCodes,
     read_flags,
     read_pretest_types,
     read_scores,
     read_values,
 )
-from itemcast.monitoring.log.columns import find_log_columns, header_hints, parse_log_columns
-from itemcast.monitoring.log.dates import DateReader
+from itemcast.monitoring.log.columns import NAMES, find_log_columns, header_hints, parse_log_columns
 from itemcast.tables import Source
 from itemcast.tables.long import Cells, LongTable
 
@@ -37,7 +38,7 @@ class Rows:
     """By role: the column's name."""
     values: dict[str, NDArray[Any]]
     """By role. Examinees, ids and sittings are numbers that `names` explains."""
-    names: dict[str, Names]
+    names: dict[str, TextCodes]
     set_aside: Counter[str]
     ignored_columns: tuple[str, ...]
 
@@ -49,6 +50,9 @@ class Rows:
 
     def __contains__(self, role: str) -> bool:
         return role in self.values
+
+    def title(self, role: str) -> str:
+        return shorten(self.columns[role])
 
     def take(self, rows: NDArray[Any]) -> None:
         for role, column in self.values.items():
@@ -67,16 +71,16 @@ def read_rows(
     table = LongTable(source, header_hints(chosen), "the log")
     places = find_log_columns(table, chosen, top_score)
     titles = {role: table.header[place] for role, place in places.items()}
-    where = {role: f"{table.name}: column {title}" for role, title in titles.items()}
-    names = {role: Names() for role in _NAMED if role in places}
-    dates = DateReader(where.get("date", ""), date_format)
+    where = {role: f"{table.name}: column {shorten(titles.get(role, ''))}" for role in NAMES}
+    names = {role: TextCodes() for role in _NAMED if role in places}
+    dates = DateReader(where["date"], date_format, suggest("log_columns", {**chosen, "date": NONE}))
     readers: dict[str, Callable[[Cells], NDArray[Any]]] = {
         **names,
-        **{role: partial(read_values, column=where.get(role, "")) for role in PRIOR_ROLES},
-        "position": partial(_read_positions, column=where.get("position", "")),
+        **{role: partial(read_values, column=where[role]) for role in PRIOR_ROLES},
+        "position": partial(_read_positions, column=where["position"]),
         "response": read_scores,
-        "pretest": partial(read_flags, column=where.get("pretest", ""), blank=False),
-        "scored": partial(read_flags, column=where.get("scored", ""), blank=True),
+        "pretest": partial(read_flags, column=where["pretest"], blank=False),
+        "scored": partial(read_flags, column=where["scored"], blank=True),
         "item_type": read_pretest_types,
     }
 

@@ -1,1 +1,1 @@
-"""Does the engine follow the rule?"""
+"""Checks whether a live engine follows the selection rule, by replaying the tests in its log."""

@@ -1,12 +1,46 @@
 """What a log shows of the rule."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple
 
 import pandas as pd
 
 from itemcast.arrays import BoolArray
-from itemcast.monitoring.rule.causes import Cause
+
+
+class CauseKind(StrEnum):
+    """The values of `likely_cause` in the summary."""
+
+    K_IGNORED = "k ignored"
+    OTHER_K = "other k"
+    FIXED_FIRST = "fixed first item"
+    RETURNING = "rejected items return"
+    ESTIMATOR = "another estimator"
+    SCALE = "another scale"
+    TIES = "another tie rule"
+    SELECTION = "another selection rule"
+    START = "another start"
+    PRIOR = "another prior"
+    RETIRED = "retired item given"
+    UNKNOWN_ITEM = "unknown item scored"
+    STOPPING = "another stopping rule"
+    CONTENT = "content not balanced"
+    ENEMIES = "enemies together"
+    REPEATS = "items repeated"
+    CONSTRAINTS = "constraints broken"
+    RATES = "rates off"
+    UNKNOWN = "unknown"
+
+
+class Cause(NamedTuple):
+    kind: CauseKind
+    text: str
+    """What the engine seems to do."""
+    suggestion: str = ""
+    """The setting that would describe that engine, if there is one."""
+    advice: str = ""
+    """What to do, if not just to correct the engine."""
 
 
 class Break(NamedTuple):
@@ -20,22 +54,22 @@ class Break(NamedTuple):
 class RuleFindings:
     follows: bool | None
     """None unless the rule is broken, or every part of it was checked."""
-    checked: tuple[str, ...] = ()
-    unchecked: tuple[str, ...] = ()
-    """Sentences on what the log can't show."""
     cause: Cause | None = None
     evidence: str = ""
     first_break: Break | None = None
+    tests_broken: int = 0
     since: str = ""
     """The day from which the draws depart, if not from the first."""
-    tests_broken: int = 0
-    misfits: int = 0
-    """Tests that don't fit the rule past a gap in the log, which may be why."""
-    outsiders: dict[str, int] = field(default_factory=dict)
+    outside_items: dict[str, int] = field(default_factory=dict)
     """Retired items, and scored ones that the bank lacks: how many tests held each."""
-    blanks_are_wrong: bool | None = None
-    """Whether the engine scores a blank as 0, if the replay shows it."""
-    is_whole: BoolArray | None = None
+    checked: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    """Sentences on what the log can't show."""
+    misfits: int = 0
+    """The number of tests that don't fit the rule past a gap in the log, which may be why."""
+    blanks_score_zero: bool | None = None
+    """Whether the engine scores a blank response as 0, if the replay shows it."""
+    is_finished: BoolArray | None = None
     """By sitting, if it was replayed: whether it ran to its end."""
     ended_early: int = 0
     picks_checked: int = 0

@@ -1,27 +1,166 @@
-"""A whole log's replay: how far each test can be trusted, and what allowance its engine needs."""
+"""Replays a log's tests through the engine's steps, under the design or an alternative to it.
 
-from functools import cached_property
+A log may have gaps, and another engine's arithmetic differs from ours. So `LogReplay` also finds
+how far each test can be trusted, and the least allowance for numerical error that explains the log.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from itemcast.arrays import FloatArray, IntArray
+from itemcast.analysis.simulation import without_blueprint
+from itemcast.arrays import BoolArray, FloatArray, IntArray
 from itemcast.bank.model import Bank
+from itemcast.bank.options import PRIOR_ROLES
+from itemcast.blueprint.check import Checker
+from itemcast.blueprint.model import Blueprint, Constraint, Kind
+from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.compiled import replay
+from itemcast.cat.compiled.outranking import MOST_PROBES, Allowance, Probes
+from itemcast.cat.compiled.replay import LoggedTests, Replayed, ReplaySettings
+from itemcast.cat.compiled.steps import EnemyLists, Rules
+from itemcast.cat.quadrature import PriorRange, greatest_bend
+from itemcast.design.fields import RANDOM_GROUPS
 from itemcast.design.model import Design
 from itemcast.monitoring.log.model import UNANSWERED, Log
-from itemcast.monitoring.rule.replayer import Replayed, Replayer, allowances, picks_show_estimates
+from itemcast.population.priors import completed_priors
 
+EXACT = Allowance(at_start=0.0, in_estimate=2e-4, spacing=0.0, in_criterion=0.0)
+_SITTINGS_AT_ONCE = 10_000
+"""The replay returns to Python this often, so that Ctrl-C is heard."""
+_CHECKED_AT_ONCE = 2_000
 _PILOT = 1_000
 _FEWEST_TO_TELL = 10
 _MOST_EXCUSED = 0.005
 """The share of tests that may need a wider allowance than the one under which draws are counted."""
 
 
+def allowances(widest: float, rounding: dict[str, float]) -> list[Allowance]:
+    """Allowances for error, from our own arithmetic to that of 33, 21 and 15 nodes between ±4.
+
+    Each also allows for the `rounding` of the log's examinee-specific priors.
+    """
+    shares = ((0.3, 0.25), (0.6, 0.4), (1.0, 0.6))
+    errors = [(max(share * widest, EXACT.in_estimate), spacing) for share, spacing in shares]
+    levels = [EXACT, *(Allowance(error, error, spacing, 0.4 * error) for error, spacing in errors)]
+    first, mean, sd = (rounding.get(role, 0.0) for role in PRIOR_ROLES)
+    return [
+        each._replace(at_start=each.at_start + max(first, mean), in_prior=1.5 * mean + 6 * sd)
+        for each in levels
+    ]
+
+
+def logged_priors(design: Design, log: Log) -> FloatArray | None:
+    """By sitting: its first estimate, prior mean and prior SD."""
+    if not log.priors:
+        return None
+    by_sitting = [log.priors.get(role, np.full(len(log), np.nan)) for role in PRIOR_ROLES]
+    return completed_priors(design.default_prior, np.column_stack(by_sitting))
+
+
+def lacks_priors(design: Design, log: Log) -> bool:
+    return design.has_examinee_priors and not log.priors
+
+
+def picks_can_be_checked(design: Design, log: Log) -> bool:
+    is_hidden = design.constraints is not None or design.selection == "progressive"
+    return not is_hidden and not lacks_priors(design, log)
+
+
+def picks_show_estimates(design: Design, log: Log) -> bool:
+    """Whether an engine with other estimates would soon give other items."""
+    return picks_can_be_checked(design, log) and design.selection not in ("cut", *RANDOM_GROUPS)
+
+
+class Replayer:
+    """Runs the compiled replay on any of a log's tests, under one design."""
+
+    def __init__(
+        self, bank: Bank, design: Design, k: FloatArray, log: Log, rejected_return: bool = False
+    ) -> None:
+        plain = design if design.constraints is None else without_blueprint(design)
+        priors, covered = logged_priors(design, log), None
+        if priors is not None:
+            covered = PriorRange.covering(design, priors)
+            priors = covered.holding(design, priors)
+        self.design = design
+        self.checks_stops = design.constraints is None and not lacks_priors(design, log)
+        self._test = test = AdaptiveTest(bank, plain.replace(final_estimator=None), covered)
+        self._tables = test.tables(k)
+        if self._tables.enemies is None:
+            # So that one compiled replay serves every design.
+            none = EnemyLists(np.zeros(len(bank) + 1, np.uint32), np.empty(0, np.uint16))
+            self._tables = self._tables._replace(enemies=none)
+        self._state, self._scratch = test.new_state(1)
+        self._probes = Probes(
+            thetas=np.empty(MOST_PROBES),
+            given_values=np.empty(MOST_PROBES),
+            heads=np.empty(len(bank), np.uint16),
+            gaps=np.empty((len(bank) + 1, MOST_PROBES)),
+        )
+        by_sitting = np.empty((len(log), 0)) if priors is None else priors
+        self._log = LoggedTests(*log.history, log.scores, by_sitting)
+        self._settings = ReplaySettings(
+            area=test.ranked_in,
+            identical=test.identical,
+            curvature=greatest_bend(bank),
+            theta_range=np.array(test.aims, float),
+            max_slope=float(bank.slope.max()),
+            checks_picks=picks_can_be_checked(design, log),
+            rejected_return=rejected_return,
+            checks_stops=self.checks_stops,
+        )
+
+    @property
+    def rules(self) -> Rules:
+        return self._tables.rules
+
+    def give_everyone(self, prior: FloatArray) -> None:
+        """Replace the examinee-specific priors with this one, which must be in their range."""
+        self._log.priors[:] = prior
+
+    def run(
+        self,
+        allowance: Allowance,
+        sittings: IntArray,
+        limits: IntArray,
+        with_estimates: bool = False,
+    ) -> Replayed:
+        """`limits` is by sitting of the log: how many of its rows to replay."""
+        if self.design.estimator != "eap" and self.design.selection != "posterior-information":
+            allowance = allowance._replace(spacing=0.0)
+        size, count = len(self._test.bank), len(sittings)
+        out = Replayed(
+            outcome=np.zeros(count, np.uint8),
+            row=np.zeros(count, np.int64),
+            other=np.zeros(count, np.int64),
+            draws=np.zeros((3, size), np.int64),
+            events=np.zeros((2, 2)),
+            latest=np.zeros(size + 2, np.int64),
+            leader_events=np.zeros((count, 2)),
+            estimates=np.zeros((count, len(self.rules.group_at) if with_estimates else 0, 2)),
+            marks=np.zeros(size, np.uint8),
+            marked=np.zeros(size + 1, np.int64),
+        )
+        engine = self._tables, self._state, self._scratch, self._probes
+        for first in range(0, count, _SITTINGS_AT_ONCE):
+            part = slice(first, first + _SITTINGS_AT_ONCE)
+            by_test = ("outcome", "row", "other", "leader_events", "estimates")
+            into = out._replace(**{name: getattr(out, name)[part] for name in by_test})
+            which = sittings[part]
+            replay.replay(*engine, self._log, self._settings, allowance, which, limits[which], into)
+        return out
+
+
 class LogReplay:
+    """The replay of a whole log under the design that k was set for."""
+
     def __init__(
         self, bank: Bank, design: Design, k: FloatArray, log: Log, tolerance: float
     ) -> None:
-        self.design, self.log, self.everyone = design, log, np.arange(len(log))
+        self.bank, self.design, self.k, self.log = bank, design, k, log
+        self.everyone = np.arange(len(log))
+        self.checks_picks = picks_can_be_checked(design, log)
+        self.counts_draws = self.checks_picks and design.selection not in RANDOM_GROUPS
         self.replayer = Replayer(bank, design, k, log)
         self.allowances = allowances(tolerance, log.rounding)
         self._pilot = self.everyone[:: -(-len(log) // _PILOT)]
@@ -29,30 +168,34 @@ class LogReplay:
         exactly = self.replayer.run(self.allowances[0], self._pilot, trusted)
         self._overruns_stand = self._only_overruns(exactly)
         self.level = 0 if self._overruns_stand else self._tightest_level(exactly, trusted)
-        """A place in `allowances`."""
-        doubted = np.flatnonzero((trusted < log.lengths) & log.has_responses)
-        tried = self._excusing(doubted, log.lengths)
+        """The place in `allowances` of the one that the log needs."""
+        with_gap = np.flatnonzero((trusted < log.lengths) & log.has_responses)
+        tried = self._run_leniently(with_gap, log.lengths)
         self.limits = trusted.copy()
         """By sitting: the trusted rows, or all if the test fits the rule as far as it goes.
 
         That takes unknown ids as unscored, and blanks as scores of 0.
         """
-        lost_no_row = self._unknown_rows() + log.lengths >= self.spans
-        is_short = (tried.outcome == replay.SHORT) & lost_no_row[doubted]
-        fitting = doubted[(tried.outcome == replay.WHOLE) | is_short]
+        spans = self._spans()
+        lost_no_row = self._unknown_counts() + log.lengths >= spans
+        is_short = (tried.outcome == replay.ENDED_EARLY) & lost_no_row[with_gap]
+        fitting = with_gap[(tried.outcome == replay.FOLLOWED) | is_short]
         self.limits[fitting] = log.lengths[fitting]
-        self.misfits = doubted[tried.broken & (tried.row >= trusted[doubted])]
+        self.misfits = with_gap[tried.broken & (tried.row >= trusted[with_gap])]
         """The sittings that break the rule only past their trusted rows."""
-        self.replayed = self._excusing(self.everyone, self.limits)
-        self.is_cut = self.limits < log.lengths
-        self.is_whole = (self.replayed.outcome == replay.WHOLE) & ~self.is_cut
+        self.replayed = self._run_leniently(self.everyone, self.limits)
+        self.is_truncated = self.limits < log.lengths
+        self.is_finished = (self.replayed.outcome == replay.FOLLOWED) & ~self.is_truncated
+        stopped_short = self.replayed.outcome == replay.ENDED_EARLY
+        self.ends_early = np.where(self.is_truncated, spans < design.shortest_length, stopped_short)
+        self.early_ends_by_length = np.bincount(log.lengths[self.ends_early], minlength=1)
 
-    def run(self, sittings: IntArray, limits: IntArray, with_trail: bool = False) -> Replayed:
-        """Under the allowance that the log needs."""
-        return self.replayer.run(self.allowances[self.level], sittings, limits, with_trail)
+    def run(self, sittings: IntArray, limits: IntArray, with_estimates: bool = False) -> Replayed:
+        """Replay these sittings under the allowance that the log needs."""
+        return self.replayer.run(self.allowances[self.level], sittings, limits, with_estimates)
 
     @property
-    def blanks_are_wrong(self) -> bool | None:
+    def blanks_score_zero(self) -> bool | None:
         """Whether the picks that follow blanks are those due after a score of 0."""
         log = self.log
         blank = log.scores == UNANSWERED
@@ -65,15 +208,39 @@ class LogReplay:
         misfit = (np.isin(sittings, self.misfits) | is_broken[sittings]).mean()
         return True if misfit < 0.05 else False if misfit > 0.5 > 10 * is_broken.mean() else None
 
-    @cached_property
-    def spans(self) -> IntArray:
+    def broken_constraints(self, blueprint: Blueprint) -> tuple[int, int, int, Constraint] | None:
+        """How many tests break the blueprint, and the sitting, row and constraint of the first.
+
+        A test that was cut short can break only an upper bound.
+        """
+        log, checker = self.log, Checker(blueprint)
+        highs = np.array([row.high if _only_grows(row) else np.inf for row in checker.constraints])
+
+        def breaks(tests: NDArray[np.int32], is_complete: BoolArray) -> BoolArray:
+            values = checker.values(tests)
+            return np.asarray(values.broken & (is_complete[:, None] | (values.most > highs)))
+
+        is_complete = self.is_finished & (log.intact == log.lengths)
+        is_complete |= log.lengths >= self.design.length
+        parts = np.array_split(self.everyone, -(-len(log) // _CHECKED_AT_ONCE))
+        is_broken = np.hstack([breaks(log.padded(p), is_complete[p]).any(axis=1) for p in parts])
+        broken = np.flatnonzero(is_broken & (log.positions[log.first_row[:-1]] >= 0))
+        if not len(broken):
+            return None
+        (test,) = log.padded(broken[:1])
+        place = int(breaks(test[None], is_complete[broken[:1]]).argmax())
+        so_far = np.where(np.tri(len(test), dtype=bool), test, -1)
+        row = int(breaks(so_far, np.arange(len(test)) == len(test) - 1)[:, place].argmax())
+        return len(broken), int(broken[0]), row, checker.constraints[place]
+
+    def _spans(self) -> IntArray:
         """By sitting: the positions from its first row to its last, with any that the log lacks."""
         positions, first_row = self.log.positions, self.log.first_row
         spans = positions[first_row[1:] - 1] - positions[first_row[:-1]].astype(np.int64) + 1
         return np.maximum(spans, self.log.lengths)
 
-    def _unknown_rows(self) -> IntArray:
-        sittings = self.log.strays["sitting"].to_numpy(np.int64)
+    def _unknown_counts(self) -> IntArray:
+        sittings = self.log.unknown_rows["sitting"].to_numpy(np.int64)
         return np.bincount(sittings[sittings >= 0], minlength=len(self.log))
 
     def _trusted_rows(self) -> IntArray:
@@ -108,7 +275,7 @@ class LogReplay:
             ]
         return int((np.array(breaks) <= breaks[-1] + self._most_excused).argmax())
 
-    def _excusing(self, sittings: IntArray, limits: IntArray) -> Replayed:
+    def _run_leniently(self, sittings: IntArray, limits: IntArray) -> Replayed:
         """A break stands only if a wider allowance doesn't explain it."""
         replayed = self.run(sittings, limits)
         stands = (replayed.outcome == replay.OVERRAN) & self._overruns_stand
@@ -119,3 +286,9 @@ class LogReplay:
             for name in ("outcome", "row", "other"):
                 getattr(replayed, name)[broken] = getattr(again, name)
         return replayed
+
+
+def _only_grows(row: Constraint) -> bool:
+    if row.kind is Kind.SUM and row.values is not None:
+        return bool((row.values >= 0).all())
+    return row.kind not in (Kind.MEAN, Kind.ALL_OR_NONE)
