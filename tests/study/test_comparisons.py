@@ -18,7 +18,7 @@ def test_an_ability_is_not_confused_with_its_negative():
 
 def test_a_fresh_pool_is_scored_against_its_own_precise_k(finished):
     results = finished.results
-    formula = Formula.load(results / "formulas/relative/theta_normal.json")
+    formula = Formula.load(results / "formulas/relative/theta_all.json")
     bank = itemcast.read_bank(results / "pools/fresh2.csv", 1.7)
     k = pd.read_csv(results / "precise/fresh2.csv").query("theta == 'normal'")["k"]
     error = formula.predict(bank, itemcast.Design(length=5)) - k

@@ -24,8 +24,7 @@ def with_range(config, ends):
 def test_abilities_are_named_as_in_file_names(default_config):
     study = Study.check({**default_config, "abilities": [-3.0, -0.0, 0.25, 10, 1e-5]})
     assert study.thetas == ["-3", "0", "0.25", "10", "0.00001"]
-    assert study.populations("paper") == study.thetas
-    assert study.populations("relative") == [*study.thetas, "normal"]
+    assert study.populations == [*study.thetas, "normal"]
 
 
 def test_only_even_learning_pools_vary_and_three_reach_the_ends(default_config):
@@ -53,7 +52,7 @@ def test_a_varied_pool_is_in_range_and_larger_than_what_its_tests_use(default_co
 def test_varied_pools_have_their_own_examinees_and_some_are_rasch(default_config):
     ends = {"population_mean": [-2, 1], "population_sd": [0, 1.5]}
     study = Study.check(with_range(default_config, ends))
-    assert study.pool_populations("learn1") == study.populations("relative")
+    assert study.pool_populations("learn1") == study.populations
     assert study.pool_populations("learn2")[:4] == ["-2", "normal_-2_1.5", "1", "normal_1_1.5"]
     for name in study.pool_populations("validation10"):
         mean, sd = design_at({}, name).population.moments
@@ -64,7 +63,7 @@ def test_varied_pools_have_their_own_examinees_and_some_are_rasch(default_config
     assert rasch == ["learn6", "learn12", "learn18", "learn24"]
     plain = Study.check({**default_config, "learning_range": None})
     assert plain.pool_recipe("learn6") == plain.pool_recipe("training")
-    assert plain.pool_populations("learn2") == plain.populations("relative")
+    assert plain.pool_populations("learn2") == plain.populations
 
 
 def test_every_drawn_population_makes_a_valid_design(default_config):

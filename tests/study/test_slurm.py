@@ -60,7 +60,7 @@ def test_slurm_retries_a_cancelled_job_and_gives_the_local_bytes(finished, empty
     assert len(jobs) == 7, "four groups of short jobs, two searches and one retry"
     assert done == {file: file.stat().st_mtime_ns for file in done}
     tables = empty.tables()
-    assert "formulas/relative/theta_-1.json" in tables
+    assert "formulas/relative/theta_all.json" in tables
     assert tables.items() <= finished.tables().items()
 
 

@@ -44,15 +44,11 @@ def test_a_finished_study_has_its_report_and_nothing_left_to_do(finished):
     assert finished.plan() == {}
 
 
-def test_relative_has_one_formula_under_every_ability_s_name(finished):
-    for name in (
-        "formulas/{}.json",
-        "fronts/{}.csv",
-        "examples/{}.csv",
-        "searches/{}/search_1.csv",
-    ):
-        files = [name.format(f"relative/theta_{theta}") for theta in ("all", "-1", "normal")]
-        assert len({(finished.results / file).read_bytes() for file in files}) == 1
+def test_relative_has_one_formula_for_all_abilities(finished):
+    assert [file.name for file in finished.results.glob("formulas/relative/*")] == [
+        "theta_all.json"
+    ]
+    finished.run("results/formulas/relative/theta_-1.json", "--dry-run", succeeds=False)
     formula = Formula.load(finished.results / "formulas/relative/theta_all.json")
     assert size(formula.tree) <= 20
     assert formula.trained_on.population_mean == (-4, 4)
@@ -81,7 +77,7 @@ def test_one_cell_needs_only_its_own_pool_and_training(empty):
 
 
 def test_formulas_never_see_the_test_or_fresh_pools(empty):
-    formulas = [f"results/formulas/{method}/theta_-1.json" for method in ("paper", "relative")]
+    formulas = ["results/formulas/paper/theta_-1.json", "results/formulas/relative/theta_all.json"]
     output = empty.run(*formulas, "--dry-run")
     assert "results/pools/validation1.csv" in output
     assert not any(f"pools/{name}" in output for name in ("test", "fresh"))
@@ -107,12 +103,12 @@ def test_a_plain_run_restores_a_deleted_cell(copy):
     [
         (
             {"search": {"relative": {"iterations": 2}}},
-            {"search": 1, "choose": 1, "repeat": 1, "predict": 3, "cell": 3, "table1": 1},
+            {"search": 1, "choose": 1, "predict": 3, "cell": 3, "table1": 1},
         ),
         (
             {"pool_counts": {"validation": 2}},
             {"pool": 1, "calibrate_precisely": 1}
-            | {"choose": 1, "repeat": 1, "predict": 3, "cell": 3, "table1": 1},
+            | {"choose": 1, "predict": 3, "cell": 3, "table1": 1},
         ),
         (
             {"calibration": {"examinees": 400}},
@@ -132,7 +128,7 @@ def test_a_changed_setting_reruns_only_what_depends_on_it(copy, change, reruns):
         (
             ["study/choose.py", "reporting/page.py"],
             [TABLE],
-            {"choose": 2, "repeat": 1, "predict": 6, "cell": 6, "table1": 1},
+            {"choose": 2, "predict": 6, "cell": 6, "table1": 1},
         ),
         (["study/jobs/compare_fresh.py"], [], {"compare_fresh": 1, "report": 1, "all": 1}),
         (["study/jobs/search.py"], ["results/searches/paper/theta_-1/search_1.csv"], {"search": 1}),

@@ -49,7 +49,7 @@ onstart:
 wildcard_constraints:
     method="paper|relative",
     pool=r"training|test[12]|(?:learn|validation|fresh)\d+",
-    theta=r"-?[\d.]+|normal|all",
+    theta=r"-?[\d.]+|normal",
     search=r"\d+",
 
 
@@ -69,27 +69,10 @@ def final_outputs():
     return [
         *cells,
         *FORMULAS,
-        *repeated_files(),
         "results/table1.csv",
         "results/report.html",
         *text_outputs(),
     ]
-
-
-def repeated_files():
-    """The files behind `relative`'s one formula, under the name of each ability."""
-    if "relative" not in study.methods:
-        return []
-    searches = range(1, study.search["relative"].searches + 1)
-    return expand(
-        [
-            "results/examples/relative/theta_{theta}.csv",
-            "results/searches/relative/theta_{theta}/search_{search}.csv",
-            "results/fronts/relative/theta_{theta}.csv",
-        ],
-        theta=study.populations("relative"),
-        search=searches,
-    )
 
 
 def text_outputs():
@@ -156,6 +139,11 @@ def role_k(role):
     return files
 
 
+def formula_file(wildcards):
+    theta = "all" if wildcards.method == "relative" else wildcards.theta
+    return f"results/formulas/{wildcards.method}/theta_{theta}.json"
+
+
 def search_results(wildcards):
     return expand(
         "results/searches/{{method}}/theta_{{theta}}/search_{search}.csv",
@@ -173,5 +161,5 @@ def search_minutes(wildcards, attempt):
 
 
 def precise_minutes(wildcards, attempt):
-    examinees = study.calibration.precise_examinees * len(study.populations("relative"))
+    examinees = study.calibration.precise_examinees * len(study.populations)
     return attempt * (10 + examinees // 1_000_000)

@@ -6,7 +6,7 @@ PRECISE_K = "results/precise/{pool}.csv"
 FORMULAS = [
     f"results/formulas/{method}/theta_{theta}.json"
     for method in study.methods
-    for theta in study.populations(method)
+    for theta in study.fitted_for(method)
 ]
 TEST_POOLS = ["test1", "test2"]
 FRESH_POOLS = study.family("fresh")
@@ -59,6 +59,7 @@ rule compare_fresh:
         mem_mb=1000,
         runtime=lambda wildcards, attempt: attempt * (10 + len(FRESH_POOLS) // 10),
     params:
+        thetas=study.populations,
         designs={pool: study.pool_design(pool) for pool in FRESH_POOLS},
     script:
         RUN_JOB
@@ -93,9 +94,7 @@ rule compare_baselines:
 rule compare_cut_off:
     """Score plain calibration after each round, and time a round and the formula."""
     input:
-        formulas=expand(
-            "results/formulas/relative/theta_{theta}.json", theta=study.thetas
-        ),
+        formula="results/formulas/relative/theta_all.json",
         pools=expand(POOL, pool=TEST_POOLS),
         k=expand(PROTOCOL_K, pool=TEST_POOLS, theta=study.thetas),
     output:
@@ -110,6 +109,7 @@ rule compare_cut_off:
         mem_mb=1000,
         runtime=short_job_minutes,
     params:
+        thetas=study.thetas,
         designs={pool: study.pool_design(pool) for pool in TEST_POOLS},
         examinees=study.calibration.examinees,
         seed=seed_for("compare_cut_off"),
@@ -134,6 +134,7 @@ rule compare_examinees:
         mem_mb=1000,
         runtime=precise_minutes,
     params:
+        thetas=study.populations,
         design=study.pool_design("test1"),
         examinees=study.report.examinees,
         seed=seed_for("compare_examinees"),

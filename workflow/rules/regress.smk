@@ -1,3 +1,7 @@
+# `relative` has one formula for all abilities, and `paper` one for each.
+FITTED_THETA = r"(?<=relative/theta_)all|(?<=paper/theta_)(?:-?[\d.]+|normal)"
+
+
 rule examples:
     """Tabulate the terminals and k that one formula is fitted to."""
     input:
@@ -9,6 +13,8 @@ rule examples:
         "logs/examples/{method}/theta_{theta}.log",
     benchmark:
         "results/benchmarks/examples/{method}/theta_{theta}.tsv"
+    wildcard_constraints:
+        theta=FITTED_THETA,
     group:
         "examples"
     threads: 1
@@ -31,6 +37,8 @@ rule search:
         "logs/search/{method}/theta_{theta}/search_{search}.log",
     benchmark:
         "results/benchmarks/search/{method}/theta_{theta}/search_{search}.tsv"
+    wildcard_constraints:
+        theta=FITTED_THETA,
     priority: 1
     conda:
         "../../envs/pysr.yaml"
@@ -66,6 +74,8 @@ rule choose:
         "logs/choose/{method}/theta_{theta}.log",
     benchmark:
         "results/benchmarks/choose/{method}/theta_{theta}.tsv"
+    wildcard_constraints:
+        theta=FITTED_THETA,
     group:
         "choose"
     threads: 1
@@ -75,27 +85,5 @@ rule choose:
     params:
         learn_designs=role_designs("learn"),
         validation_designs=role_designs("validation"),
-    script:
-        RUN_JOB
-
-
-ruleorder: repeat > examples > search > choose
-
-
-rule repeat:
-    """`relative` has one formula for all abilities: give its files each ability's name too."""
-    input:
-        "results/{folder}/relative/theta_all{ending}",
-    output:
-        expand(
-            "results/{{folder}}/relative/theta_{theta}{{ending}}",
-            theta=study.populations("relative"),
-        ),
-    log:
-        "logs/repeat/{folder}/theta_all{ending}.log",
-    wildcard_constraints:
-        folder="examples|searches|fronts|formulas",
-        ending=r"\.csv|\.json|/search_\d+\.csv",
-    localrule: True
     script:
         RUN_JOB

@@ -1,7 +1,7 @@
 rule predict:
     """Set a formula's k beside the calibrated k."""
     input:
-        formula="results/formulas/{method}/theta_{theta}.json",
+        formula=formula_file,
         pool="results/pools/{pool}.csv",
         k="results/calibration/{pool}/theta_{theta}.csv",
     output:

@@ -1,23 +1,23 @@
 """What the jobs that compare a study's formulas have in common."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
 from itemcast.formula.stored import Formula
 from itemcast.study.calibrated_pools import CalibratedPool
+from itemcast.study.populations import ALL
 from itemcast.study.results import theta_of
 from itemcast.study.score import score
 
 
-def read_formulas(paths: Iterable[str]) -> dict[str, dict[str, Formula]]:
-    """By θ, then by method."""
-    formulas: dict[str, dict[str, Formula]] = defaultdict(dict)
-    for path in paths:
-        formula = Formula.load(path)
-        formulas[theta_of(path)][formula.method] = formula
-    return dict(formulas)
+def read_formulas(paths: Iterable[str], thetas: Iterable[str]) -> dict[str, dict[str, Formula]]:
+    """The formulas that apply at each θ, by θ and then by method."""
+    fitted = [(theta_of(path), Formula.load(path)) for path in paths]
+    return {
+        theta: {formula.method: formula for name, formula in fitted if name in (theta, ALL)}
+        for theta in thetas
+    }
 
 
 def score_formulas(

@@ -25,7 +25,7 @@ def read_findings(study: Study, files: InputFiles) -> Findings:
         methods=tuple(sorted(study.methods)),
         thetas=sorted(study.thetas, key=float),
         table1=read_result(files.table1),
-        formulas=read_formulas(files.formulas),
+        formulas=read_formulas(files.formulas, study.populations),
         fronts=_stack(files.fronts, "method"),
         predictions=_stack(files.predictions, "method", "pool"),
         rounds=_stack(files.rounds),

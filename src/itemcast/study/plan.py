@@ -28,9 +28,10 @@ class Study(StudyConfig):
         """The abilities as they appear in file names: -3, 0, 0.5."""
         return [np.format_float_positional(ability + 0.0, trim="-") for ability in self.abilities]
 
-    def populations(self, method: Method) -> list[str]:
-        """The values of θ at which a method is scored."""
-        return [*self.thetas, NORMAL] if method == "relative" else self.thetas
+    @property
+    def populations(self) -> list[str]:
+        """The examinees on whom `relative` is scored: those of each ability, and N(0,1)."""
+        return [*self.thetas, NORMAL]
 
     def fitted_for(self, method: Method) -> list[str]:
         """The values of θ for which a method has a formula of its own."""
@@ -44,7 +45,7 @@ class Study(StudyConfig):
         """
         number, ranges = self._varied_number(pool), self.learning_range
         if not number or not ranges:
-            return self.populations("relative")
+            return self.populations
         draw = random.Random(self.seed_for("populations", pool)).uniform
         means, sds = ranges.population_mean, ranges.population_sd
         moments = [(mean, sd) for mean in means for sd in sds] if number == 2 else []

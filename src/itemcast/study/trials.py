@@ -27,7 +27,7 @@ class Trial:
 def plan_trials(study: Study) -> dict[str, Trial]:
     """By name: `study`, a change to it such as `length_10`, or a bank such as `real_mine`."""
     design, recipe = study.pool_design("training"), study.pool_recipe("training")
-    usual, report = Trial(design, recipe, study.populations("relative")), study.report
+    usual, report = Trial(design, recipe, study.populations), study.report
     changed = {}
     for items in report.other_items:
         changed[f"items_{items}"] = replace(usual, origin={**recipe, "items": items})

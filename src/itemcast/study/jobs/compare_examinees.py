@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from snakemake.iocontainers import Snakemake
 
 from itemcast.study.comparisons import read_formulas
@@ -14,10 +16,12 @@ from itemcast.study.seeds import derive_seed
 from itemcast.tables import write_table
 
 
-def run(job: Snakemake, *, design: Settings, examinees: int, seed: int) -> None:
+def run(
+    job: Snakemake, *, thetas: Sequence[str], design: Settings, examinees: int, seed: int
+) -> None:
     bank = read_pool(job.input.pool, design)
     tables = {}
-    for theta, formulas in read_formulas(job.input.formulas).items():
+    for theta, formulas in read_formulas(job.input.formulas, thetas).items():
         at_theta = design_at(design, theta, derive_seed(seed, theta))
         k_by_name = {
             method: formula.predict(bank, at_theta) for method, formula in formulas.items()

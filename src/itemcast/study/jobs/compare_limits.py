@@ -10,7 +10,6 @@ from itemcast.bank.read import read_bank
 from itemcast.study.calibrated_pools import CalibratedPool
 from itemcast.study.comparisons import read_formulas, score_formulas
 from itemcast.study.fits import fit_precisely
-from itemcast.study.populations import NORMAL
 from itemcast.study.results import Settings, design_at
 from itemcast.study.seeds import derive_seed
 from itemcast.tables import write_table
@@ -34,9 +33,8 @@ def run(
     if b_step:
         bank = replace(bank, steps=(bank.steps / b_step).round() * b_step)
 
-    scores, by_theta = [], read_formulas(job.input.formulas)
-    for theta in populations:
-        formulas = by_theta.get(theta, by_theta[NORMAL])
+    scores = []
+    for theta, formulas in read_formulas(job.input.formulas, populations).items():
         at_theta = design_at(design, theta, derive_seed(seed, theta))
         k = fit_precisely(bank, at_theta, examinees).k
         pool = CalibratedPool(job.wildcards.trial, bank, at_theta, k)
