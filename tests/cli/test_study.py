@@ -24,6 +24,7 @@ def test_no_file_is_replaced(tmp_path):
         assert (tmp_path / name).read_text() == "mine"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cores", [[], ["--cores", "1"]])
 def test_options_and_targets_reach_snakemake_with_nothing_on_path(tmp_path, monkeypatch, cores):
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
@@ -40,9 +41,43 @@ def test_options_and_targets_reach_snakemake_with_nothing_on_path(tmp_path, monk
     assert "localrule pool:" in (tmp_path / "my study/logs/study.log").read_text()
 
 
+def study(folder, *words):
+    command = [sys.executable, "-m", "itemcast", "study", "results/pools/test1.csv", *words]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.slow
 def test_a_dry_run_shows_snakemakes_plan_and_no_results(tmp_path):
-    command = [sys.executable, "-m", "itemcast", "study", "results/pools/test1.csv", "--dry-run"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    done = study(tmp_path, "--dry-run")
     assert "rule pool:" in done.stdout
     assert "Result" not in done.stdout
     assert not (tmp_path / "logs").exists()
+
+
+@pytest.mark.slow
+def test_an_option_that_runs_no_job_shows_snakemakes_messages_and_keeps_no_log(tmp_path):
+    done = study(tmp_path, "--summary")
+    assert "results/pools/test1.csv" in done.stdout
+    assert "DAG" in done.stderr
+    assert not (tmp_path / "logs").exists()
+
+
+@pytest.mark.slow
+def test_a_quiet_run_still_gives_a_failed_jobs_cause_and_nothing_else(tmp_path):
+    (tmp_path / "config.yaml").write_text("text: {items: items.csv, encoder: empty}")
+    (tmp_path / "empty").mkdir()
+    done = study(tmp_path, "results/text/fetched/_fit.txt", "--quiet")
+    _, job, cause, log = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "logs/text_fetch/_fit.log" in job
+    assert "model.safetensors" in cause
+    assert log.endswith("logs/study.log")
+
+
+@pytest.mark.slow
+def test_a_log_that_cannot_be_written_leaves_the_messages_on_the_terminal(tmp_path):
+    (tmp_path / "logs/study.log").mkdir(parents=True)
+    done = study(tmp_path)
+    assert done.returncode == 0
+    assert "logs/study.log" in done.stderr
+    assert "localrule pool:" in done.stderr

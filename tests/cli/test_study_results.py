@@ -1,6 +1,6 @@
 import pytest
 
-from itemcast.cli.study_results import result_lines
+from itemcast.cli.study import result_lines
 
 TABLE = """method,pool,theta,rmse,max_error
 paper,training,-3,0.0824,0.5

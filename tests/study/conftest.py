@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -42,6 +43,8 @@ class StudyDirectory:
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
+            # If the tests run as a background job, they and their children ignore Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def run(self, *words, succeeds=True):

@@ -1,16 +1,11 @@
 """`itemcast study`: run the workflow that the package carries."""
 
 import argparse
-import io
 import os
-import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr
+from collections.abc import Collection
 from pathlib import Path
 
-from itemcast.cli.study_results import result_lines
 from itemcast.errors import ItemcastError
 from itemcast.files import write_together
 
@@ -23,6 +18,17 @@ STARTER_FILES = (
     "profiles/generic/config.yaml",
 )
 LOG = "logs/study.log"
+TABLE_1 = "results/table1.csv"
+REPORT = "results/report.html"
+TEXT_REPORT = "results/text/report.html"
+
+_FILES_OF_RULES = {
+    "all": (TABLE_1, REPORT, TEXT_REPORT),
+    "report": (TABLE_1, REPORT),
+    "table1": (TABLE_1,),
+    "text": (TEXT_REPORT,),
+}
+_LABELS = {REPORT: "Report", TEXT_REPORT: "Text report"}
 
 # Snakemake's options, by their names in its parser.
 _SHOW_SNAKEMAKE = (
@@ -60,7 +66,9 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 def run(arguments: argparse.Namespace) -> None:
     if sys.platform == "win32":
         raise ItemcastError("the study needs Linux or macOS. On Windows, run it inside WSL.")
-    from itemcast.cli.study_progress import RunWatcher
+    from itemcast.study.config import with_config_keys
+    from itemcast.study.launch import parse_options, run_snakemake, with_default_cores
+    from itemcast.study.log_plugin import PLUGIN, RunWatcher
 
     directory = arguments.directory.expanduser().absolute()
     words = [
@@ -69,15 +77,19 @@ def run(arguments: argparse.Namespace) -> None:
         *("--directory", str(directory)),
         *arguments.passed_on,
     ]
-    parser, options = _parse(words, directory)
+    words = with_default_cores(words)
+    # A profile that the options name may be one of these files.
+    write_starter_files(directory)
+    parser, options = parse_options(words)
 
-    watcher = RunWatcher(
-        directory / LOG, take_over=not _any_set(options, _SHOW_SNAKEMAKE), bar=not options.quiet
-    )
+    take_over = not _any_set(options, _SHOW_SNAKEMAKE)
+    watcher = RunWatcher(directory / LOG, take_over=take_over, quiet=bool(options.quiet))
+    options.logger = [*options.logger, PLUGIN]
     with watcher.watching():
-        succeeded = _run_snakemake(options, parser)
+        succeeded = run_snakemake(options, parser)
     if not succeeded and watcher.took_over:
-        lines = ["the study failed.", watcher.failures.explanation(), f"Log: {watcher.log}"]
+        cause = with_config_keys(watcher.failures.explanation())
+        lines = ["the study failed.", cause, f"Log: {watcher.log}"]
         raise ItemcastError("\n".join(filter(None, lines)))
     if not succeeded:
         sys.exit(1)
@@ -90,78 +102,6 @@ def _any_set(options: argparse.Namespace, names: tuple[str, ...]) -> bool:
     return any(getattr(options, name) for name in names)
 
 
-def _parse(words: list[str], directory: Path) -> tuple[argparse.ArgumentParser, argparse.Namespace]:
-    """Snakemake's parser and options. A profile may be a starter file, so those come first."""
-    from snakemake.cli import get_argument_parser, parse_args
-
-    with _plain_usage_errors():
-        given = get_argument_parser().parse_args(words)
-    if not (given.cores or given.jobs or given.profile or given.executor):
-        words = ["--cores", "all", *words]
-    write_starter_files(directory)
-    with _plain_usage_errors():
-        return parse_args(words)
-
-
-@contextmanager
-def _plain_usage_errors() -> Iterator[None]:
-    """No traceback for a wrong option, and no line about which profiles were read if none is."""
-    said = io.StringIO()
-    try:
-        with redirect_stderr(said):
-            yield
-    except SystemExit:
-        sys.stderr.write(said.getvalue())
-        raise
-    except Exception as error:  # those of Snakemake, its plugins and YAML share no narrower base
-        raise ItemcastError(str(error)) from error
-
-
-def _run_snakemake(options: argparse.Namespace, parser: argparse.ArgumentParser) -> bool:
-    """Whether it succeeded. On Ctrl-C it cancels its jobs, but then ends as if one had failed."""
-    from snakemake.cli import args_to_api
-    from snakemake.exceptions import print_exception
-    from snakemake.shell import shell
-
-    interrupted = False
-
-    def note_and_raise(*_: object) -> None:
-        nonlocal interrupted
-        interrupted = True
-        # A job that is about to start has missed the signal, and would run to its end.
-        shell.prefix("exit 1; ")
-        _stop_waiting_for_daemons()
-        raise KeyboardInterrupt
-
-    earlier = signal.getsignal(signal.SIGINT)
-    if earlier is signal.default_int_handler:
-        signal.signal(signal.SIGINT, note_and_raise)
-    try:
-        return args_to_api(options, parser)
-    except Exception as error:
-        print_exception(error)
-        return False
-    finally:
-        signal.signal(signal.SIGINT, earlier)
-        if interrupted:
-            _cancel_timers()
-            raise KeyboardInterrupt
-
-
-def _stop_waiting_for_daemons() -> None:
-    """Having cancelled a cluster's jobs, Snakemake would wait out its pause between checks."""
-    for thread in threading.enumerate():
-        if thread.daemon:
-            thread.join = lambda timeout=None: None  # type: ignore[method-assign]
-
-
-def _cancel_timers() -> None:
-    """Python would wait out the scheduler's timers, for up to a second, before it exits."""
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.cancel()
-
-
 def write_starter_files(directory: Path) -> None:
     """Give a directory without a config.yaml the files that users edit, replacing none."""
     if os.path.lexists(directory / "config.yaml"):
@@ -169,3 +109,43 @@ def write_starter_files(directory: Path) -> None:
     missing = [name for name in STARTER_FILES if not os.path.lexists(directory / name)]
     write_together({directory / name: (WORKFLOW / name).read_bytes() for name in missing})
     print(f"Wrote {directory / 'config.yaml'}: edit it to change the study.", file=sys.stderr)
+
+
+def result_lines(directory: Path, targets: Collection[str]) -> list[str]:
+    """Table 1 if it was asked for, and where the other targets are."""
+    names = [name for rule in targets or ["all"] for name in _FILES_OF_RULES.get(rule, [rule])]
+    lines = []
+    for name in dict.fromkeys(names):
+        path = directory / name
+        if not path.is_file():
+            continue
+        if name == TABLE_1:
+            lines += [*table_1_lines(path), ""]
+        else:
+            lines.append(f"{_LABELS.get(name, 'Result')}: {path}")
+    return lines
+
+
+def table_1_lines(path: Path) -> list[str]:
+    """A row for each pool and method, under the published one, and a column for each ability."""
+    from itemcast.study.reporting.published import PUBLISHED_RMSE
+    from itemcast.study.results import read_result
+
+    cells = read_result(str(path))
+    thetas = list(cells["theta"].unique())
+    rows = [["pool", "method", *thetas]]
+    for pool, of_pool in cells.groupby("pool", sort=False):
+        published = PUBLISHED_RMSE[pool]
+        printed = [f"{published[theta]:.2f} " if theta in published else "" for theta in thetas]
+        rows.append([str(pool), "published", *printed])
+        for method, own in of_pool.groupby("method", sort=False):
+            rmse = own.set_index("theta")["rmse"]
+            rows.append(["", str(method), *(f"{rmse[theta]:.3f}" for theta in thetas)])
+    width = max(len(cell) for row in rows for cell in row[2:]) + 2
+    return [
+        "Table 1: RMSE of predicted against calibrated k, by ability",
+        *(
+            f"{pool:10}{method:9}{''.join(cell.rjust(width) for cell in values)}".rstrip()
+            for pool, method, *values in rows
+        ),
+    ]

@@ -1,5 +1,6 @@
 """The schema of a study's config.yaml."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -161,8 +162,11 @@ class StudyConfig(Section):
     @classmethod
     def check(cls, config: Mapping[str, Any]) -> Self:
         """The validated config, or an error that names the first wrong key."""
-        with validating(cls):
-            return cls.model_validate(config)
+        try:
+            with validating(cls):
+                return cls.model_validate(config)
+        except ItemcastError as error:
+            raise ItemcastError(with_config_keys(str(error))) from None
 
     @field_validator("methods", "abilities", mode="before")
     @classmethod
@@ -190,6 +194,17 @@ class StudyConfig(Section):
     def _check_pool_size(self) -> Self:
         check_pool_size(self.generator.items, self.design, "generator.items")
         return self
+
+
+def with_config_keys(message: str) -> str:
+    """The message with its settings as a config writes them, since a study has no flags for them.
+
+    >>> with_config_keys("Give `scale=1.7`, or lower `length`.")
+    'Give scale: 1.7, or lower length.'
+    """
+    return re.sub(
+        r"`([a-z]\w*(?:=[^`\n]+)?)`", lambda match: match[1].replace("=", ": ", 1), message
+    )
 
 
 def check_pool_size(items: int, design: Design, key: str) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from itemcast.errors import ItemcastError
 from itemcast.formula.methods import Method
 from itemcast.limits import MIN_SD
-from itemcast.study.config import NamedPool, StudyConfig, check_pool_size
+from itemcast.study.config import NamedPool, StudyConfig, check_pool_size, with_config_keys
 from itemcast.study.populations import ALL, NORMAL, population_name
 from itemcast.study.seeds import derive_seed
 
@@ -108,7 +108,7 @@ class Study(StudyConfig):
             try:
                 bank = read_pool_file(source.file, source.scale)
             except ItemcastError as error:
-                raise ItemcastError(f"{key}: {error}") from None
+                raise ItemcastError(f"{key}: {with_config_keys(str(error))}") from None
             check_pool_size(len(bank), self.design, key)
 
     def _varied_number(self, pool: str) -> int | None:
