@@ -17,6 +17,12 @@ TABLES = [
 ]
 
 
+def pytest_itemcollected(item):
+    """Every test that is given a study's directory runs Snakemake."""
+    if {"empty", "finished"} & set(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
+
+
 class StudyDirectory:
     """A working directory that holds the tiny study's config."""
 

@@ -3,7 +3,8 @@ import pytest
 from formula_samples import calibrated
 from threadpoolctl import threadpool_limits
 
-from itemcast.study.baselines import score_baselines, score_cut_off
+from itemcast.study.jobs.compare_baselines import score_baselines
+from itemcast.study.jobs.compare_cut_off import score_cut_off
 
 
 def test_baselines_learn_from_other_pools_and_beat_the_mean():

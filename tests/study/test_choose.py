@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from formula_samples import calibrated
 
-from itemcast.study.choose import choose_formula
+from itemcast.study.jobs.choose import choose_formula
 
 
 def choose(expressions, training, validation):

@@ -2,7 +2,7 @@ import numpy as np
 from formula_samples import calibrated, pool
 
 from itemcast import Design
-from itemcast.study.consequences import compare_controls
+from itemcast.study.jobs.compare_examinees import compare_controls
 
 
 def test_only_exposure_parameters_hold_the_cap_and_they_cost_precision():

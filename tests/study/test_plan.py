@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from snakemake.utils import update_config
 
 from itemcast.errors import ItemcastError
+from itemcast.study.naming import population_name
 from itemcast.study.plan import Study
-from itemcast.study.populations import population_name
 from itemcast.study.results import design_at
 
 

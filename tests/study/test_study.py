@@ -126,12 +126,17 @@ def test_a_changed_setting_reruns_only_what_depends_on_it(copy, change, reruns):
     ("edited", "targets", "reruns"),
     [
         (
-            ["study/choose.py", "reporting/page.py"],
+            ["study/jobs/choose.py", "reporting/page.py"],
             [TABLE],
             {"choose": 2, "predict": 6, "cell": 6, "table1": 1},
         ),
         (["study/jobs/compare_fresh.py"], [], {"compare_fresh": 1, "report": 1, "all": 1}),
         (["study/jobs/search.py"], ["results/searches/paper/theta_-1/search_1.csv"], {"search": 1}),
+        (
+            ["study/plan.py", "study/score.py", "study/log_plugin.py", "study/jobs/report.py"],
+            ["results/searches/relative/theta_all/search_1.csv"],
+            {},
+        ),
         (["reporting/templates/page.css"], [], {"report": 1, "all": 1}),
     ],
 )

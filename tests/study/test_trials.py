@@ -1,8 +1,7 @@
 import pytest
 
 from itemcast.bank.generate import PoolRecipe, generate_bank
-from itemcast.study.plan import Study
-from itemcast.study.trials import plan_trials
+from itemcast.study.plan import Study, plan_trials
 
 
 def test_each_trial_changes_one_setting_and_impossible_ones_are_left_out(default_config):

@@ -2,7 +2,7 @@ import pytest
 from text_samples import VOCABULARY, generated_items
 
 from itemcast.errors import ItemcastError
-from itemcast.text.extra import require_extra
+from itemcast.text import require_extra
 
 
 class ModuleWithoutTheExtra(pytest.Module):
@@ -18,6 +18,12 @@ def pytest_pycollect_makemodule(module_path, parent):
     return None
 
 
+def pytest_itemcollected(item):
+    """Every test that loads torch does so through this fixture."""
+    if "one_thread" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -25,7 +31,7 @@ def own_cache(tmp_path_factory):
         yield
 
 
-@pytest.fixture(scope="session", autouse=True)
+@pytest.fixture(scope="session")
 def one_thread():
     """Tiny models gain nothing from threads, which spin when the machine is busy."""
     from itemcast.text.pretrained import limited_threads
@@ -35,7 +41,7 @@ def one_thread():
 
 
 @pytest.fixture(scope="session")
-def tiny_encoder(tmp_path_factory):
+def tiny_encoder(tmp_path_factory, one_thread):
     """A random BERT of 66 positions, stored as Bio_ClinicalBERT is: vocab.txt and a .bin file."""
     import torch
     from transformers import BertConfig, BertModel
@@ -58,7 +64,7 @@ def tiny_encoder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def planted_fit():
+def planted_fit(one_thread):
     """MiniLM and the default models but the slow forest, on items with a planted signal."""
     from itemcast.text.api import fit
 

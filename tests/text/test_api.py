@@ -121,6 +121,7 @@ def test_a_kept_network_is_saved_and_can_move_with_its_encoder(tiny_encoder, tmp
     assert table["Difficulty_high"].max() <= 1
 
 
+@pytest.mark.usefixtures("one_thread")
 def test_the_naep_baseline_and_target_are_met(shared):
     items = shared / "text" / "naep_items.csv"
     result = fit(items, targets="Difficulty", group="Group", models="ridge", threads=1)

@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 from html_pages import Page
 from text_samples import EXAMPLES
 
@@ -9,6 +10,7 @@ def run(*arguments):
     return main(["text", *map(str, arguments), "--threads", "1"])
 
 
+@pytest.mark.usefixtures("one_thread")
 def test_fit_and_predict_on_the_examples(tmp_path, capsys):
     model, scores, page = tmp_path / "model", tmp_path / "scores.csv", tmp_path / "page.html"
     options = ["--model", "ridge", "--folds", 3, "--scores", scores, "--report", page]

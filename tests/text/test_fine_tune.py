@@ -2,15 +2,18 @@ import math
 
 import numpy as np
 import pytest
-import torch
 from text_samples import VOCABULARY, item
 
-from itemcast.text.fine_tune import apply_network, multitask_loss, train_network
 from itemcast.text.pretrained import find_pretrained
 from itemcast.text.settings import FineTuning
 
 
+@pytest.mark.usefixtures("one_thread")
 def test_the_loss_is_the_mean_rmse_of_known_cells_plus_the_cross_entropy():
+    import torch
+
+    from itemcast.text.fine_tune import multitask_loss
+
     scores = torch.zeros(2, 5)
     wanted = torch.tensor([[3.0, math.nan], [4.0, 2.0]])
     regression = (math.sqrt(12.5) + 2) / 2
@@ -21,6 +24,8 @@ def test_the_loss_is_the_mean_rmse_of_known_cells_plus_the_cross_entropy():
 
 @pytest.mark.parametrize("exam_task", [False, True])
 def test_targets_on_different_scales_are_learnt_together(tiny_encoder, exam_task):
+    from itemcast.text.fine_tune import apply_network, train_network
+
     items = [item(f"{word} ?", ("a", "b"), exam=word[0]) for word in VOCABULARY[:2] * 16]
     targets = np.array([[0.2, 90.0], [0.8, 30.0]] * 16)
     targets[:6, 1] = np.nan
@@ -33,6 +38,8 @@ def test_targets_on_different_scales_are_learnt_together(tiny_encoder, exam_task
 
 
 def test_the_end_of_a_long_stem_is_read(tiny_encoder):
+    from itemcast.text.fine_tune import apply_network, train_network
+
     items = [item("river " * 150 + f"{word} " * 30, ("a", "b")) for word in ("stone", "doctor")]
     encoder = find_pretrained(tiny_encoder)
     run = FineTuning(name="x", epochs=30, learning_rate=0.01)

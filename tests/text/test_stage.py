@@ -8,6 +8,8 @@ import pytest
 import yaml
 from text_samples import EXAMPLES
 
+pytestmark = pytest.mark.slow
+
 SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from itemcast.text.statistics import difference_interval, half_width
+from itemcast.text.scores import difference_interval, half_width
 
 
 @pytest.mark.parametrize(("count", "rank"), [(9, 9), (19, 18), (99, 90), (100, 91), (5, 5)])

@@ -6,11 +6,10 @@ from hashlib import sha256
 from snakemake.settings.types import DeploymentMethod
 
 from itemcast.errors import ItemcastError
-from itemcast.text.extra import require_extra
-from itemcast.study import conda as private_conda
+from itemcast.study import preparation
 from itemcast.study.fingerprint import job_fingerprint, locate
-from itemcast.study.lock import claim_directory
-from itemcast.study.plan import NAMED_POOLS, Study
+from itemcast.study.plan import NAMED_POOLS, Study, plan_trials
+from itemcast.text import require_extra
 
 RUN_JOB = str(locate("study.run_job"))
 
@@ -34,16 +33,16 @@ deployment = workflow.deployment_settings
 
 if DeploymentMethod.CONDA in deployment.deployment_method:
     with plain_errors():
-        private_conda.provide_conda()
+        preparation.provide_conda()
         if deployment.conda_prefix is None:
-            deployment.conda_prefix = private_conda.cache_folder() / "envs"
-            setting_up = private_conda.wait_for_other_set_ups(deployment.conda_prefix)
+            deployment.conda_prefix = preparation.cache_folder() / "envs"
+            setting_up = preparation.wait_for_other_set_ups(deployment.conda_prefix)
 
 
 onstart:
     setting_up.close()
     with plain_errors():
-        claim_directory(Path.cwd())
+        preparation.claim_directory(Path.cwd())
 
 
 wildcard_constraints:

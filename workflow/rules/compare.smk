@@ -1,5 +1,3 @@
-from itemcast.study.trials import plan_trials
-
 POOL = "results/pools/{pool}.csv"
 PROTOCOL_K = "results/calibration/{pool}/theta_{theta}.csv"
 PRECISE_K = "results/precise/{pool}.csv"

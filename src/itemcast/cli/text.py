@@ -8,7 +8,8 @@ from typing import Any
 
 from itemcast.errors import ItemcastError
 from itemcast.files import refuse_overwriting, write_together
-from itemcast.text.extra import require_extra
+from itemcast.messages import with_flags
+from itemcast.text import require_extra
 
 _SETTINGS = (
     *("targets", "group", "extra", "encoder", "answerer"),
@@ -44,6 +45,7 @@ def _add_fit(parser: ArgumentParser) -> None:
     settings = parser.add_argument_group("settings", argument_default=SUPPRESS)
     settings.add_argument(
         "--target",
+        "--targets",
         dest="targets",
         action="append",
         metavar="COLUMN",
@@ -72,6 +74,7 @@ def _add_fit(parser: ArgumentParser) -> None:
     )
     settings.add_argument(
         "--model",
+        "--models",
         dest="models",
         action="append",
         metavar="NAME",
@@ -163,4 +166,4 @@ def run_predict(arguments: Namespace) -> None:
 
 def _print_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        print(f"Note: {note}", file=sys.stderr)
+        print(f"Note: {with_flags(note)}", file=sys.stderr)

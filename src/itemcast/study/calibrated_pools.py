@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
 from itemcast.design.model import Design
-from itemcast.study.populations import ALL
+from itemcast.study.naming import ALL
 from itemcast.study.results import Settings, design_at, read_pool, read_result
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from itemcast.formula.stored import Formula
 from itemcast.study.calibrated_pools import CalibratedPool
-from itemcast.study.populations import ALL
+from itemcast.study.naming import ALL
 from itemcast.study.results import theta_of
 from itemcast.study.score import score
 

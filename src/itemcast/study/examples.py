@@ -9,7 +9,7 @@ import pandas as pd
 from itemcast.formula.methods import Method
 from itemcast.formula.terminals import compute_terminals
 from itemcast.study.calibrated_pools import CalibratedPool
-from itemcast.study.populations import population_name
+from itemcast.study.naming import population_name
 
 UNWANTED_BELOW, UNWANTED_STRIDE = 0.55, 30
 """Items with k = 1 and a load below this."""
@@ -49,7 +49,7 @@ def _items_needed(pool: CalibratedPool) -> float:
 
 
 def _thinned(table: pd.DataFrame) -> pd.DataFrame:
-    """Keep every item whose k is in doubt, and every n-th of the others at n times the weight."""
+    """Keep every item whose k is hard to predict, and every n-th other at n times the weight."""
     unwanted = (table["k"] == 1) & (table["load"] < UNWANTED_BELOW)
     crowded = table["k"] < CROWDED_BELOW * table["cap"]
     stride = pd.Series(np.select([unwanted, crowded], [UNWANTED_STRIDE, CROWDED_STRIDE], 1))

@@ -15,7 +15,7 @@ TIED_PATIENCE = 60
 
 def fit_precisely(bank: Bank, design: Design, examinees: int) -> Fit:
     simulator, schedule = Simulator(bank, design), Schedule(refine_examinees=examinees)
-    # An identical item takes over what its twin rejects, so k drifts on after exposure has settled.
+    # Identical items take over each other's rejections, so k drifts after exposure has settled.
     if np.bincount(simulator.test.identical).max() > 2:
         schedule = replace(schedule, patience=TIED_PATIENCE)
     # From k at the cap, the iteration settles in fewer rounds than from 1.

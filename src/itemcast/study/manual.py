@@ -18,11 +18,10 @@ from itemcast.bank.generate import PoolRecipe, generate_bank
 from itemcast.errors import ItemcastError
 from itemcast.files import decode, read_bytes, write_together
 from itemcast.formula.stored import Formula
-from itemcast.study.plan import Study
+from itemcast.study.plan import Study, plan_trials
 from itemcast.study.reporting import markdown
 from itemcast.study.reporting.findings import Comparisons
 from itemcast.study.results import read_result
-from itemcast.study.trials import plan_trials
 
 BLOCK = re.compile(r"(<!-- results: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 

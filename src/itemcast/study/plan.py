@@ -3,6 +3,7 @@
 import math
 import random
 import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,14 +13,16 @@ from itemcast.errors import ItemcastError
 from itemcast.formula.methods import Method
 from itemcast.limits import MIN_SD
 from itemcast.study.config import NamedPool, StudyConfig, check_pool_size, with_config_keys
-from itemcast.study.populations import ALL, NORMAL, population_name
-from itemcast.study.seeds import derive_seed
+from itemcast.study.naming import ALL, NORMAL, derive_seed, population_name
 
 NAMED_POOLS: tuple[NamedPool, ...] = get_args(NamedPool)
 RASCH = {"log_a_sd": 0.0, "c_mean": 0.0, "c_sd": 0.0}
-LEAST_LEARNING_ROOM = 1.5
+LEAST_LEARNING_CAPACITY = 1.5
 """A pool whose items × cap / length is below this teaches little about an item's rivals."""
 DRAWN_POPULATIONS = 6
+LEAST_TRIAL_CAPACITY = 1.25
+"""A trial whose items × cap / length is below this has too few items to hold its cap."""
+ROUNDED_TO = 0.1
 
 
 class Study(StudyConfig):
@@ -98,7 +101,7 @@ class Study(StudyConfig):
         if not sources:
             return
         # This imports pandas, which most runs can plan without.
-        from itemcast.study.pools import read_pool_file
+        from itemcast.study.jobs.pool import read_pool_file
 
         for key, source in sources.items():
             if source.file.resolve().is_relative_to(Path("results").resolve()):
@@ -131,8 +134,58 @@ class Study(StudyConfig):
         items = round(_between(*self.learning_range.items, at_items))
         length = round(_between(*self.learning_range.length, at_length))
         cap = round(_between(*self.learning_range.max_exposure, at_cap), 4)
-        return max(items, math.ceil(LEAST_LEARNING_ROOM * length / cap)), length, cap
+        return max(items, math.ceil(LEAST_LEARNING_CAPACITY * length / cap)), length, cap
 
 
 def _between(low: float, high: float, share: float) -> float:
     return float(low * (high / low) ** share)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A pool and a design on which the study looks for the limits of its formulas."""
+
+    design: dict[str, Any]
+    origin: dict[str, Any]
+    """A generated pool's recipe, or the scale of the pool in `file`."""
+    populations: list[str]
+    file: Path | None = None
+    b_step: float | None = None
+    """b is rounded to this, so that items tie."""
+
+
+def plan_trials(study: Study) -> dict[str, Trial]:
+    """By name: `study`, a change to it such as `length_10`, or a bank such as `real_mine`."""
+    design, recipe = study.pool_design("training"), study.pool_recipe("training")
+    usual, report = Trial(design, recipe, study.populations), study.report
+    changed = {}
+    for items in report.other_items:
+        changed[f"items_{items}"] = replace(usual, origin={**recipe, "items": items})
+    for length in report.other_lengths:
+        if length >= study.design.min_length:
+            changed[f"length_{length}"] = replace(usual, design={**design, "length": length})
+    for cap in report.other_caps:
+        changed[f"cap_{cap:g}"] = replace(usual, design={**design, "max_exposure": cap})
+    if others := [population_name(*moments) for moments in report.other_populations]:
+        changed["populations"] = replace(usual, populations=list(dict.fromkeys(others)))
+
+    if study.learning_range:
+        largest = replace(
+            usual, design=study.pool_design("learn2"), origin=study.pool_recipe("learn2")
+        )
+        changed["largest"] = largest
+        if study.learning_range.rasch:
+            rasch = {**RASCH, "log_a_mean": -math.log(design["scale"])}
+            changed["rasch"] = replace(usual, origin={**recipe, **rasch})
+            changed["rasch_rounded"] = replace(changed["rasch"], b_step=ROUNDED_TO)
+            changed["rasch_largest"] = replace(largest, origin={**largest.origin, **rasch})
+
+    trials = {"study": usual} | {name: trial for name, trial in changed.items() if _fits(trial)}
+    for name, source in report.real_pools.items():
+        trials[f"real_{name}"] = replace(usual, origin={"scale": source.scale}, file=source.file)
+    return trials
+
+
+def _fits(trial: Trial) -> bool:
+    capacity = trial.origin["items"] * trial.design["max_exposure"]
+    return bool(capacity >= LEAST_TRIAL_CAPACITY * trial.design["length"])

@@ -9,7 +9,7 @@ import pandas as pd
 from itemcast.bank.model import Bank
 from itemcast.bank.read import read_bank
 from itemcast.design.model import Design
-from itemcast.study.populations import population_settings
+from itemcast.study.naming import population_settings
 from itemcast.tables.write import unguard
 
 Settings = Mapping[str, Any]

@@ -90,7 +90,7 @@ def _training_targets(
     if not columns:
         raise ItemcastError(
             f"{file.source} has none of the columns {', '.join(USUAL_TARGETS)}. "
-            "Name the column to predict with --target."
+            "Name the column to predict with `targets`."
         )
 
     values, notes, problems = {}, [], []
@@ -153,7 +153,7 @@ def _folds(file: ItemFile, groups: Rows, settings: TextSettings) -> list[Split]:
     if count < settings.folds:
         raise ItemcastError(
             f"{file.source} has {count} groups of items, too few for {settings.folds} folds. "
-            "Items with one passage are one group. Ask for fewer folds, or group by another column."
+            "Items with one passage are one group. Lower `folds`, or change `group`."
         )
     return make_folds(groups, settings.folds, settings.seed)
 
@@ -164,7 +164,7 @@ def _check_every_fold_can_learn(dataset: Dataset) -> None:
             if len(set(dataset.groups[dataset.known(split.train, target)])) < INNER_FOLDS:
                 raise ItemcastError(
                     f"{dataset.training.source}: a fold leaves fewer than {INNER_FOLDS} groups "
-                    f"to learn {name} from. Add items, or group by another column."
+                    f"to learn {name} from. Add items, or change `group`."
                 )
 
 

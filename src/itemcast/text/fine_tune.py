@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from transformers import get_linear_schedule_with_warmup
 
 from itemcast.text.items import Item, label_key
-from itemcast.text.network import Network
 from itemcast.text.pretrained import (
     ModelReference,
+    Network,
     Pretrained,
     best_device,
     has_fast_bfloat16,

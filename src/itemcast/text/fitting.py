@@ -1,7 +1,6 @@
 """From a dataset to a model, with the evidence for it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,32 +8,30 @@ from joblib import Parallel, cpu_count
 from tqdm import tqdm
 
 from itemcast.tables import column_key
+from itemcast.text.cross_validation import Problem, Validation, validate
 from itemcast.text.dataset import Dataset
-from itemcast.text.evidence import Evidence
 from itemcast.text.features.recipe import Recipe
 from itemcast.text.features.table import Features, Matrix
 from itemcast.text.folds import Split
 from itemcast.text.items import label_key
 from itemcast.text.model import TargetModel, TextModel
-from itemcast.text.network import Network
-from itemcast.text.report.page import text_page
-from itemcast.text.scores import CROSS_VALIDATION, TEST, beats_baseline, score_models, summarize
+from itemcast.text.pretrained import Network
+from itemcast.text.result import TextFit
+from itemcast.text.scores import (
+    CROSS_VALIDATION,
+    TEST,
+    beats_baseline,
+    half_width,
+    score_models,
+    summarize,
+)
 from itemcast.text.settings import PROCEDURE, TextSettings
-from itemcast.text.statistics import half_width
 from itemcast.text.tuned_splits import TunedSplit, tune_split
-from itemcast.text.validation import Problem, Validation, validate
 
 Tuned = Mapping[str, Sequence[TunedSplit]]
 """Each fine-tuning run's splits, in order."""
 
 _MOST_WORKERS = 8
-
-
-@dataclass(frozen=True, eq=False)
-class TextFit(Evidence):
-    def page(self) -> str:
-        """The report, as one self-contained HTML page."""
-        return text_page(self)
 
 
 def fit_dataset(

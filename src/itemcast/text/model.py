@@ -16,8 +16,7 @@ from itemcast.text.features.table import Matrix
 from itemcast.text.items import ItemFile, label_key
 from itemcast.text.models.heads import Layers, Neighbours, RadialBasis, Stack, Tree, Trees
 from itemcast.text.models.predictor import Predictor
-from itemcast.text.network import Network
-from itemcast.text.pretrained import ModelReference
+from itemcast.text.pretrained import ModelReference, Network
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +66,7 @@ class TextModel:
     """One for each feature that follows the recipe's; None where no kept model reads it."""
 
     def save(self, path: str | Path) -> None:
+        """Write the model as a zip of JSON and arrays, which holds no item text."""
         save_archive(self, path)
 
     @classmethod

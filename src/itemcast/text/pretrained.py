@@ -7,6 +7,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from itemcast.errors import ItemcastError
 from itemcast.files import read_bytes
 from itemcast.text.hub import TOKENIZER_AND_CONFIG, WEIGHTS, download
@@ -85,9 +88,23 @@ class ModelReference:
         if found.fingerprint != self.fingerprint:
             raise ItemcastError(
                 f"{self.name} doesn't have the weights that this model was fitted with. "
-                "Give a folder that holds those (--pretrained), or fit the model again."
+                "Give a folder that holds those as `pretrained`, or fit the model again."
             )
         return found
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A fine-tuned transformer as data, which can be held and saved without importing torch."""
+
+    encoder: ModelReference
+    """The pretrained model that gives the architecture and the tokenizer."""
+    with_options: bool
+    outputs: int
+    centre: NDArray[np.float64]
+    spread: NDArray[np.float64]
+    """Target t is centre[t] + spread[t] × output t."""
+    weights: dict[str, NDArray[np.float32]]
 
 
 def find_pretrained(name: str) -> Pretrained:
@@ -125,7 +142,7 @@ def limited_threads(threads: int | None) -> Iterator[None]:
         yield
         return
     if threads < 1:
-        raise ItemcastError(f"threads is {threads}: it should be at least 1")
+        raise ItemcastError(f"`threads` is {threads}: it should be at least 1")
     import torch
 
     before = torch.get_num_threads()
@@ -158,10 +175,10 @@ def split_into_windows(
     marked = tokenizer(list(texts), verbose=False)["input_ids"]
     windows, owners = [], []
     for owner, (ids, whole) in enumerate(zip(plain, marked, strict=True)):
-        opening, closing = _special_tokens_around(ids, whole)
-        room = limit - len(opening) - len(closing)
+        prefix, suffix = _special_tokens_around(ids, whole)
+        room = limit - len(prefix) - len(suffix)
         for start in range(0, max(len(ids), 1), room):
-            windows.append([*opening, *ids[start : start + room], *closing])
+            windows.append([*prefix, *ids[start : start + room], *suffix])
             owners.append(owner)
     return windows, owners
 

@@ -1,14 +1,19 @@
-"""Each model's error beside the baseline's, and what that comes to in words."""
+"""Each model's error beside the baseline's, prediction intervals, and the verdict in words."""
+
+import math
 
 import numpy as np
 import pandas as pd
 
+from itemcast.text.features.table import Matrix
 from itemcast.text.folds import Rows
 from itemcast.text.settings import BASELINE, PROCEDURE
-from itemcast.text.statistics import COVERAGE, difference_interval, rmse
 
 CROSS_VALIDATION, TEST = "cross-validation", "test"
 
+COVERAGE = 0.9
+
+_RESAMPLES = 2000
 _NOT_MODELS = ["observed", "fold", "chosen", "half_width"]
 
 
@@ -89,3 +94,29 @@ def score_lines(scores: pd.DataFrame) -> list[str]:
             lines.append(f"  {row['model']:{width - 2}}{row['rmse']:10.{digits}f}{versus}")
         lines.append("")
     return lines
+
+
+def rmse(errors: Matrix) -> float:
+    return float(np.sqrt(np.mean(np.square(errors))))
+
+
+def half_width(errors: Matrix) -> float:
+    """The ⌈0.9 (n + 1)⌉-th smallest held-out |error|, or the largest if n < 9."""
+    rank = math.ceil(round(COVERAGE * (len(errors) + 1), 9))
+    return float(np.sort(np.abs(errors))[min(rank, len(errors)) - 1])
+
+
+def difference_interval(
+    errors: Matrix, baseline_errors: Matrix, groups: Rows, seed: int
+) -> tuple[float, float]:
+    """95% interval of RMSE − the baseline's RMSE, from a paired bootstrap of whole groups."""
+    codes = np.unique(groups, return_inverse=True)[1]
+    count = codes.max() + 1
+    draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
+    rows = draws @ np.bincount(codes)
+    model, baseline = (
+        np.sqrt(draws @ np.bincount(codes, np.square(each)) / rows)
+        for each in (errors, baseline_errors)
+    )
+    low, high = np.quantile(model - baseline, [0.025, 0.975])
+    return float(low), float(high)

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from itemcast.text.archive import load_archive
 from itemcast.text.dataset import Dataset
 from itemcast.text.folds import Split, make_folds
-from itemcast.text.network import Network
-from itemcast.text.pretrained import ModelReference, find_pretrained
+from itemcast.text.pretrained import ModelReference, Network, find_pretrained
 from itemcast.text.settings import FineTuning, TextSettings
 
 

@@ -2,8 +2,6 @@ import math
 
 import numpy as np
 import pytest
-import torch
-import transformers
 from text_samples import item
 
 from itemcast.text.features import answering
@@ -17,6 +15,9 @@ ITEMS = [
 
 @pytest.fixture(params=["text-to-text", "chat"])
 def answerer(request, tiny_encoder, tmp_path, monkeypatch):
+    import torch
+    import transformers
+
     monkeypatch.setattr(answering, "has_fast_bfloat16", lambda: False)
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_encoder)
     torch.manual_seed(0)
@@ -43,6 +44,8 @@ def test_the_summary_of_a_guess():
 
 
 def test_batched_answers_equal_those_of_one_item_at_a_time(answerer):
+    import torch
+
     pretrained, model, tokenizer = answerer
     features, notes = answering.answering_features(ITEMS, pretrained)
     start = {"decoder_input_ids": torch.tensor([[0]])} if model.config.is_encoder_decoder else {}

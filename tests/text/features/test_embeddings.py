@@ -1,14 +1,16 @@
 import numpy as np
-import torch
+import pytest
 from text_samples import item
-from transformers import AutoModel, AutoTokenizer, pipeline
 
 from itemcast.text.features.embeddings import embed, embed_items, embedding_features
 from itemcast.text.pretrained import find_pretrained
 from itemcast.text.settings import ENCODER
 
 
+@pytest.mark.usefixtures("one_thread")
 def test_embeddings_are_the_means_of_the_papers_pipeline():
+    from transformers import pipeline
+
     encoder = find_pretrained(ENCODER)
     extract = pipeline("feature-extraction", model=str(encoder.folder))
     scenario, question = "A woman has a fever and a cough.", "What is the cause?"
@@ -20,6 +22,9 @@ def test_embeddings_are_the_means_of_the_papers_pipeline():
 
 
 def test_every_token_of_a_long_text_counts(tiny_encoder):
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
     tokenizer, model = (kind.from_pretrained(tiny_encoder) for kind in (AutoTokenizer, AutoModel))
     pieces = ["river " * 62, "stone " * 62, "doctor " * 5]
     with torch.inference_mode():

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from text_samples import random_features, training_on
 
-from itemcast.text.models.candidates import fit_candidates
+from itemcast.text.cross_validation import fit_candidates
 from itemcast.text.models.ensemble import ensemble
 from itemcast.text.models.linear import overall_mean
 from itemcast.text.models.reduced import reduction
+from itemcast.text.scores import rmse
 from itemcast.text.settings import Stacker, TextSettings
-from itemcast.text.statistics import rmse
 
 
 @pytest.mark.parametrize("stacker", get_args(Stacker))

@@ -3,8 +3,8 @@ from collections.abc import Sequence
 from snakemake.iocontainers import Snakemake
 
 from itemcast.study.fits import fit_precisely, fit_table
+from itemcast.study.naming import derive_seed
 from itemcast.study.results import Settings, design_at, read_pool, stack_by_theta
-from itemcast.study.seeds import derive_seed
 from itemcast.tables import write_table
 
 

@@ -1,15 +1,23 @@
-from collections.abc import Mapping, Sequence
+"""Plain calibration stopped early, and the time that it and the formula take."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
+from itemcast.cat.simulator import Simulator
+from itemcast.control.sympson_hetter import Schedule, fit_k
 from itemcast.formula.stored import Formula
-from itemcast.study.baselines import measure_times, score_cut_off
-from itemcast.study.calibrated_pools import read_calibrated_pools
+from itemcast.study.calibrated_pools import CalibratedPool, read_calibrated_pools
+from itemcast.study.naming import derive_seed
 from itemcast.study.results import Settings, files_at
-from itemcast.study.seeds import derive_seed
+from itemcast.study.score import score
 from itemcast.tables import write_table
+
+CUT_OFF_ROUNDS = range(1, 13)
 
 
 def run(
@@ -30,3 +38,36 @@ def run(
             times.append(measure_times(formula, test, examinees))
     write_table(pd.DataFrame(times), job.output.times)
     write_table(pd.concat(scores), job.output.scores)
+
+
+def score_cut_off(test: CalibratedPool, examinees: int) -> pd.DataFrame:
+    """The scores of plain calibration, stopped after each number of rounds.
+
+    It starts from k = 1, as the paper does, or from k = cap, which settles sooner.
+    """
+    simulator = Simulator(test.bank, test.design)
+    rows = []
+    for start, k in {"one": 1.0, "cap": test.design.max_exposure}.items():
+        for rounds in CUT_OFF_ROUNDS:
+            fit = fit_k(simulator, Schedule(examinees, rounds, rounds), start=k)
+            rows.append({"start": start, "rounds": rounds, **score(test.k, fit.k)})
+    return pd.DataFrame(rows).assign(pool=test.name)
+
+
+def measure_times(formula: Formula, test: CalibratedPool, examinees: int) -> dict[str, float]:
+    """Processor seconds for the formula, for a simulator's tables, and for one round."""
+    simulator = Simulator(test.bank, test.design)
+    return {
+        "formula": _least_time(partial(formula.predict, test.bank, test.design)),
+        "tables": _least_time(partial(Simulator, test.bank, test.design)),
+        "round": _least_time(partial(simulator.run, test.k, examinees)),
+    }
+
+
+def _least_time(work: Callable[[], object], repeats: int = 5) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.process_time()
+        work()
+        times.append(time.process_time() - started)
+    return min(times)

@@ -2,6 +2,7 @@ import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from itemcast.cat.simulator import Simulator
+from itemcast.study.naming import derive_seed
 from itemcast.study.results import (
     Settings,
     design_at,
@@ -10,7 +11,6 @@ from itemcast.study.results import (
     stack_by_theta,
     theta_of,
 )
-from itemcast.study.seeds import derive_seed
 from itemcast.tables import write_table
 
 

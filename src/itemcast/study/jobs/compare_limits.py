@@ -10,8 +10,8 @@ from itemcast.bank.read import read_bank
 from itemcast.study.calibrated_pools import CalibratedPool
 from itemcast.study.comparisons import read_formulas, score_formulas
 from itemcast.study.fits import fit_precisely
+from itemcast.study.naming import derive_seed
 from itemcast.study.results import Settings, design_at
-from itemcast.study.seeds import derive_seed
 from itemcast.tables import write_table
 
 

@@ -21,8 +21,8 @@ from itemcast.reporting.style import (
     styled,
     use_log_scale,
 )
-from itemcast.study.populations import ALL, NORMAL, theta_label
-from itemcast.study.reporting.findings import POOL_NAMES, Comparisons, Findings
+from itemcast.study.naming import ALL, NORMAL
+from itemcast.study.reporting.findings import POOL_NAMES, Comparisons, Findings, theta_label
 from itemcast.study.reporting.published import PUBLISHED_RMSE, USABLE_ERROR
 from itemcast.study.reporting.summaries import pooled
 

@@ -7,6 +7,7 @@ import pandas as pd
 from itemcast.design.model import Design
 from itemcast.formula.methods import Method
 from itemcast.formula.stored import Formula
+from itemcast.study.naming import NORMAL
 
 POOL_NAMES = {"training": "Training", "test1": "Test 1", "test2": "Test 2"}
 
@@ -46,3 +47,9 @@ class Findings:
     """The config, by dotted key."""
     seeds: dict[str, int]
     versions: dict[str, str]
+
+
+def theta_label(name: str) -> str:
+    if name.startswith(f"{NORMAL}_"):
+        name = "N({},{}²)".format(*name.split("_")[1:])
+    return "N(0,1)" if name == NORMAL else name.replace("-", "−")

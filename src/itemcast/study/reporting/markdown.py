@@ -7,9 +7,9 @@ import pandas as pd
 from itemcast.formula.expression import Expression, Operation, size
 from itemcast.formula.stored import Formula
 from itemcast.reporting.page import number, percent
-from itemcast.study.populations import NORMAL, theta_label
+from itemcast.study.naming import NORMAL
 from itemcast.study.reporting import summaries
-from itemcast.study.reporting.findings import POOL_NAMES, Comparisons
+from itemcast.study.reporting.findings import POOL_NAMES, Comparisons, theta_label
 from itemcast.study.reporting.published import USABLE_ERROR
 from itemcast.study.reporting.summaries import Row
 from itemcast.study.reporting.terms import as_expression, explain, load_in, simplified, terms_of

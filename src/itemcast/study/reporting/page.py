@@ -9,9 +9,9 @@ from markupsafe import Markup
 from itemcast.formula.expression import Expression, size
 from itemcast.formula.methods import TERMINALS
 from itemcast.reporting.page import render_page
-from itemcast.study.populations import NORMAL, theta_label
+from itemcast.study.naming import NORMAL
 from itemcast.study.reporting import summaries
-from itemcast.study.reporting.findings import POOL_NAMES, Comparisons, Findings
+from itemcast.study.reporting.findings import POOL_NAMES, Comparisons, Findings, theta_label
 from itemcast.study.reporting.published import PUBLISHED_RMSE, USABLE_ERROR
 from itemcast.study.reporting.terms import as_expression, explain, load_in, simplified, terms_of
 from itemcast.study.reporting.typeset import to_mathml

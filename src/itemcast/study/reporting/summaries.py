@@ -7,7 +7,9 @@ from typing import Any
 import pandas as pd
 
 from itemcast.design.model import Design
-from itemcast.study.populations import NORMAL
+from itemcast.messages import counted
+from itemcast.study.naming import NORMAL
+from itemcast.study.plan import ROUNDED_TO
 from itemcast.study.reporting.findings import Comparisons, Findings
 from itemcast.study.reporting.published import (
     PUBLISHED_EXAMINEES,
@@ -15,7 +17,6 @@ from itemcast.study.reporting.published import (
     PUBLISHED_RMSE,
     USABLE_ERROR,
 )
-from itemcast.study.trials import ROUNDED_TO
 
 Row = dict[Hashable, Any]
 
@@ -93,7 +94,7 @@ def baseline_rows(comparisons: Comparisons, tested: dict[str, Row]) -> dict[str,
     """By label, the scores of each source of k on the test pools. `tested` has the methods'."""
     scores = {name: pooled(rows) for name, rows in comparisons.baselines.groupby("predictor")}
     cut_off = cut_off_summary(comparisons, tested["relative"]["rmse"])
-    rounds = f"{cut_off['rounds']} round{'s' * int(cut_off['rounds'] != 1)}"
+    rounds = counted(cut_off["rounds"], "round")
     rows = {
         "The mean k of Training": scores["mean"],
         CONTROLS["paper"]: tested.get("paper"),

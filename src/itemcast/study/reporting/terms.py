@@ -51,7 +51,9 @@ def terms_of(expression: Expression) -> Terms:
 def as_expression(factors: Factors, coefficient: float) -> Expression:
     parts: list[Expression] = [] if factors and math.isclose(coefficient, 1) else [coefficient]
     for factor, power in Counter(factors).items():
-        parts += [Operation("square", (factor,))] * (power // 2) + [factor] * (power % 2)
+        parts += [Operation("square", (factor,))] * (power // 2)
+        if power % 2:
+            parts.append(factor)
     return reduce(lambda left, right: Operation("*", (left, right)), parts)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from itemcast.errors import ItemcastError
-from itemcast.study.conda import provide_conda
+from itemcast.study.preparation import provide_conda
 
 
 def test_a_cache_that_cannot_be_made_names_the_way_out(monkeypatch, tmp_path):

@@ -1,20 +1,25 @@
 """Cross-validating every model, and the choice among them, for one target."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from itemcast.text.features.table import TUNED, Features, Matrix
 from itemcast.text.folds import Rows, Split
-from itemcast.text.importance import REPEATS, importance_table, shuffle_units, shuffled_squares
-from itemcast.text.models.candidates import fit_candidates
-from itemcast.text.models.predictor import Predictor, Training
-from itemcast.text.settings import MODELS, PROCEDURE, TextSettings
-from itemcast.text.statistics import half_width, rmse
+from itemcast.text.importance import REPEATS, column_blocks, importance_table, shuffled_squares
+from itemcast.text.models.ensemble import ensemble
+from itemcast.text.models.linear import exam_mean, overall_mean, passed_through, stepwise
+from itemcast.text.models.predictor import Candidate, Predictor, Training
+from itemcast.text.models.reduced import REGRESSORS, fit_best, paper_grid, reduction
+from itemcast.text.models.ridge import ridge
+from itemcast.text.scores import half_width, rmse
+from itemcast.text.settings import BASELINE, MODELS, PROCEDURE, TextSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +94,8 @@ def validate(problem: Problem, parallel: Parallel, on_split: Callable[[], object
     kept = final.chosen
     unshuffled = rmse((held_out[kept] - held_out["observed"]).to_numpy())
 
-    units, squares = _shuffle(problem, [fit.predictors[kept] for fit in folds], parallel)
-    importance = importance_table(units, np.sqrt(squares / len(held_out)) - unshuffled)
+    blocks, squares = _shuffle(problem, [fit.predictors[kept] for fit in folds], parallel)
+    importance = importance_table(blocks, np.sqrt(squares / len(held_out)) - unshuffled)
     tested = _predictions(problem, len(folds), final)
     return Validation(kept, final.predictors[kept], held_out, tested, importance)
 
@@ -121,25 +126,51 @@ def _predictions(problem: Problem, split: int, fit: SplitFit) -> pd.DataFrame:
 def _shuffle(
     problem: Problem, predictors: list[Predictor], parallel: Parallel
 ) -> tuple[list[tuple[str, str]], Matrix]:
-    """Shuffle each unit over all training rows, and predict every fold again."""
+    """Shuffle each block of columns over all training rows, and predict every fold again."""
     rows = problem.splits[-1].train
     generator = np.random.default_rng(problem.settings.seed)
     donors = np.zeros((REPEATS, len(problem.observed)), dtype=np.intp)
     donors[:, rows] = [generator.permutation(rows) for _ in range(REPEATS)]
-    units = shuffle_units(problem.features_in(0, rows[:1]))
+    blocks = column_blocks(problem.features_in(0, rows[:1]))
     squares = parallel(
-        delayed(_shuffle_fold)(problem, split, predictor, donors, list(units.values()))
+        delayed(_shuffle_fold)(problem, split, predictor, donors, list(blocks.values()))
         for split, predictor in enumerate(predictors)
         if len(problem.splits[split].held_out)
     )
-    return list(units), np.sum(list(squares), axis=0)
+    return list(blocks), np.sum(list(squares), axis=0)
 
 
 def _shuffle_fold(
-    problem: Problem, split: int, predictor: Predictor, donors: Rows, units: list[Rows]
+    problem: Problem, split: int, predictor: Predictor, donors: Rows, blocks: list[Rows]
 ) -> Matrix:
     rows = problem.splits[split].held_out
     values = problem.features_in(split, rows).values
     donated = np.array([problem.features_in(split, order[rows]).values for order in donors])
     with threadpool_limits(1):
-        return shuffled_squares(predictor, values, donated, problem.observed[rows], units)
+        return shuffled_squares(predictor, values, donated, problem.observed[rows], blocks)
+
+
+def fit_candidates(training: Training, settings: TextSettings) -> dict[str, Candidate]:
+    """The simplest come first, so that they win a tie."""
+    candidates = {BASELINE: exam_mean(training), "mean": overall_mean(training)}
+    if "stepwise" in settings.models:
+        candidates["stepwise"] = stepwise(training)
+    if "ridge" in settings.models:
+        candidates["ridge"] = ridge(training)
+    for column in training.features.columns([TUNED]):
+        candidates[str(training.features.names[column])] = passed_through(training, column)
+    if {*REGRESSORS, "ensemble"}.isdisjoint(settings.models):
+        return candidates
+
+    reduced = reduction(training)
+    components = training.features.values @ reduced.matrix
+    # A setting that stops short of converging is judged by its held-out error like any other.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        for name in (name for name in REGRESSORS if name in settings.models):
+            grid = paper_grid(name, training)
+            head, inner = fit_best(grid, components, training.target, training.inner)
+            candidates[name] = Candidate(replace(reduced, head=head), inner)
+        if "ensemble" in settings.models:
+            members = [candidates[name] for name in candidates if name not in (BASELINE, "mean")]
+            candidates["ensemble"] = ensemble(training, reduced, members, settings.stacker)
+    return candidates

@@ -3,10 +3,10 @@ import pandas as pd
 from joblib import Parallel
 from text_samples import random_features
 
+from itemcast.text.cross_validation import Problem, fit_split, validate
 from itemcast.text.folds import Split, make_folds
 from itemcast.text.scores import score_models
 from itemcast.text.settings import MODELS, TextSettings
-from itemcast.text.validation import Problem, fit_split, validate
 
 
 def problem_of(features, target, groups, models=MODELS):

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from itemcast.study.seeds import derive_seed
+from itemcast.study.naming import derive_seed
 
 
 def test_a_seed_is_the_start_of_sha_256():

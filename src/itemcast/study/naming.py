@@ -1,4 +1,9 @@
-"""Who takes a study's tests, by the name that stands in for θ in its files."""
+"""The names that stand for examinees in a study's files, and the seeds that come from names.
+
+A seed depends on what a job is called, and never on its place among other jobs.
+"""
+
+from hashlib import sha256
 
 NORMAL = "normal"
 """Examinees from N(0,1). Those from another normal population are such as `normal_-1_0.5`."""
@@ -20,7 +25,7 @@ def population_settings(name: str) -> dict[str, float]:
     return dict(zip(("population_mean", "population_sd"), moments, strict=False))
 
 
-def theta_label(name: str) -> str:
-    if name.startswith(f"{NORMAL}_"):
-        name = "N({},{}²)".format(*name.split("_")[1:])
-    return "N(0,1)" if name == NORMAL else name.replace("-", "−")
+def derive_seed(seed: int, *names: object) -> int:
+    """The first 31 bits of SHA-256("seed/name/name…"), which every consumer accepts as a seed."""
+    digest = sha256("/".join(map(str, (seed, *names))).encode()).digest()
+    return int.from_bytes(digest[:4], "big") >> 1

@@ -1,4 +1,7 @@
-"""A private conda, which Snakemake needs to deploy PySR, in a cache that every study shares."""
+"""What a run needs before its first job: a conda to deploy PySR, and its directory to itself.
+
+The conda is a private one, in a cache that every study shares.
+"""
 
 import asyncio
 import fcntl
@@ -75,3 +78,13 @@ async def _install(prefix: Path) -> None:
         await install(records, prefix, show_progress=False)
     except Exception as error:  # rattler's errors share no narrower base
         raise ItemcastError(f"conda could not be fetched from conda-forge: {error}") from error
+
+
+def claim_directory(directory: Path) -> None:
+    """Hold the directory until this process ends. Snakemake's own lock outlives a killed run."""
+    lock = os.open(directory / ".snakemake" / "itemcast.lock", os.O_WRONLY | os.O_CREAT, 0o666)
+    try:
+        fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        os.close(lock)
+        raise ItemcastError(f"another run of the study is using {directory}") from None
