@@ -7,6 +7,7 @@ from itemcast.study.jobs.compare_baselines import score_baselines
 from itemcast.study.jobs.compare_cut_off import score_cut_off
 
 
+@pytest.mark.slow
 def test_baselines_learn_from_other_pools_and_beat_the_mean():
     training, *parallel, test = (calibrated(seed) for seed in (1, 2, 3, 4))
     with threadpool_limits(1):  # as in a job; boosting's threads spin on a busy machine

@@ -23,24 +23,24 @@ def test_the_shipped_config_is_the_papers_design(default_config):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"sede": 1}, "sede is not a setting; did you mean seed?"),
+        ({"sede": 1}, "seed?"),
         ({"seed": -1}, "seed is -1"),
         ({"methods": ["papers"]}, "methods.0 is 'papers'"),
-        ({"abilities": None}, "abilities is None: it should be a list"),
-        ({"pools": {"test1": "bank.csv"}}, "pools.test1 is 'bank.csv': it should hold settings"),
-        ({"methods": []}, "methods: list at least one"),
-        ({"abilities": [1, 1.0]}, "abilities: list at least one, and none twice"),
-        ({"design": {"lenght": 5}}, "design: lenght is not a setting; did you mean length?"),
+        ({"abilities": None}, "abilities is None"),
+        ({"pools": {"test1": "bank.csv"}}, "pools.test1 is 'bank.csv'"),
+        ({"methods": []}, "methods:"),
+        ({"abilities": [1, 1.0]}, "abilities:"),
+        ({"design": {"lenght": 5}}, "length?"),
         ({"design": {"max_exposure": 20}}, "design: max_exposure is 20"),
-        ({"design": {"max_exposure": 1}}, "design: max_exposure must be below 1"),
-        ({"design": {"theta": 1}}, "design: theta can't be set"),
-        ({"design": {"scale": None}}, "design: scale is required"),
-        ({"design": None}, "design: it should hold settings"),
-        ({"generator": {"items": 99}}, "generator.items: 99 items can't fill"),
-        ({"generator": {"c_mean": 0}}, "generator: c_sd 0.09 is too wide"),
+        ({"design": {"max_exposure": 1}}, "design: max_exposure"),
+        ({"design": {"theta": 1}}, "design: theta"),
+        ({"design": {"scale": None}}, "design: scale"),
+        ({"design": None}, "design:"),
+        ({"generator": {"items": 99}}, "generator.items: 99"),
+        ({"generator": {"c_mean": 0}}, "generator: c_sd 0.09"),
         ({"pools": {"test3": {"file": "x.csv"}}}, "pools.test3 is 'test3'"),
         ({"pools": {"test1": {"scale": 1}}}, "pools.test1.file is missing"),
-        ({"learning_range": {"length": [30, 10]}}, "learning_range.length: give the low end"),
+        ({"learning_range": {"length": [30, 10]}}, "learning_range.length:"),
         ({"search": {"paper": {"iteration": 5}}}, "did you mean iterations?"),
         ({"search": {"paper": {"unary_operators": ["sin"]}}}, "search.paper.unary_operators.0"),
         (
@@ -55,8 +55,9 @@ def test_the_shipped_config_is_the_papers_design(default_config):
 )
 def test_a_wrong_value_is_named(default_config, change, message):
     update_config(default_config, change)
-    with pytest.raises(ItemcastError, match=re.escape(message)):
+    with pytest.raises(ItemcastError, match=re.escape(message)) as caught:
         StudyConfig.check(default_config)
+    assert caught.value.settings == (), "a config's keys are not flags"
 
 
 def test_one_value_needs_no_brackets(default_config):

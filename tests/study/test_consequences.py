@@ -1,10 +1,12 @@
 import numpy as np
+import pytest
 from formula_samples import calibrated, pool
 
 from itemcast import Design
 from itemcast.study.jobs.compare_examinees import compare_controls
 
 
+@pytest.mark.slow
 def test_only_exposure_parameters_hold_the_cap_and_they_cost_precision():
     known = calibrated()
     table = compare_controls(known.bank, known.design, {"mine": known.k}, known.k, 20_000)

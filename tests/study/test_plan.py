@@ -99,6 +99,14 @@ def test_an_unusable_pool_file_is_named(default_config, tmp_path, text, message)
         study.check_pool_files()
 
 
+def test_a_pool_without_its_scale_is_told_of_the_key_and_of_no_flag(default_config, tmp_path):
+    (tmp_path / "bank.csv").write_text("id,a,b\nx,1,0\ny,2,1\n")
+    study = Study.check({**default_config, "pools": {"test1": {"file": tmp_path / "bank.csv"}}})
+    with pytest.raises(ItemcastError, match=r"pools\.test1: .*scale: 1\.7") as caught:
+        study.check_pool_files()
+    assert caught.value.settings == ()
+
+
 def test_a_bank_among_the_results_is_refused_before_a_job_can_replace_it(default_config):
     pools = {"training": {"file": "./results/pools/test1.csv", "scale": 1}}
     with pytest.raises(ItemcastError, match=r"pools\.training: move .* out of results"):

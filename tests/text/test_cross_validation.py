@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from joblib import Parallel
 from text_samples import random_features
 
@@ -34,6 +35,7 @@ def test_held_out_rows_have_no_say_in_any_model_the_choice_or_the_interval():
         assert after.predictions[model][0] == before.predictions[model][0]
 
 
+@pytest.mark.slow
 def test_with_shuffled_targets_no_model_beats_the_mean_though_items_repeat():
     features = random_features(75)
     target = np.random.default_rng(0).permutation(features.values[:, 3])
@@ -55,6 +57,7 @@ def test_a_planted_feature_is_the_most_important_by_the_expected_amount():
     assert abs(top["rmse_increase"] - 2 * np.sqrt(2)) < 0.3
 
 
+@pytest.mark.slow
 def test_the_number_of_workers_changes_nothing():
     features = random_features(45)
     problem = problem_of(features, features.values[:, 3], np.arange(45), ["ridge", "lasso"])

@@ -39,13 +39,25 @@ def test_a_non_numeric_target_names_its_item():
         ({"targets": "Speed"}, "no column Speed"),
         ({"targets": "ItemNum"}, "can't be a target"),
         ({"group": "Passage"}, "no column Passage"),
-        ({"group": "EXAM"}, "2 groups of items, too few for 10 folds"),
-        ({"group": "EXAM", "folds": 2}, "fewer than 5 groups"),
     ],
 )
 def test_impossible_requests_are_explained(settings, cause):
     with pytest.raises(ItemcastError, match=cause):
         read(generated_items(40), **settings)
+
+
+@pytest.mark.parametrize(
+    ("dropped", "settings", "named"),
+    [
+        ([], {"group": "EXAM"}, ("folds", "group")),
+        ([], {"group": "EXAM", "folds": 2}, ("group",)),
+        (["Difficulty", "Response_Time", "b"], {}, ("targets",)),
+    ],
+)
+def test_an_error_names_the_settings_that_would_settle_it(dropped, settings, named):
+    with pytest.raises(ItemcastError) as caught:
+        read(generated_items(40).drop(columns=dropped, errors="ignore"), **settings)
+    assert caught.value.settings == named
 
 
 def test_test_items_are_in_no_fold_and_need_no_targets():

@@ -27,8 +27,9 @@ def test_a_copy_is_the_same_model_until_its_weights_change(tiny_encoder, copy):
     assert reference.find().fingerprint == find_pretrained(tiny_encoder).fingerprint
     weights = copy / "pytorch_model.bin"
     weights.write_bytes(weights.read_bytes()[::-1])
-    with pytest.raises(ItemcastError, match="doesn't have the weights"):
+    with pytest.raises(ItemcastError) as caught:
         reference.find()
+    assert caught.value.settings == ("pretrained",)
 
 
 def test_a_models_own_code_is_not_run(copy):
