@@ -15,7 +15,7 @@ def test_the_paper_learns_from_every_item_alike():
     assert set(table["weight"]) == {1}
 
 
-def test_thinning_keeps_the_doubtful_items_and_the_total_weight():
+def test_thinning_keeps_the_hard_items_and_the_total_weight():
     pools = [calibrated(seed) for seed in (1, 2, 3)]
     whole = example_table("relative", pools, thin=False)
     thinned = example_table("relative", pools)
@@ -25,10 +25,10 @@ def test_thinning_keeps_the_doubtful_items_and_the_total_weight():
 
 
 def test_many_pools_give_a_bounded_table_that_draws_on_them_all():
-    in_doubt = [
+    hard_to_predict = [
         CalibratedPool(str(n), pool(2000, n), Design(), np.full(2000, 0.6)) for n in range(3)
     ]
-    table = example_table("relative", in_doubt)
+    table = example_table("relative", hard_to_predict)
     assert len(table) <= MAX_ROWS < 6000
     assert table["pool"].value_counts().tolist() == [len(table) // 3] * 3
 
