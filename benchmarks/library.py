@@ -30,7 +30,7 @@ def _time_readers(size: int, folder: Path) -> dict[str, float]:
     times = {name: time_call(partial(read_bank, source, 1)) for name, source in sources.items()}
     result = itemcast.calibrate(sources["DataFrame"], design_for(size))
     write_table(result.items, folder / "k.csv")
-    return {**times, "k file": time_call(lambda: KTable(folder / "k.csv").applied_to(result.bank))}
+    return {**times, "k file": time_call(lambda: KTable(folder / "k.csv").k_for(result.bank))}
 
 
 def python(sizes: list[int], _: Path) -> None:

@@ -1,6 +1,6 @@
 """TestDesign's four examples, from the folder that the `shared` fixture names."""
 
-from itemcast.kfile.inputs import resolve
+from itemcast.design.open_bank import load_test
 
 EXAMPLES = {"science": 1000, "bayes": 320, "fatigue": 95, "reading": 303}
 
@@ -14,4 +14,4 @@ def read_example(shared, name, **settings):
     tables = {"attributes": file("itemattrib"), "constraints": file("constraints")}
     if name == "reading":
         tables["stimuli"] = file("stimattrib")
-    return resolve(file("itempool"), None, tables | settings)
+    return load_test(file("itempool"), None, tables | settings)

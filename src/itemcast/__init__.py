@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from itemcast.analysis.calibration import calibrate as calibrate
+    from itemcast.analysis.simulation import Simulation as Simulation
     from itemcast.analysis.simulation import simulate as simulate
     from itemcast.bank.model import Bank as Bank
     from itemcast.bank.read import read_bank as read_bank
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from itemcast.errors import ItemcastError as ItemcastError
     from itemcast.exposure.feasibility import CapError as CapError
     from itemcast.exposure.results import Calibration as Calibration
-    from itemcast.exposure.results import Simulation as Simulation
     from itemcast.formula.predict import predict as predict
     from itemcast.monitoring.api import monitor as monitor
     from itemcast.monitoring.result import Monitoring as Monitoring
@@ -36,7 +36,7 @@ _HOMES = {
     "ItemcastError": "errors",
     "Monitoring": "monitoring.result",
     "Session": "delivery.session",
-    "Simulation": "exposure.results",
+    "Simulation": "analysis.simulation",
     "audit_page": "reporting.audit",
     "calibrate": "analysis.calibration",
     "compare": "comparison.api",

@@ -46,9 +46,13 @@ def as_flag(name: str, value: Any = _NO_VALUE) -> str:
     if value is _NO_VALUE or isinstance(value, bool):
         return f"--no-{flag}" if value is False else f"--{flag}"
     if isinstance(value, Mapping):
-        value = ",".join(f"{key}={part}" for key, part in value.items())
+        value = ",".join(f"{key}={_joined(part)}" for key, part in value.items())
     words = value if isinstance(value, list | tuple) else [value]
     return shlex.join([f"--{flag}", *("none" if word is None else str(word) for word in words)])
+
+
+def _joined(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def _read(match: re.Match[str]) -> tuple[str, Any]:

@@ -20,15 +20,18 @@ _SHORT.maxstring = _SHORT.maxother = 80
 
 
 @contextmanager
-def validating(model: type[BaseModel]) -> Iterator[None]:
-    """Raise an `ItemcastError` in place of any `ValidationError` from building `model`."""
+def validating(model: type[BaseModel], keywords: bool = False) -> Iterator[None]:
+    """Raise an `ItemcastError` in place of any `ValidationError` from building `model`.
+
+    With `keywords`, its fields are settings that have flags, and the error names them as such.
+    """
     try:
         yield
     except ValidationError as error:
-        raise ItemcastError(describe(error, model)) from None
+        raise ItemcastError(describe(error, model, keywords)) from None
 
 
-def describe(error: ValidationError, model: type[BaseModel]) -> str:
+def describe(error: ValidationError, model: type[BaseModel], keywords: bool = False) -> str:
     """The first thing wrong with the values given to `model`."""
     # A misspelled name comes first, since it is also why the right one is missing.
     problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
@@ -36,6 +39,8 @@ def describe(error: ValidationError, model: type[BaseModel]) -> str:
     name = ".".join(str(part) for part in place if part != "[key]")
     if kind == "extra_forbidden":
         return f"{name} is not a setting{did_you_mean(place[-1], _names_in(model, place[:-1]))}"
+    if keywords and place:
+        name = name.replace(str(place[0]), f"`{place[0]}`", 1)
     if kind == "missing":
         return f"{name} is missing"
     if kind == "value_error":

@@ -10,8 +10,8 @@ from bank_text import EXAMPLES, PUBLISHED, bank_from, refusal
 
 import itemcast
 from itemcast.cli import main
+from itemcast.design.open_bank import load_test
 from itemcast.errors import ItemcastError
-from itemcast.kfile.inputs import resolve
 
 TWO_ITEMS = "a,b,c / 1.5,-1,0.2 / 2,1,0.1"
 
@@ -83,11 +83,11 @@ def test_a_design_file_holds_them(tmp_path):
     text = "scale: 1\noffsets: minus\nmodel: graded\nskip-unusable: true\ncolumns: {id: Code}"
     (tmp_path / "design.yaml").write_text(text)
     items = pd.DataFrame({"Code": ["x", "y"], "a": [2, -1], "b": 1, "d1": 0.5, "d2": -0.5})
-    bank, design = resolve(items, tmp_path / "design.yaml", {})
+    bank, design = load_test(items, tmp_path / "design.yaml", {})
     assert (bank.ids, bank.steps.tolist()) == (("x",), [[0.5, 1.5]])
-    assert resolve(bank, design, {})[0] is bank
+    assert load_test(bank, design, {})[0] is bank
     with pytest.raises(ItemcastError, match="was read with other"):
-        resolve(bank, design, {"offsets": "plus"})
+        load_test(bank, design, {"offsets": "plus"})
 
 
 @pytest.mark.parametrize(
@@ -95,6 +95,6 @@ def test_a_design_file_holds_them(tmp_path):
     [({}, (None, 0.6, 1.2)), ({"population_mean": 0}, (None, 0, 1.2)), ({"theta": 2}, (2, 0, 1))],
 )
 def test_a_file_s_group_is_the_population_unless_the_design_sets_one(settings, population):
-    bank, design = resolve(PUBLISHED / "flexmirt-group-prm.txt", None, settings)
+    bank, design = load_test(PUBLISHED / "flexmirt-group-prm.txt", None, settings)
     assert (design.theta, design.population_mean, design.population_sd) == population
     assert "mean 0.6 and SD 1.2" in bank.notes[0]

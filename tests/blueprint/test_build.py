@@ -13,8 +13,8 @@ from itemcast.blueprint.build import build_blueprint
 from itemcast.blueprint.forced import find_forced, least_cap
 from itemcast.cli.design_flags import add_design_flags, build_design
 from itemcast.design.model import Design
+from itemcast.design.open_bank import load_test
 from itemcast.errors import ItemcastError
-from itemcast.kfile.inputs import resolve
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "blueprint"
 PER_PASSAGE = row("Number", "Per Stimulus", 2, 5)
@@ -136,8 +136,8 @@ def test_retiring_items_breaks_no_row(small, small_bank, columns_in):
     items = pd.DataFrame({"id": small_bank.ids, "a": 1.0, "b": small_bank.b})
     retired = {"scale": 1.7, "exclude": ["i0", "i1", "i2", "i6"]}
     bank = {
-        "bank": lambda: resolve(items.merge(labels), None, retired)[0],
-        "attributes": lambda: resolve(items, None, {**retired, "attributes": labels})[0],
+        "bank": lambda: load_test(items.merge(labels), None, retired)[0],
+        "attributes": lambda: load_test(items, None, {**retired, "attributes": labels})[0],
         "a bank already read": lambda: amend(
             amend(small_bank, exclude=["i6"]), exclude=retired["exclude"]
         ),
@@ -170,7 +170,7 @@ def test_flags_give_the_files():
 
 
 def test_the_example_has_room_for_its_cap():
-    bank, design = resolve(EXAMPLE / "bank.csv", EXAMPLE / "design.yaml", {})
+    bank, design = load_test(EXAMPLE / "bank.csv", EXAMPLE / "design.yaml", {})
     blueprint = build_blueprint(bank, design)
     assert (design.length, len(blueprint.passages), len(blueprint.enemies)) == (20, 30, 31)
     assert find_forced(blueprint) == ()

@@ -28,8 +28,7 @@ def test_the_example_s_k_is_the_api_s_and_holds_on_other_examinees(tmp_path, cap
     assert printed.err == ""
     assert list(pd.read_csv("k.csv"))[:4] == ["id", "k", "selection_rate", "exposure_rate"]
     result = itemcast.calibrate("bank.csv", scale=1.7)
-    k, notes = KTable("k.csv").applied_to(result.bank)
-    assert (k.tolist(), notes) == (result.k.tolist(), [])
+    assert KTable("k.csv").k_for(result.bank).tolist() == result.k.tolist()
 
     assert run("simulate bank.csv --scale 1.7 --exposure k.csv --seed 2 -o audit") == 0
     assert 0.19 < json.loads((tmp_path / "audit/summary.json").read_text())["max_exposure"] < 0.2
@@ -47,7 +46,7 @@ def test_the_example_design_with_a_report(tmp_path):
     ("flags", "message"),
     [
         ("-o k.csv", "--scale 1.7"),
-        ("--scale 1.7 --max-exposure 20 -o k.csv", "max_exposure is 20"),
+        ("--scale 1.7 --max-exposure 20 -o k.csv", "--max-exposure is 20"),
         ("--scale 1.7 --length 501 -o k.csv", "length is 501"),
         ("--scale 1.7 --exclude M999 -o k.csv", "no item M999"),
         ("--scale 1.7 -o ./bank.csv", "is the input"),

@@ -110,7 +110,7 @@ def test_no_input_is_replaced(capsys):
 
 def test_when_every_design_fails_the_rows_say_why():
     assert run("--vary length=0,501 --report page.html") == 1
-    assert pd.read_csv("out/designs.csv")["reason"].str.startswith("length is").all()
+    assert pd.read_csv("out/designs.csv")["reason"].str.contains("--length").all()
     assert "Every design failed" in Page(Path("page.html").read_text()).text
 
 

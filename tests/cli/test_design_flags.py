@@ -1,11 +1,9 @@
 import re
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
 
 import pytest
 import yaml
-from pydantic import Field
 
 import itemcast
 from itemcast import Design
@@ -122,9 +120,9 @@ def test_content_keeps_its_names_and_order(shares):
         ("--content x=-1", 2, "can't read"),
         ("--content x=50,y", 2, "can't read"),
         ("--content x=50,y=50,x=50", 1, "x twice"),
-        ("--length 0", 1, "length is 0"),
+        ("--length 0", 1, "--length is 0"),
         ("--estimator bayes", 1, "'eap'"),
-        ("--theta 1 --population-mean 1", 1, "only one of"),
+        ("--theta 1 --population-mean 1", 1, "--theta, --abilities"),
         ("--design d.yaml", 1, "did you mean length? (with the settings in d.yaml)"),
     ],
 )
@@ -141,20 +139,7 @@ def test_the_manual_s_table_names_every_setting():
     assert named == {*Design.model_fields, "design"}
 
 
-class Grown(Design):
-    cut: tuple[float, ...] = ()
-    margin: Annotated[float, Field(gt=0)] = 0.025
-    """Aim 2.5% below `max_exposure`."""
-    offsets: Literal["minus", "plus"] | None = None
-    skip_unusable: bool = False
-    rivals: Path | None = None
-    columns: dict[str, str] | None = None
-    ability_range: tuple[float, float] | None = None
-
-
-def test_a_new_field_is_a_flag_a_key_and_a_keyword(monkeypatch, capsys):
-    for module in ("cli.design_flags", "design.file", "design.load"):
-        monkeypatch.setattr(f"itemcast.{module}.Design", Grown)
+def test_every_shape_of_setting_is_a_flag_a_key_and_a_keyword(capsys):
     settings = {
         "cut": [-1, 0.5],
         "margin": 0.1,
@@ -163,15 +148,17 @@ def test_a_new_field_is_a_flag_a_key_and_a_keyword(monkeypatch, capsys):
         "columns": {"id": "CO ITEM", "a": "A"},
         "ability_range": [-2, 5],
     }
-    expected = Grown(**settings, rivals="exam/pairs.csv")
+    expected = Design(**settings, attributes="exam/pairs.csv")
     assert expected == design_of(
-        "--cut -1,0.5 --margin 0.1 --offsets PLUS --skip-unusable --rivals exam/pairs.csv "
+        "--cut -1,0.5 --margin 0.1 --offsets PLUS --skip-unusable --attributes exam/pairs.csv "
         "--columns 'id=CO ITEM,a=A' --ability-range -2 5"
     )
     Path("exam").mkdir()
-    Path("exam/d.yaml").write_text(yaml.safe_dump({**settings, "rivals": "pairs.csv"}))
+    Path("exam/d.yaml").write_text(yaml.safe_dump({**settings, "attributes": "pairs.csv"}))
     assert design_of("--design exam/d.yaml") == expected
     assert not design_of("--design exam/d.yaml --no-skip-unusable").skip_unusable
     assert status_of("--help") == 0
     shown = " ".join(capsys.readouterr().out.split())
-    assert "--margin X aim 2.5% below --max-exposure (default: 0.025)" in shown
+    assert (
+        "--min-length N with --stop-se or --stop-confidence, the fewest items (default: 1)" in shown
+    )

@@ -7,9 +7,10 @@ from made_up import logistic_bank, three_parameter_bank
 import itemcast
 from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.simulator import Simulator
-from itemcast.comparison import api, margin
+from itemcast.comparison import api
 from itemcast.comparison.measures import BATCHES, measure
 from itemcast.comparison.wording import notes_of
+from itemcast.messages import with_flags
 from itemcast.population.reporting_scale import ReportingScale
 
 BANK = three_parameter_bank(80)
@@ -122,7 +123,7 @@ def test_one_test_is_calibrated_once(monkeypatch):
     assert (len(calls), table["cap_holds"].tolist()) == (3, [True] * 4)
     assert table["same_as"].dropna().to_dict() == {1: table["design"][0]}
     assert table.filter(like="_diff").iloc[1].eq(0).all()
-    assert "group_size is left out" in table["notes"][0]
+    assert "group_size" in table["notes"][0]
 
 
 def test_contradictions_fail_alone():
@@ -194,7 +195,7 @@ def test_much_work_widens_only_the_margins_that_are_open(monkeypatch):
         return [each.design.margin for each in result.calibrations.values()], result.notes
 
     assert margins() == ([None, 0.1], [])
-    monkeypatch.setattr(margin, "_BUDGET", 1e-6)
+    monkeypatch.setattr(api, "_BUDGET", 1e-6)
     widened, (note,) = margins()
     assert (widened, "k aims 5% under" in note) == ([0.05, 0.1], True)
 
@@ -222,5 +223,5 @@ def test_the_page_holds_the_table(grid):
     assert "The cap holds in designs 2, 3, 6 and 7" in page.text
     assert "There is no cap in designs 4 and 8" in page.text
     assert "The cap of 1" not in page.text
-    assert grid.designs["reason"][0] in page.text
+    assert with_flags(grid.designs["reason"][0]) in page.text
     assert "Decision consistency" in page.text

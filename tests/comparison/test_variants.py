@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from refusals import refused
 
 from itemcast import Design, ItemcastError
 from itemcast.cli.design_flags import varied_settings
@@ -11,7 +12,7 @@ from itemcast.comparison.variants import variants
 
 
 def designs_of(*arguments):
-    return {each.name: each.request.design() for each in variants(*arguments)}
+    return {each.name: each.settings.design() for each in variants(*arguments)}
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_a_setting_is_left_out_only_where_it_has_no_effect():
     vary = {"stop_se": [None, 0.3], "selection": ["information", "randomesque"]}
     designs = designs_of(None, None, vary, {"min_length": 5, "group_size": 3}).values()
     assert [(d.min_length, d.group_size) for d in designs] == [(1, 5), (1, 3), (5, 5), (5, 3)]
-    with pytest.raises(ItemcastError, match="group_size needs selection"):
+    with refused("group_size", "selection"):
         designs_of(None, None, {"group_size": [3, 4]}, {})
 
 

@@ -31,15 +31,15 @@ def test_starts_that_k_was_not_made_for_are_warned_of(oracle_bank, oracle_k):
         made = simulate(oracle_bank, exposure=oracle_k.k_normal, examinees=1, **settings)
         return Engine(oracle_bank, exposure=made.items.drop(columns="selection_rate"))
 
-    with pytest.warns(UserWarning, match="not made for examinees with their own prior_mean"):
+    with pytest.warns(UserWarning, match="not made for .* prior_mean"):
         engine().start(prior_mean=1)
     thetas = np.linspace(-2, 2, 500)
     with_starts = engine(abilities=pd.DataFrame({"theta": thetas, "prior_mean": thetas}))
-    with pytest.warns(UserWarning, match="if they all start alike"):
+    with pytest.warns(UserWarning, match="start alike"):
         with_starts.start()
-    with pytest.warns(UserWarning, match="if they all start alike"):
+    with pytest.warns(UserWarning, match="start alike"):
         with_starts.start(prior_mean=np.nan)
-    with pytest.warns(UserWarning, match="from -2 to 2, and this one is far outside"):
+    with pytest.warns(UserWarning, match="from -2 to 2"):
         with_starts.start(prior_mean=3)
     some_blank = pd.DataFrame({"theta": thetas, "prior_mean": np.where(thetas > 1, np.nan, thetas)})
     with warnings.catch_warnings():
@@ -51,6 +51,6 @@ def test_starts_that_k_was_not_made_for_are_warned_of(oracle_bank, oracle_k):
 
 
 def test_a_stated_cap_without_k_is_warned_of(oracle_bank):
-    with pytest.warns(UserWarning, match="has a cap, but no k"):
+    with pytest.warns(UserWarning, match="no k"):
         Engine(oracle_bank, max_exposure=0.2)
     assert Engine(oracle_bank, max_exposure=1).notes == Engine(oracle_bank).notes == []

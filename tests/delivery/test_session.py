@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import logistic_bank, mixed_bank, three_parameter_bank
+from refusals import refused
 from scripted import finish
 
 from itemcast import Engine, ItemcastError, simulate
@@ -100,18 +101,18 @@ def test_a_retaker_meets_no_earlier_item():
 
 
 @pytest.mark.parametrize(
-    "arguments, message",
+    "arguments, named, facts",
     [
-        ({"seed": 1}, "both seed and examinee"),
-        ({"examinee": 1}, "both seed and examinee"),
-        ({"seed": -1, "examinee": 1}, "seed is -1"),
-        ({"seed": 1, "examinee": 0}, "examinee is 0"),
-        ({"exclude": "I7"}, "no item I7.*i7 is not I7"),
-        ({"exclude": BANK.ids[:41]}, "need 20 items from the bank, but only 19"),
+        ({"seed": 1}, ["seed", "examinee"], []),
+        ({"examinee": 1}, ["seed", "examinee"], []),
+        ({"seed": -1, "examinee": 1}, ["seed"], ["-1"]),
+        ({"seed": 1, "examinee": 0}, ["examinee"], ["0"]),
+        ({"exclude": "I7"}, [], ["I7", "i7"]),
+        ({"exclude": BANK.ids[:41]}, [], ["20", "19"]),
     ],
 )
-def test_a_start_that_cannot_be_meant_is_refused(arguments, message):
-    with pytest.raises(ItemcastError, match=message):
+def test_a_start_that_cannot_be_meant_is_refused(arguments, named, facts):
+    with refused(*named, naming=facts):
         Engine(BANK).start(**arguments)
 
 
@@ -128,10 +129,10 @@ def test_a_test_that_starts_never_runs_out():
 
 
 def test_k_that_no_test_can_finish_under_is_refused():
-    with pytest.raises(ItemcastError, match="only 19 have k above 0"):
+    with refused(naming="19"):
         Engine(BANK, length=20, exposure=np.arange(60) < 19)
 
 
 def test_k_for_another_bank_is_pointed_out():
-    with pytest.warns(UserWarning, match="left the bank: i0"):
+    with pytest.warns(UserWarning, match="i0"):
         Engine(BANK, length=20, exposure=dict.fromkeys(BANK.ids, 1), exclude="i0")

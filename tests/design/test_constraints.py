@@ -1,13 +1,11 @@
-import re
-
 import pandas as pd
 import pytest
 import yaml
 from made_up_blueprints import row
+from refusals import refused
 
-from itemcast.design.load import Request
+from itemcast.design.load import load_design
 from itemcast.design.model import Design
-from itemcast.errors import ItemcastError
 
 CLEAN = """CONSTRAINT_ID,TYPE,WHAT,CONDITION,LB,UB,ONOFF
 row 1,Number,Item,,30,30,
@@ -33,7 +31,7 @@ def test_every_form_gives_the_same_rows(tmp_path):
     files = {"clean.csv": CLEAN, "typed.csv": TYPED, "rows.yaml": YAML}
     for name, text in (files | {"file.yaml": "constraints: clean.csv"}).items():
         (tmp_path / name).write_text(text)
-    clean = Design(constraints=tmp_path / "clean.csv")
+    clean = load_design(constraints=tmp_path / "clean.csv")
     assert [(each.type, each.what, each.lb, each.ub, each.onoff) for each in clean.constraints] == [
         ("Number", "Item", 30, 30, "ON"),
         ("Enemy", "Passage", None, None, "OFF"),
@@ -43,9 +41,9 @@ def test_every_form_gives_the_same_rows(tmp_path):
         yaml.safe_dump(clean.model_dump(mode="json", exclude_none=True))
     )
     for design in (
-        Design(constraints=str(tmp_path / "typed.csv")),
+        load_design(constraints=str(tmp_path / "typed.csv")),
         Design(constraints=pd.read_csv(tmp_path / "clean.csv")),
-        *(Request.of(tmp_path / f"{n}.yaml", {}).design() for n in ("rows", "file", "saved")),
+        *(load_design(tmp_path / f"{n}.yaml") for n in ("rows", "file", "saved")),
     ):
         assert (design.constraints, design.length) == (clean.constraints, 30)
 
@@ -59,34 +57,44 @@ def test_the_length_row_sets_the_length_and_leaves_with_it():
 
 
 @pytest.mark.parametrize(
-    ("rows", "settings", "cause"),
+    ("rows", "settings", "named"),
     [
-        ([THIRTY], {"length": 20}, "length is 20, but the length row"),
-        ([THIRTY], {"stop_se": 0.3}, "stop_se has no effect"),
-        ([THIRTY], {"selection": "randomesque"}, "no exact meaning"),
-        ([THIRTY], {"content_column": "x", "content": {"a": 1}}, "replaces content"),
-        (None, {"stimuli": [{"STID": "p"}]}, "stimuli has no effect"),
-        ([row("Number", "", 10, 30)], {}, "give stop_se"),
-        ([row("Number", "", 501, 501)], {}, "from 1 to 500"),
-        ([row("Order", "DOK")], {}, "no length row"),
-        ([THIRTY, row("Number", "", 2, 3)], {}, "row 1, row 2 each count every item"),
-        ([{**THIRTY, "WEIGHT": 2}], {}, "column WEIGHT would be ignored"),
-        ([{**THIRTY, "onoff": False}], {}, "ONOFF is 'False'"),
-        ([{**THIRTY, "id": "A"}] * 2, {}, "id A is repeated"),
-        ([{"condition": "DOK"}], {}, "no column TYPE"),
-        ([THIRTY, row("Numbr", "DOK", 1, 2)], {}, "row 2: TYPE is 'Numbr'"),
-        ([THIRTY, row("Number", "DOK", 1, 2, "Form")], {}, "row 2: WHAT is 'Form'"),
-        ([THIRTY, row("Number", "DOK")], {}, "needs an LB"),
-        ([THIRTY, row("Number", "DOK", 3, 2)], {}, "LB 3 is above UB 2"),
-        ([THIRTY, row("Number", "DOK", 0, 0.4)], {}, "not shares"),
-        ([THIRTY, row("Number", "DOK", "20%", "40%")], {}, "LB is '20%'"),
-        ([THIRTY, row("Sum", "WORDS", "1,200", "1,400")], {}, "thousands or decimals"),
-        ([THIRTY, row("Enemy", "DOK == 1", 0, 2)], {}, "takes no LB or UB"),
-        ([THIRTY] * 10_001, {}, "more than 10,000 rows"),
-        ([], {}, "a list of rows"),
-        (7, {}, "a list of rows"),
+        ([THIRTY], {"length": 20}, ["length", "constraints"]),
+        ([THIRTY], {"stop_se": 0.3}, ["stop_se", "constraints"]),
+        ([THIRTY], {"selection": "randomesque"}, ["selection", "constraints"]),
+        ([THIRTY], {"content_column": "x", "content": {"a": 1}}, ["content", "constraints"]),
+        (None, {"stimuli": [{"STID": "p"}]}, ["stimuli", "constraints"]),
+        ([row("Number", "", 10, 30)], {}, ["stop_se", "stop_confidence"]),
+        ([row("Order", "DOK")], {}, ["length"]),
     ],
 )
-def test_bad_rows_and_settings_name_their_cause(rows, settings, cause):
-    with pytest.raises(ItemcastError, match=re.escape(cause)):
+def test_settings_that_contradict_the_rows_are_named(rows, settings, named):
+    with refused(*named):
         Design(constraints=rows, **settings)
+
+
+@pytest.mark.parametrize(
+    ("rows", "fact"),
+    [
+        ([row("Number", "", 501, 501)], "500"),
+        ([THIRTY, row("Number", "", 2, 3)], "row 1, row 2"),
+        ([{**THIRTY, "WEIGHT": 2}], "WEIGHT"),
+        ([{**THIRTY, "onoff": False}], "ONOFF is 'False'"),
+        ([{**THIRTY, "id": "A"}] * 2, "id A"),
+        ([{"condition": "DOK"}], "TYPE"),
+        ([THIRTY, row("Numbr", "DOK", 1, 2)], "row 2: TYPE is 'Numbr'"),
+        ([THIRTY, row("Number", "DOK", 1, 2, "Form")], "row 2: WHAT is 'Form'"),
+        ([THIRTY, row("Number", "DOK")], "needs an LB"),
+        ([THIRTY, row("Number", "DOK", 3, 2)], "LB 3 is above UB 2"),
+        ([THIRTY, row("Number", "DOK", 0, 0.4)], "not shares"),
+        ([THIRTY, row("Number", "DOK", "20%", "40%")], "LB is '20%'"),
+        ([THIRTY, row("Sum", "WORDS", "1,200", "1,400")], "thousands or decimals"),
+        ([THIRTY, row("Enemy", "DOK == 1", 0, 2)], "takes no LB or UB"),
+        ([THIRTY] * 10_001, "more than 10,000 rows"),
+        ([], "a list of rows"),
+        (7, "a list of rows"),
+    ],
+)
+def test_a_bad_row_is_quoted(rows, fact):
+    with refused(naming=fact):
+        Design(constraints=rows)

@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
+from refusals import refused
 
+from itemcast.design.load import load_design
 from itemcast.design.model import Design
-from itemcast.errors import ItemcastError
 
 GROUPS = (("01", "02"), ("02", "03", "04"))
 PAIRS = (("02", "01"), ("02", "03"))
@@ -10,7 +11,7 @@ PAIRS = (("02", "01"), ("02", "03"))
 
 def read(tmp_path, text):
     (tmp_path / "enemies.csv").write_text(text)
-    return Design(enemies=tmp_path / "enemies.csv").enemies
+    return load_design(enemies=tmp_path / "enemies.csv").enemies
 
 
 @pytest.mark.parametrize(
@@ -41,13 +42,13 @@ def test_python_gives_groups_or_a_table():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("item1,item2,weight\n01,02,3\n", "weight would be ignored"),
-        ("item1,item2,\n01,02,03\n", "with no name would be ignored"),
-        ("item1,item2\n01,\n", "'01' has no second item"),
+        ("item1,item2,weight\n01,02,3\n", "weight"),
+        ("item1,item2,\n01,02,03\n", "with no name"),
+        ("item1,item2\n01,\n", "'01'"),
         ("item1,item2\n01,01\n", "has no second item"),
         ("id,item1,item2\n1,01,02\n", "id may hold items"),
     ],
 )
 def test_an_unclear_table_is_refused(tmp_path, text, cause):
-    with pytest.raises(ItemcastError, match=cause):
+    with refused("enemies", naming=cause):
         read(tmp_path, text)

@@ -1,12 +1,12 @@
 import pytest
 
 from itemcast import Design, ItemcastError
-from itemcast.design.load import Request
+from itemcast.design.load import load_design
 
 
 def read(tmp_path, text):
     (tmp_path / "design.yaml").write_text(text)
-    return Request.of(tmp_path / "design.yaml", {}).design()
+    return load_design(tmp_path / "design.yaml")
 
 
 def test_ids_and_areas_stay_as_typed(tmp_path):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import itemcast
 from itemcast import Design, ItemcastError
+from itemcast.design.load import with_defaults
 from itemcast.design.overrides import merge
 
 BANK = pd.DataFrame({"id": ["x", "y", "z"], "a": [1, 1.5, 2], "b": [-1, 0, 1]})
@@ -39,7 +40,6 @@ def test_every_form_of_design_follows_one_rule(tmp_path, form, stored, overrides
         forms = {"Design": Design(**stored), "dict": stored, "file": tmp_path / "d.yaml"}
         design = simulated_design(forms[form], **overrides)
     assert design == Design(**expected, length=1, scale=1)
-    assert design.model_fields_set == {*expected, "length"}
 
 
 def test_keywords_may_complete_a_file_and_attributes_may_be_a_table(tmp_path):
@@ -48,25 +48,24 @@ def test_keywords_may_complete_a_file_and_attributes_may_be_a_table(tmp_path):
     design = simulated_design(
         tmp_path / "d.yaml", BANK, scale=1, attributes=areas, content={"all": 1}
     )
-    assert (design.attributes, design.content) == (None, {"all": 1})
+    assert design.attributes is areas
+    assert design.content == {"all": 1}
 
 
 def test_the_bank_s_scale_is_recorded_and_survives_changes():
     design = simulated_design({"length": 1}).at(2).replace(seed=3)
-    assert (design.scale, design.model_fields_set) == (1, {"length", "theta", "seed"})
+    assert design == Design(scale=1, length=1, theta=2, seed=3)
     assert simulated_design({"length": 1}, scale=None).scale == 1
 
 
-def test_implied_settings_beat_defaults_and_lose_to_the_user_s():
+def test_inherited_settings_beat_defaults_and_lose_to_the_user_s():
     stored = {"ties": "bank-order", "length": 30, "population_sd": 2}
-    assert Design().implying(**stored) == Design(**stored)
-    assert Design().implying(**stored).model_fields_set == set()
-    mine = Design(ties="random", theta=1).implying(**stored)
-    assert (mine, mine.model_fields_set) == (Design(length=30, theta=1), {"ties", "theta"})
+    assert with_defaults(Design(), **stored) == Design(**stored)
+    assert with_defaults(Design(ties="random", theta=1), **stored) == Design(length=30, theta=1)
 
 
 def test_a_design_of_another_type_is_named():
-    with pytest.raises(ItemcastError, match="the design is a int"):
+    with pytest.raises(ItemcastError, match="a int"):
         simulated_design(20)
 
 

@@ -22,8 +22,8 @@ from itemcast import (
 )
 from itemcast.cat.simulator import Simulator
 from itemcast.design.caps import item_caps
+from itemcast.design.open_bank import load_test
 from itemcast.exposure.audit import by_ability, stress
-from itemcast.kfile.inputs import resolve
 from itemcast.messages import settings_in
 
 TEST = {"scale": 1.7, "length": 4, "max_exposure": 0.3, "cap_column": "Limit", "margin": 0.1}
@@ -81,7 +81,7 @@ def test_the_column_is_never_taken_for_a_parameter(name, caps):
     items = pd.DataFrame({"id": ["x", "y", "z"], "a": [1.1, 0.8, 1.4], "b": [-1.2, 0.3, 1.5]})
     own = items[["id"]].assign(**{name: caps})
     for source, attributes in [(items.merge(own), None), (items, own), (read_bank(items, 1), own)]:
-        bank, design = resolve(
+        bank, design = load_test(
             source, None, {"scale": 1, "cap_column": name, "attributes": attributes}
         )
         assert (bank.c.max(), bank.d.min()) == (0, 1)

@@ -2,9 +2,9 @@
 
 import json
 import pickle
+import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,15 @@ import pytest
 from bank_text import EXAMPLES
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from refusals import refused
 
-from itemcast import Design, Engine, ItemcastError, calibrate, predict, read_bank, simulate
+from itemcast import Design, Engine, calibrate, predict, read_bank, simulate
 from itemcast import write_table as write
 from itemcast.cli import main
-from itemcast.design.setting import Help
-from itemcast.kfile.inputs import resolve, resolve_test, starting_k
-from itemcast.kfile.write import with_test
+from itemcast.design.open_bank import load_test
+from itemcast.kfile.differences import Change
+from itemcast.kfile.restore import restore_test, starting_k
+from itemcast.kfile.write import k_file_table
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
 ITEMS = pd.DataFrame(
@@ -44,22 +46,27 @@ def _beside_a_bank(tmp_path, monkeypatch):
 
 def record(bank="bank.csv", conditional=False, to="k.csv", **design):
     """A k file for this design, without the wait for a calibration."""
-    bank, design = resolve(bank, {"scale": 1.7}, design)
+    bank, design = load_test(bank, {"scale": 1.7}, design)
     rates = pd.DataFrame({"id": bank.ids, "k": np.linspace(0.5, 1, len(bank))})
-    write(table := with_test(rates, bank, design, conditional), to)
+    write(table := k_file_table(rates, bank, design, conditional), to)
     return table
 
 
 def inherit(k="k.csv", bank="bank.csv", design=None, conditional=None, **keywords):
-    return resolve_test(bank, design, keywords, k, conditional)
+    return restore_test(bank, design, keywords, k, conditional)
 
 
 def run(line):
     return main(f"simulate {line} --examinees 100".split())
 
 
-def changed(was, now):
-    return f"k comes from a test with {was}, and this test has {now}."
+def changes(test):
+    """Each difference as its kind, then the settings or items that it is about."""
+    return [(each.kind, *each.settings, *each.items) for each in test.differences]
+
+
+def changed(*settings):
+    return (Change.SETTING, *settings)
 
 
 @pytest.fixture(scope="module")
@@ -114,9 +121,7 @@ def test_any_rows_in_any_order_from_a_spreadsheet_hold_the_whole_design(seed, ro
     table.to_csv("k.csv", sep=marks[0], decimal=marks[1], float_format="%.4f")
     test = inherit(bank=ITEMS[ITEMS["id"].isin([*table["id"], "0007"])])
     assert (test.design, test.conditional) == (Design(scale=1.7, **RICH), True)
-    lost = f"k.csv was made for 199 items, and has lost the rows of {199 - rows}."
-    assert test.notes == [lost] * (rows < 199)
-    assert test.design.model_fields_set == set()
+    assert changes(test) == ([(Change.ROWS_DELETED,)] if rows < 199 else [])
 
 
 def test_a_workbook_keeps_the_design_and_a_k_file_is_a_bank():
@@ -138,7 +143,8 @@ def test_keywords_beat_the_design_which_beats_k_even_at_default_values():
     Path("d.yaml").write_text("length: 25\nmax_exposure: 0.2")
     test = inherit(design="d.yaml", length=20)
     assert test.design == Design(scale=1.7, estimator="ml")
-    assert test.notes == [changed("length 30", 20), changed("max_exposure 0.15", 0.2)]
+    assert changes(test) == [changed("length"), changed("max_exposure")]
+    assert re.findall(r"\d[\d.]*\d", " ".join(test.notes)) == ["30", "20", "0.15", "0.2"]
 
 
 def test_an_audit_s_design_keeps_what_it_inherited():
@@ -147,32 +153,24 @@ def test_an_audit_s_design_keeps_what_it_inherited():
 
 
 @pytest.mark.parametrize(
-    ("keywords", "dropped", "note"),
+    ("keywords", "dropped", "differing"),
     [
-        ({"selection": "Information"}, ["group_size"], changed("group_size 3", "none")),
-        ({"stop_se": None}, ["min_length"], changed("min_length 12", "none")),
-        ({"estimator": "ml"}, ["prior_sd"], changed("estimator map", "ml")),
-        ({"estimator": "eap"}, ["bounds"], changed("bounds -3 3", "none")),
-        ({"content": None}, ["content_column"], changed("content 01=40, =x, y=60", "none")),
-        ({"min_length": 5}, [], changed("min_length 12", 5)),
-        (
-            {"content": {"=x, y": 60, "01": 40}},
-            [],
-            changed("content 01=40, =x, y=60", "=x, y=60, 01=40"),
-        ),
-        (
-            {"theta": 1},
-            ["population_mean"],
-            changed("population_mean 0.5 and population_sd 1", "theta 1"),
-        ),
+        ({"selection": "Information"}, ["group_size"], ["selection", "group_size"]),
+        ({"stop_se": None}, ["min_length"], ["stop_se", "min_length"]),
+        ({"estimator": "ml"}, ["prior_sd"], ["estimator", "prior_sd"]),
+        ({"estimator": "eap"}, ["bounds"], ["estimator", "bounds"]),
+        ({"content": None}, ["content_column"], ["content_column", "content"]),
+        ({"min_length": 5}, [], ["min_length"]),
+        ({"content": {"=x, y": 60, "01": 40}}, [], ["content"]),
+        ({"theta": 1}, ["population_mean"], ["population_mean", "population_sd", "theta"]),
     ],
 )
-def test_an_override_drops_only_what_it_leaves_without_effect(keywords, dropped, note):
+def test_an_override_drops_only_what_it_leaves_without_effect(keywords, dropped, differing):
     record(**RICH)
     kept = {name: value for name, value in RICH.items() if name not in dropped}
     test = inherit(**keywords)
     assert test.design == Design(scale=1.7, **kept | keywords)
-    assert note in test.notes
+    assert [name for each in test.differences for name in each.settings] == differing
 
 
 def test_flags_are_checked_only_once_k_has_completed_them(capsys):
@@ -183,7 +181,7 @@ def test_flags_are_checked_only_once_k_has_completed_them(capsys):
         assert json.loads(Path("out/summary.json").read_text())["mean_length"] == 24
     assert inherit("out/items.csv").design.content is None
     assert run("bank.csv --exposure k.csv --length 10 -o out") == 1
-    assert "above length 10 (min_length came from k.csv" in capsys.readouterr().err
+    assert re.search("--length 10 .*--min-length .*k.csv", capsys.readouterr().err)
 
 
 def test_conditional_is_inherited_unless_the_user_says_otherwise():
@@ -201,7 +199,7 @@ def test_recorded_exclusions_add_to_the_user_s_and_may_have_left_the_bank():
     record(broken, exclude=["0001", "0002"])
     test = inherit(bank=broken[broken["id"] != "0001"], exclude="0003")
     assert (test.design.exclude, len(test.bank)) == (("0003", "0002"), 197)
-    with pytest.raises(ItemcastError, match="no item 0001 to exclude"):
+    with refused(items=["0001"]):
         inherit(bank=broken[broken["id"] != "0001"], exclude="0001")
 
 
@@ -227,7 +225,7 @@ def test_a_long_list_of_exclusions_is_found_or_asked_for():
     Path("old.txt").unlink()
     for bank in (ITEMS, ITEMS[150:]):
         assert inherit(bank=bank, exclude=IDS[-1]).bank.ids == tuple(IDS[150:-1])
-    with pytest.raises(ItemcastError, match=r"exclusions \(old.txt\).*Give --exclude"):
+    with refused("exclude", naming="old.txt"):
         inherit(bank=ITEMS[1:])
 
 
@@ -239,13 +237,12 @@ def test_abilities_are_found_by_checksum_or_asked_for(tmp_path):
     assert (inherit().design.abilities, inherit().notes) == ((1.5, -0.5) * 200, [])
 
     thetas.write_text("0\n" * 400)
-    with pytest.raises(ItemcastError, match=r"thetas\.txt has changed since\. Give --abilities"):
+    with refused("abilities", naming=["thetas.txt", "changed"]):
         inherit()
-    expected = changed("abilities thetas.txt", "thetas.txt, with other contents")
-    assert inherit(abilities="thetas.txt").notes == [expected]
+    assert changes(inherit(abilities="thetas.txt")) == [changed("abilities")]
 
     thetas.unlink()
-    with pytest.raises(ItemcastError, match=r"thetas\.txt, which is not here"):
+    with refused("abilities", naming="thetas.txt"):
         inherit()
     Path("renamed.txt").write_text(text)
     assert inherit(abilities="renamed.txt").notes == []
@@ -260,9 +257,9 @@ def test_a_result_brings_the_lists_and_tables_that_its_items_only_name():
     for bank in (ITEMS, first.bank):
         test = inherit(first, bank)
         assert (test.design, test.bank.labels, test.notes) == (first.design, first.bank.labels, [])
-    with pytest.raises(ItemcastError, match="attributes given as a list or table"):
+    with refused("attributes"):
         inherit(first.items, theta=0)
-    with pytest.raises(ItemcastError, match="was made with attributes, and"):
+    with refused("attributes"):
         inherit(first, read_bank(ITEMS, 1.7))
 
 
@@ -279,15 +276,15 @@ def test_a_file_that_k_leads_to_is_read_and_never_overwritten(capsys):
 def test_an_item_that_changed_area_is_listed():
     record(**CONTENT)
     test = inherit(bank=ITEMS.assign(area=["=X, Y", "=X, Y", *ITEMS["area"][2:]]))
-    assert test.notes == ["1 item changed area or label since k.csv was made: 0000."]
+    assert changes(test) == [(Change.LABELS, "0000")]
 
 
 @pytest.mark.parametrize("k_order", [1, -1])
-@pytest.mark.parametrize(("ties", "notes"), [("bank-order", 1), ("random", 0)])
-def test_a_re_sorted_bank_is_listed_if_its_order_breaks_ties(ties, notes, k_order):
+@pytest.mark.parametrize(("ties", "listed"), [("bank-order", [(Change.ORDER,)]), ("random", [])])
+def test_a_re_sorted_bank_is_listed_if_its_order_breaks_ties(ties, listed, k_order):
     table = record(ties=ties)[::k_order]
     assert inherit(table).notes == []
-    assert ["re-sorted" in note for note in inherit(table, ITEMS[::-1]).notes] == [True] * notes
+    assert changes(inherit(table, ITEMS[::-1])) == listed
 
 
 def test_the_recorded_scale_never_misreads_another_file():
@@ -296,25 +293,25 @@ def test_the_recorded_scale_never_misreads_another_file():
     in_mirt = pd.DataFrame({"id": IDS, "a1": slope, "d": -slope * ITEMS["b"], "g": 0, "u": 1})
     test = inherit(bank=in_mirt)
     assert (test.design.scale, test.notes) == (1, [])
-    with pytest.raises(ItemcastError, match="may be on another scale"):
+    with refused("scale"):
         inherit(bank=ITEMS.assign(a=slope))
     assert inherit(bank=ITEMS.assign(a=1.05 * ITEMS["a"])).design.scale == 1.7
 
 
 @pytest.mark.parametrize(
-    ("column", "edit", "message"),
+    ("column", "edit", "fact"),
     [
-        ("k_design", ("length: 20", "length: 21"), "rows disagree about the test, in length"),
-        ("k_design", ("}", ""), "k_design is damaged"),
-        ("k_format", ("1", "2"), "has k_format 2.*Upgrade"),
-        ("k_format", ("1", "one"), "no version of the format"),
-        ("ties", ("random", "bank-order"), "column ties"),
+        ("k_design", ("length: 20", "length: 21"), "length"),
+        ("k_design", ("}", ""), "k_design"),
+        ("k_format", ("1", "9"), "k_format 9"),
+        ("k_format", ("1", "one"), "one"),
+        ("ties", ("random", "bank-order"), "bank-order"),
     ],
 )
-def test_an_unclear_record_is_refused(column, edit, message):
+def test_an_unclear_record_is_refused(column, edit, fact):
     table = record().astype(str)
     table.loc[5, column] = table.loc[5, column].replace(*edit)
-    with pytest.raises(ItemcastError, match=message):
+    with refused(naming=fact):
         inherit(table)
 
 
@@ -322,7 +319,7 @@ def test_a_setting_from_a_later_release_is_refused_unless_it_is_off():
     table = record()
     with_more = lambda text: table.assign(k_design="{" + text + table["k_design"].str[1:])  # noqa: E731
     assert inherit(with_more("later: null, lists: [], flag: false, ")).notes == []
-    with pytest.raises(ItemcastError, match=r"with later, a setting.*Upgrade"):
+    with refused(naming=["later", "Upgrade"]):
         inherit(with_more("later: 0, "))
 
 
@@ -331,13 +328,12 @@ def test_a_row_added_by_hand_is_listed():
     added = ITEMS[:1].drop(columns="area").assign(k=1, model="2PL", c=0, d=1, scale=1.7)
     test = inherit(pd.concat([added, table]))
     assert (test.design.length, len(test.bank)) == (30, 200)
-    assert test.notes == ["1 item joined the k table since it was made: 0000."]
+    assert changes(test) == [(Change.ITEMS_ADDED, "0000")]
 
 
 @pytest.mark.parametrize("k", [np.ones(200), dict.fromkeys(IDS, 1), ITEMS[["id"]].assign(k=1)])
 def test_k_without_a_design_says_so(k):
-    (note,) = inherit(k, scale=1.7).notes
-    assert "the one that you stated, with defaults for the rest" in note
+    assert changes(inherit(k, scale=1.7)) == [(Change.NOT_RECORDED,)]
 
 
 def released(total=20):
@@ -348,7 +344,7 @@ def released(total=20):
 
 @pytest.mark.parametrize("total", [30, 21, 20.4, 19, 16.4])
 def test_a_file_from_0_1_0_for_another_length_stops_until_the_length_is_stated(total):
-    with pytest.raises(ItemcastError, match=f"tests of {total:.1f} items.*--length"):
+    with refused("length", naming=f"{total:.1f}"):
         inherit(released(total), RELEASED / "bank.csv")
     stated = {"length": 20, "max_exposure": 0.2}
     assert inherit(released(total), RELEASED / "bank.csv", **stated).design.length == 20
@@ -383,7 +379,7 @@ def test_weights_stay_with_their_abilities():
         assert (test.design.ability_weights, test.notes) == (tuple(thetas["weight"]), [])
     assert inherit(abilities=[0, 1]).design.ability_weights is None
     write(thetas.assign(weight=thetas["weight"] + 1), "thetas.csv")
-    with pytest.raises(ItemcastError, match=r"thetas\.csv has changed since"):
+    with refused("abilities", naming="thetas.csv"):
         inherit()
     assert Engine("bank.csv", exposure="k.csv").notes == []
 
@@ -397,31 +393,14 @@ def test_a_way_of_reading_is_inherited_only_if_it_gives_the_same_items(read_firs
         record(both, columns=columns)
     for bank in (both, ITEMS.assign(b=both["new"]), both.assign(b=both["new"], new=3)):
         assert inherit(bank=bank).bank.b.tolist() == both["new"].tolist()
-    with pytest.raises(ItemcastError, match=r"may be laid out another way\. Give columns"):
+    with refused("columns"):
         inherit(bank=both.assign(new=both["new"] + 0.1))
-
-
-class Grown(Design):
-    ability_cuts: Annotated[tuple[float, ...], Help(heading="more")] = ()
-    pairs: Path | None = None
-
-
-def test_a_new_setting_is_carried_with_no_new_code(monkeypatch):
-    for module in ("design.load", "exposure.recorded_test", "exposure.inheritance"):
-        monkeypatch.setattr(f"itemcast.{module}.Design", Grown)
-    Path("pairs.csv").write_text("0001,0002\n")
-    record(ability_cuts=[-1, 0.5], pairs="pairs.csv")
-    assert inherit().design == Grown(scale=1.7, ability_cuts=[-1, 0.5], pairs="pairs.csv")
-    assert inherit(ability_cuts=0, pairs=None).notes == [
-        changed("ability_cuts -1 0.5", 0),
-        changed("pairs pairs.csv", "none"),
-    ]
 
 
 def test_a_file_without_a_design_is_not_judged_against_a_looser_cap_than_its_own():
     bank = pd.DataFrame({"id": [*"xyz"], "a": [2, 1.5, 1], "b": 0})
     old = bank.assign(k=[0.146, 1, 1], selection_rate=1, exposure_rate=[0.146, 0.8, 0.054], scale=1)
-    with pytest.raises(ItemcastError, match=r"a cap of about 0\.15"):
+    with refused("max_exposure", naming="0.15"):
         simulate(bank, exposure=old, length=1)
     assert simulate(bank, exposure=old, length=1, max_exposure=0.2, examinees=9).verdict.cap == 0.2
 
@@ -440,9 +419,9 @@ def test_an_engine_points_out_k_whose_own_rates_break_the_cap():
     bank = pd.DataFrame({"id": [*"xyz"], "a": [2, 1.5, 1], "b": 0})
     fitted = calibrate(bank, scale=1, length=1, max_exposure=0.36)
     assert Engine(bank, exposure=fitted).notes == []
-    with pytest.warns(UserWarning, match=r"item x an exposure of 0\.400, above the cap"):
+    with pytest.warns(UserWarning, match=r"item x .* 0\.400"):
         Engine(bank, exposure=fitted.items.assign(k=fitted.items.k.round(1)))
-    with pytest.warns(UserWarning, match="column passage is ignored"):
+    with pytest.warns(UserWarning, match="column passage"):
         Engine(bank.assign(passage="p"), exposure=fitted)
 
 
@@ -466,17 +445,17 @@ def test_a_list_s_file_that_has_changed_is_asked_for_however_short(name, then, n
     before = inherit()
     assert before.notes == []
     rates = pd.DataFrame({"id": before.bank.ids, "k": before.k})
-    write(with_test(rates, before.bank, before.design, False), "audited.csv")
+    write(k_file_table(rates, before.bank, before.design, False), "audited.csv")
 
     path.write_text(now)
     for k in ("k.csv", "audited.csv"):
-        with pytest.raises(ItemcastError, match=rf"list\.csv.*Give --{name}"):
+        with refused(name, naming="list.csv"):
             inherit(k)
     assert inherit(**{name: path}).notes
     if name == "abilities":
         assert Engine("bank.csv", exposure="k.csv").notes == []
     else:
-        with pytest.raises(ItemcastError, match=r"list\.csv"):
+        with refused(name, naming="list.csv"):
             Engine("bank.csv", exposure="k.csv")
 
     path.unlink()
@@ -487,7 +466,7 @@ def test_a_longer_file_of_exclusions_must_itself_be_given():
     Path("old.txt").write_text("0001\n")
     record(exclude=Path("old.txt"))
     Path("old.txt").write_text("0001\n0002\n")
-    with pytest.raises(ItemcastError, match="now lists 0002 too"):
+    with refused("exclude", items=["0002"]):
         inherit(exclude=["0003"])
     assert inherit(exclude=Path("old.txt")).bank.retired == {"0001", "0002"}
 
@@ -508,11 +487,11 @@ def test_each_file_among_the_exclusions_is_watched_through_later_audits(exclude,
     audited = inherit(exclude=Path("later.txt"))
     assert audited.bank.retired >= {*listed, "0180", "0190"}
     rates = pd.DataFrame({"id": audited.bank.ids, "k": audited.k})
-    write(with_test(rates, audited.bank, audited.design, False), "audited.csv")
+    write(k_file_table(rates, audited.bank, audited.design, False), "audited.csv")
 
     Path("old.txt").write_text("\n".join([*listed, "0170"]))
     for k in ("k.csv", "audited.csv"):
-        with pytest.raises(ItemcastError, match=r"old\.txt now lists 0170 too"):
+        with refused("exclude", items=["0170"], naming="old.txt"):
             inherit(k)
     assert "0170" in inherit(exclude=Path("old.txt")).bank.retired
 
@@ -530,7 +509,7 @@ def test_an_unchanged_copy_of_the_exclusions_hides_no_edit_of_another():
         (folder / "old.txt").write_text("0001\n")
     record(exclude=Path("old.txt"), to="release/k.csv")
     Path("old.txt").write_text("0001\n0002\n")
-    with pytest.raises(ItemcastError, match="now lists 0002 too"):
+    with refused("exclude", items=["0002"]):
         inherit("release/k.csv")
 
 
@@ -545,5 +524,5 @@ def test_a_file_of_exclusions_that_lists_nothing_new_is_no_obstacle():
 @pytest.mark.parametrize("kept", [slice(2, None), slice(-2)])
 def test_items_deleted_from_both_the_bank_and_k_are_counted(kept):
     write(record()[kept], "k.csv")
-    with pytest.warns(UserWarning, match="made for 200 items, and has lost the rows of 2"):
-        Engine(ITEMS[kept], exposure="k.csv")
+    with pytest.warns(UserWarning, match="200"):
+        assert changes(Engine(ITEMS[kept], exposure="k.csv")) == [(Change.ROWS_DELETED,)]

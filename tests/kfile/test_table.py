@@ -4,10 +4,12 @@ import pytest
 from bank_text import EXAMPLES, bank_from
 from hypothesis import given
 from hypothesis import strategies as st
+from refusals import refused
 
 from itemcast.bank.read import read_bank
-from itemcast.errors import ItemcastError
-from itemcast.kfile.table import KTable, parameter_columns
+from itemcast.kfile.differences import Change
+from itemcast.kfile.restore import restore_test
+from itemcast.kfile.table import parameter_columns
 from itemcast.tables import write_table
 
 MIXED = read_bank(EXAMPLES / "formats" / "plain.csv", 1)
@@ -17,7 +19,9 @@ K = [0.25, 0.5, 1]
 
 
 def read_k(source, bank):
-    return KTable(source).applied_to(bank)
+    """k in the bank's order, and the items that differ, by kind."""
+    test = restore_test(bank, None, {}, source)
+    return test.k, {each.kind: each.items for each in test.differences if each.items}
 
 
 def k_table(bank, k=K):
@@ -28,8 +32,8 @@ def k_table(bank, k=K):
 def test_a_file_gives_back_exactly_its_k_in_any_row_order(tmp_path_factory, k, order):
     path = tmp_path_factory.mktemp("k") / "k.csv"
     write_table(k_table(MIXED, k).iloc[order], path)
-    values, notes = read_k(path, MIXED)
-    assert (values.tolist(), notes) == (k, [])
+    values, differing = read_k(path, MIXED)
+    assert (values.tolist(), differing) == (k, {})
 
 
 def test_awkward_ids_survive_the_file(tmp_path):
@@ -40,8 +44,8 @@ def test_awkward_ids_survive_the_file(tmp_path):
 
 
 def test_a_plain_id_and_k_file_works():
-    k, notes = read_k(EXAMPLES / "formats" / "k.csv", MIXED)
-    assert (k.tolist(), notes) == ([0.45, 1, 0.6, 1, 0.25, 0.8, 1, 1], [])
+    k, differing = read_k(EXAMPLES / "formats" / "k.csv", MIXED)
+    assert (k.tolist(), differing) == ([0.45, 1, 0.6, 1, 0.25, 0.8, 1, 1], {})
 
 
 @pytest.mark.parametrize(
@@ -54,25 +58,25 @@ def test_a_plain_id_and_k_file_works():
     ],
 )
 def test_old_k_works_after_items_retire(old, new, exclude, name):
-    k, notes = read_k(k_table(bank_from(old)), bank_from(new, exclude=exclude))
+    k, differing = read_k(k_table(bank_from(old)), bank_from(new, exclude=exclude))
     assert k.tolist() == [0.25, 1]
-    assert notes == [f"1 item in the k table left the bank: {name}."]
+    assert differing == {Change.ITEMS_LEFT: (name,)}
 
 
 def test_changed_items_are_reported():
-    k, notes = read_k(k_table(bank_from(NAMED)), bank_from(NAMED.replace("y,1,0", "y,1,0.001")))
-    assert (k.tolist(), notes) == (K, ["1 item changed since the k table was made: y."])
+    k, differing = read_k(k_table(bank_from(NAMED)), bank_from(NAMED.replace("y,1,0", "y,1,0.001")))
+    assert (k.tolist(), differing) == (K, {Change.PARAMETERS: ("y",)})
 
 
 def test_another_scale_is_a_change_unless_a_was_converted():
     table = k_table(bank_from(NAMED, 1.7))
-    assert "made for scale 1.7, and this run has 1" in read_k(table, bank_from(NAMED, 1))[1][0]
-    assert read_k(table, bank_from(NAMED.replace(",1,", ",1.7,"), 1))[1] == []
+    assert read_k(table, bank_from(NAMED, 1))[1] == {Change.PARAMETERS: ("x", "y", "z")}
+    assert read_k(table, bank_from(NAMED.replace(",1,", ",1.7,"), 1))[1] == {}
 
 
 def test_digits_that_a_spreadsheet_drops_are_no_change():
     bank = bank_from("a,b / 0.6502899999999999,-0.35533000000000003 / 1.123455,0 / 2,0.39150121908")
-    assert read_k(k_table(bank).round(9), bank)[1] == []
+    assert read_k(k_table(bank).round(9), bank)[1] == {}
 
 
 def test_items_without_ids_are_matched_by_their_parameters():
@@ -86,22 +90,22 @@ def test_identical_items_without_ids_keep_their_own_k():
 
 
 @pytest.mark.parametrize(
-    ("table", "bank", "message"),
+    ("table", "bank", "error"),
     [
-        ({"id": ["x", "y"], "k": 1}, NAMED, "no k for 1 item of .*: z"),
-        ({"id": ["42"], "k": 1}, "id,a,b / 0042,1,0", "42 is not 0042"),
-        ({"id": ["x", "x"], "k": 1}, NAMED, "x is repeated"),
-        ({"id": [*"xyz"], "k": [1, 1.01, 1]}, NAMED, "item y: k is 1.01"),
-        ({"id": [*"xyz"], "k": [1, -0.1, 1]}, NAMED, "item y: k is -0.1"),
-        ({"id": [*"xyz"], "k": [1, np.nan, 1]}, NAMED, "item y: k is blank"),
-        ({"id": [*"xyz"], "rate": 1}, NAMED, "no column k"),
-        ({"k": K}, NAMED, "only row numbers"),
-        ({"id": [1, 2, 3], "k": K}, UNNAMED, "only row numbers"),
-        ({"id": [1, 2, 3], "k": K, "a": 2, "b": [-1, 0, 1]}, UNNAMED, "no k for 3 items"),
+        ({"id": ["x", "y"], "k": 1}, NAMED, {"items": ["z"]}),
+        ({"id": ["42"], "k": 1}, "id,a,b / 0042,1,0", {"naming": "42 is not 0042"}),
+        ({"id": ["x", "x"], "k": 1}, NAMED, {"items": ["x"]}),
+        ({"id": [*"xyz"], "k": [1, 1.01, 1]}, NAMED, {"items": ["y"], "naming": "1.01"}),
+        ({"id": [*"xyz"], "k": [1, -0.1, 1]}, NAMED, {"items": ["y"], "naming": "-0.1"}),
+        ({"id": [*"xyz"], "k": [1, np.nan, 1]}, NAMED, {"naming": ["item y", "blank"]}),
+        ({"id": [*"xyz"], "rate": 1}, NAMED, {"naming": ["column k", "rate"]}),
+        ({"k": K}, NAMED, {"naming": "no ids"}),
+        ({"id": [1, 2, 3], "k": K}, UNNAMED, {"naming": "no ids"}),
+        ({"id": [1, 2, 3], "k": K, "a": 2, "b": [-1, 0, 1]}, UNNAMED, {"items": [*"123"]}),
     ],
 )
-def test_k_that_does_not_fit_the_bank_is_refused(table, bank, message):
-    with pytest.raises(ItemcastError, match=message):
+def test_k_that_does_not_fit_the_bank_is_refused(table, bank, error):
+    with refused(**error):
         read_k(pd.DataFrame(table), bank_from(bank))
 
 
@@ -112,4 +116,4 @@ def test_row_numbers_in_a_k_file_are_never_taken_for_ids():
 
 def test_a_parameter_that_the_file_leaves_out_has_not_changed():
     table = pd.DataFrame({"id": ["x"], "k": 1, "a": 1, "b": 0})
-    assert read_k(table, bank_from("id,a,b,c,d / x,1,0,0.2,0.9"))[1] == []
+    assert read_k(table, bank_from("id,a,b,c,d / x,1,0,0.2,0.9"))[1] == {}

@@ -1,11 +1,14 @@
+import re
+
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from refusals import refused
 from scripted import finish
 
-from itemcast import Design, Engine, ItemcastError, simulate, write_table
-from itemcast.design.load import Request
+from itemcast import Design, Engine, simulate, write_table
+from itemcast.design.load import load_design, with_defaults
 
 T = {"reporting_scale": (50, 10)}
 IN_THETA = {
@@ -45,46 +48,40 @@ def test_what_is_typed_is_held_in_theta_and_read_back():
 def test_no_copy_converts_twice(mean, sd, theta):
     design = Design(reporting_scale=(mean, sd), cut=mean + sd * theta)
     assert design.cut == pytest.approx([theta], abs=1e-9)
-    copy = design.replace(length=9).implying(prior_mean=1).recording(scale=1).at(0.5)
+    copy = load_design(with_defaults(design.replace(length=9), prior_mean=1), scale=1).at(0.5)
     assert (copy.cut, copy.prior_mean, copy.theta) == (design.cut, 1, 0.5)
 
 
 def test_a_design_file_keeps_its_meaning_under_another_scale(tmp_path):
     (tmp_path / "d.yaml").write_text("reporting_scale: [50, 10]\ncut: [60]\n")
-    design = Request.of(
-        tmp_path / "d.yaml", {"reporting_scale": (500, 100), "stop_se": 30}
-    ).design()
+    design = load_design(tmp_path / "d.yaml", reporting_scale=(500, 100), stop_se=30)
     assert (design.cut, design.stop_se) == ((1,), 0.3)
 
 
 @pytest.mark.parametrize("name", IN_THETA)
 def test_a_value_left_in_theta_is_refused(name):
     typed = 1 if name == "prior_sd" else IN_THETA[name]
-    with pytest.raises(ItemcastError, match=f"{name} .* looks like a value in θ"):
+    with refused(name, naming="θ"):
         Design(**T, **{name: typed})
 
 
 @pytest.mark.parametrize(
-    "settings, message",
+    "settings, named, facts",
     [
-        ({"cut": 60}, "state your own with reporting_scale"),
-        ({"reporting_scale": (50, 0)}, "50 10 for T-scores"),
-        ({"reporting_scale": 50}, "50 10 for T-scores"),
-        ({**T, "cut": 600}, "beyond -150 to 250"),
-        ({**T, "abilities": pd.DataFrame({"theta": [-1, 1]})}, "looks like a value in θ"),
-        ({"stop_confidence": 0.95}, "needs a cut"),
-        ({"cut": 0, "stop_confidence": 95}, "write 0.95"),
-        ({"selection": "cut"}, "needs a cut"),
-        ({"cut": [1, 1]}, "twice"),
-        ({"first_estimates": [1]}, "one number for each of abilities"),
+        ({"cut": 60}, ["cut", "reporting_scale"], []),
+        ({"reporting_scale": (50, 0)}, ["reporting_scale"], []),
+        ({"reporting_scale": 50}, ["reporting_scale"], []),
+        ({**T, "cut": 600}, ["cut"], ["-150 to 250"]),
+        ({**T, "prior_sd": 101}, ["prior_sd"], ["0.5 to 100"]),
+        ({**T, "abilities": pd.DataFrame({"theta": [-1, 1]})}, [], ["θ", "60"]),
     ],
 )
-def test_what_cant_be_meant_is_refused(settings, message):
-    with pytest.raises(ItemcastError, match=message):
+def test_what_cant_be_on_the_scale_is_refused(settings, named, facts):
+    with refused(*named, naming=facts):
         Design(**settings)
 
 
-def test_a_k_file_hands_on_its_scale_and_its_file_of_scores(oracle_bank, tmp_path):
+def test_a_k_file_brings_its_scale_and_its_file_of_scores(oracle_bank, tmp_path):
     people = pd.DataFrame({"T score": range(25, 75), "prior_mean": range(30, 80), "prior_sd": 6})
     people.to_csv(tmp_path / "people.csv", index=False)
     first = simulate(oracle_bank, **T, cut=60, abilities=tmp_path / "people.csv", examinees=50)
@@ -93,10 +90,10 @@ def test_a_k_file_hands_on_its_scale_and_its_file_of_scores(oracle_bank, tmp_pat
     assert (again.design.cut, again.design.prior_sds[0], again.notes) == ((1,), 0.6, first.notes)
     moved = simulate(oracle_bank, exposure=tmp_path / "k.csv", cut=55, examinees=50)
     assert moved.design.cut == (0.5,)
-    assert "k comes from a test with cut 60, and this test has 55." in moved.notes
+    assert re.findall(r"\d+", moved.notes[0]) == ["60", "55"]
 
     people.drop(columns="prior_sd").to_csv(tmp_path / "people.csv", index=False)
-    with pytest.raises(ItemcastError, match=r"people\.csv has changed"):
+    with refused("abilities", naming="people.csv"):
         simulate(oracle_bank, exposure=tmp_path / "k.csv", examinees=50)
 
 

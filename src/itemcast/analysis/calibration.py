@@ -10,6 +10,8 @@ from itemcast.bank.model import Bank
 from itemcast.cat.simulator import Simulator
 from itemcast.control.protocol import control_for
 from itemcast.control.targets import ExposureTargets
+from itemcast.design.load import DesignSource
+from itemcast.design.open_bank import load_test
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.cap_bound import cap_lower_bound
 from itemcast.exposure.cut_findings import cut_findings
@@ -23,8 +25,8 @@ from itemcast.exposure.verification import (
     fit_and_verify,
     usual_examinees,
 )
-from itemcast.kfile.inputs import DesignSource, KSource, resolve, starting_k
-from itemcast.kfile.write import with_test
+from itemcast.kfile.restore import KSource, starting_k
+from itemcast.kfile.write import k_file_table
 from itemcast.progress import examinee_counter
 from itemcast.tables import Source
 
@@ -70,7 +72,7 @@ def calibrate(
         adaptive testing. Proceedings of the 27th Annual Meeting of the Military Testing
         Association, 973–977.
     """
-    bank, design = resolve(bank, design, settings)
+    bank, design = load_test(bank, design, settings)
     guess = None if start is None else starting_k(start, bank)
     with examinee_counter("Calibrating", progress) as counter:
         simulator = Simulator(bank, design, counter)
@@ -90,7 +92,7 @@ def calibrate(
         bank=bank,
         design=design,
         k=k,
-        items=with_test(items, bank, design, conditional),
+        items=k_file_table(items, bank, design, conditional),
         tally=rates.population,
         verdict=verdict,
         notes=notes,

@@ -1,5 +1,6 @@
 """Simulating a test under given exposure parameters, or none."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,21 +14,38 @@ from itemcast.cat.outcomes import ENDINGS
 from itemcast.cat.simulator import Simulator
 from itemcast.control.rates import Rates
 from itemcast.control.targets import ExposureTargets
+from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.cut_findings import cut_findings
 from itemcast.exposure.notes import notes_on
-from itemcast.exposure.results import Simulation
+from itemcast.exposure.results import Result
 from itemcast.exposure.ties import with_tie_effect
 from itemcast.exposure.verdict import judge
 from itemcast.exposure.verification import sample_grid, usual_examinees
-from itemcast.kfile.inputs import DesignSource, KSource, resolve_test
-from itemcast.kfile.write import with_test
+from itemcast.kfile.differences import Difference
+from itemcast.kfile.restore import KSource, restore_test
+from itemcast.kfile.write import k_file_table
 from itemcast.limits import DEFAULT_EXAMINEES, MAX_EXAMINEE_ROWS, MAX_EXAMINEES, MAX_TRACE_ROWS
 from itemcast.population.priors import prior_columns
 from itemcast.progress import examinee_counter
 from itemcast.tables import Source
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Simulation(Result):
+    """What `simulate` returns: a `Result` whose cap may or may not hold.
+
+    Attributes:
+        differences: How the test differs from the one that k was made for. The notes say so too.
+        traces: The first examinees' tests, step by step. It is empty unless asked for.
+        per_examinee: One row for each examinee. It is empty unless asked for.
+    """
+
+    differences: list[Difference] = field(repr=False)
+    traces: pd.DataFrame = field(repr=False)
+    per_examinee: pd.DataFrame = field(repr=False)
 
 
 def simulate(
@@ -74,7 +92,7 @@ def simulate(
         >>> itemcast.simulate(bank, exposure=fitted, population_mean=1).verdict.holds
         False
     """
-    bank, design, k, conditional, notes, _ = resolve_test(
+    bank, design, k, conditional, differences, notes, _ = restore_test(
         bank, design, settings, exposure, conditional
     )
     if examinees is not None:
@@ -111,13 +129,14 @@ def simulate(
         bank=bank,
         design=design,
         k=k,
-        items=with_test(items, bank, design, conditional),
+        items=k_file_table(items, bank, design, conditional),
         tally=tally,
         verdict=verdict,
         notes=[*bank.notes, *notes, *notes_on(bank, design, tally)],
         conditional=conditional,
         blueprint=blueprint_findings(targets, k, rates, enforce),
         cuts=cuts,
+        differences=differences,
         per_examinee=rows,
         traces=simulator.trace(k, cohort, int(traces)) if traces else pd.DataFrame(),
     )

@@ -9,7 +9,7 @@ from itemcast.bank.ids import zeros_hint
 from itemcast.bank.model import Bank
 from itemcast.blueprint.attributes import Attributes
 from itemcast.blueprint.model import STAND_ALONE, Constraint, Kind, Passages, bounds_text
-from itemcast.design.constraints import PASSAGE_COLUMNS, read_bound
+from itemcast.design.blueprint_tables import PASSAGE_COLUMNS, read_bound
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.messages import list_some, shorten

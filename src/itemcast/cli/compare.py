@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> None:
     from itemcast.messages import counted
 
     inputs = [arguments.bank, *arguments.designs, *filter(None, [arguments.design])]
-    inputs += dict.fromkeys(file for variant in stated for file in variant.request.files)
+    inputs += dict.fromkeys(file for variant in stated for file in variant.settings.files)
     folder = Folder(arguments.output, stated, inputs)
     folder.check(arguments.report)
     comparison = run_comparison(

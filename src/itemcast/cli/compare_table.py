@@ -63,7 +63,7 @@ def _table(comparison: Comparison) -> Iterator[str]:
 
 def _cells(comparison: Comparison, entry: Entry, shown: list[str]) -> list[list[str]]:
     """Each cell's lines."""
-    number = f"{'*' * (entry in comparison.unbeaten)}{entry.number}"
+    number = f"*{entry.number}" if entry in comparison.unbeaten else str(entry.number)
     name = [line for part in entry.variant.parts for line in textwrap.wrap(part, _NAME_WIDTH)]
     cells = [[number], name or [""], [verdict_word(entry)]]
     if entry.measures is None:

@@ -3,19 +3,21 @@
 import os
 import re
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+import itemcast
 from itemcast.comparison.variants import setting_name
-from itemcast.design.load import Request
+from itemcast.design.fields import SETTINGS
+from itemcast.design.load import StatedSettings
 from itemcast.design.model import Design
-from itemcast.design.setting import NONE, Setting, Shape, settings_of
+from itemcast.design.setting import NONE, Setting, Shape
 from itemcast.errors import ItemcastError
-from itemcast.files import read_bytes
-from itemcast.messages import did_you_mean
+from itemcast.files import read_bytes, refuse_overwriting
+from itemcast.messages import as_flag, did_you_mean
 
 _PLACEHOLDERS = {int: "N", float: "X", Path: "FILE", str: "NAME"}
 # A name may hold commas, as in "Data, chance=70%", so only a value ends at one.
@@ -46,25 +48,45 @@ def add_design_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--design", type=Path, metavar="FILE.yaml", help="settings in a file; flags override it"
     )
-    for heading, settings in groupby(settings_of(Design).values(), lambda each: each.heading):
+    for heading, settings in groupby(SETTINGS.values(), lambda each: each.heading):
         # With no default, only the flags that were typed reach the namespace.
         group = parser.add_argument_group(heading, argument_default=SUPPRESS)
         for setting in settings:
-            group.add_argument(_flag(setting.name), help=_help(setting), **_reading(setting))
+            group.add_argument(as_flag(setting.name), help=_help(setting), **_reading(setting))
 
 
 def typed_settings(arguments: Namespace) -> dict[str, Any]:
     return {
         name: _joined(setting, getattr(arguments, name))
-        for name, setting in settings_of(Design).items()
+        for name, setting in SETTINGS.items()
         if name in arguments
     }
 
 
 def build_design(arguments: Namespace) -> tuple[Design, list[Path]]:
     """The design that the flags describe, and every input file, which no output may replace."""
-    request = Request.of(arguments.design, typed_settings(arguments))
-    return request.design(), [arguments.bank, *request.files]
+    settings = StatedSettings.of(arguments.design, typed_settings(arguments))
+    return settings.design(), [arguments.bank, *settings.files]
+
+
+def run_on_stored_test(
+    function: str,
+    arguments: Namespace,
+    keywords: Iterable[str],
+    inputs: list[Path | None],
+    outputs: list[Path | None],
+) -> Any:
+    """Call `simulate` or `monitor` with these flags too, unless an output is one of its inputs."""
+    # The k file may complete these, so they can't be checked yet.
+    settings, k = typed_settings(arguments), arguments.exposure
+    stated = StatedSettings.of(arguments.design, settings).files
+    refuse_overwriting([arguments.bank, k, *inputs, *stated], outputs)
+    settings |= {name: getattr(arguments, name) for name in keywords}
+    run = getattr(itemcast, function)
+    result = run(arguments.bank, arguments.design, exposure=k, progress=True, **settings)
+    # Only now are the files known that the k file led to.
+    refuse_overwriting(result.design.files, outputs)
+    return result
 
 
 def varied_settings(typed: list[str]) -> dict[str, list[Any]]:
@@ -93,7 +115,7 @@ def _split_values(text: str) -> list[str]:
 
 
 def _read_values(name: str, words: list[str]) -> list[Any]:
-    setting = settings_of(Design).get(name)
+    setting = SETTINGS.get(name)
     if setting is None or setting.kind is bool:
         if unclear := [word for word in words if word.lower() not in _SWITCHES]:
             raise ItemcastError(f"can't read {unclear[0]!r}: write yes or no")
@@ -130,13 +152,9 @@ def _read_value(setting: Setting, word: str) -> Any:
     return _joined(setting, read) if "nargs" in reading else read[0]
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def _help(setting: Setting) -> str:
     def as_typed(quoted: re.Match[str]) -> str:
-        return _flag(quoted[1]) if quoted[1] in Design.model_fields else quoted[1]
+        return as_flag(quoted[1]) if quoted[1] in SETTINGS else quoted[1]
 
     text = re.sub("`(.+?)`", as_typed, setting.meaning).removesuffix(".")
     if not text[:2].isupper():
@@ -209,7 +227,7 @@ def _joined(setting: Setting, words: Any) -> Any:
         return words
     if None in words:
         if len(words) > 1:
-            raise ItemcastError(f"{_flag(setting.name)} has both {NONE} and a value. Give one.")
+            raise ItemcastError(f"{as_flag(setting.name)} has both {NONE} and a value. Give one.")
         return None
     parts = list(chain.from_iterable(words))
     if setting.shape is Shape.LIST:
@@ -217,6 +235,6 @@ def _joined(setting: Setting, words: Any) -> Any:
     mapping = {}
     for name, value in parts:
         if name in mapping:
-            raise ItemcastError(f"{_flag(setting.name)} names {name} twice. Give it one value.")
+            raise ItemcastError(f"{as_flag(setting.name)} names {name} twice. Give it one value.")
         mapping[name] = value
     return mapping

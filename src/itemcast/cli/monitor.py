@@ -1,12 +1,11 @@
 """`itemcast monitor`: check a live test from its log."""
 
 import filecmp
-import json
 from argparse import Namespace, _SubParsersAction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from itemcast.files import refuse_overwriting, write_together
+from itemcast.files import write_together
 
 if TYPE_CHECKING:
     from itemcast.monitoring.result import Monitoring
@@ -67,48 +66,31 @@ def add_parser(commands: _SubParsersAction) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from itemcast.cli.design_flags import typed_settings
-    from itemcast.design.load import Request
+    from itemcast.cli.design_flags import run_on_stored_test
     from itemcast.monitoring.recalibration import ABILITIES_FILE
 
-    settings, folder = typed_settings(arguments), arguments.output
-    inputs = [arguments.bank, arguments.exposure, arguments.log, arguments.counts]
-    inputs += Request.of(arguments.design, settings).files
-    names = ("items.csv", "summary.json", ABILITIES_FILE)
-    written = [*(folder / name for name in names), arguments.report]
-    refuse_overwriting(inputs, written)
-
-    from itemcast import monitor
-
-    result = monitor(
-        arguments.bank,
-        arguments.design,
-        exposure=arguments.exposure,
-        log=arguments.log,
-        counts=arguments.counts,
-        examinees=arguments.examinees,
-        log_columns=",".join(arguments.log_columns) if arguments.log_columns else None,
-        since=arguments.since,
-        date_format=arguments.date_format,
-        progress=True,
-        **{f"{name}_tolerance": getattr(arguments, f"{name}_tolerance") for name in _TOLERANCES},
-        **settings,
+    folder, inputs = arguments.output, [arguments.log, arguments.counts]
+    written = [folder / name for name in ("items.csv", "summary.json", ABILITIES_FILE)]
+    arguments.log_columns = ",".join(arguments.log_columns or ()) or None
+    keywords = ["log", "counts", "examinees", "log_columns", "since", "date_format"]
+    keywords += [f"{name}_tolerance" for name in _TOLERANCES]
+    result = run_on_stored_test(
+        "monitor", arguments, keywords, inputs, [*written, arguments.report]
     )
-    # Only now are the files known that the k file led to.
-    refuse_overwriting(result.design.files, written)
     _finish(result, str(arguments.bank), folder, arguments.report)
     return FOUND_SOMETHING if result.alarm else 0
 
 
 def _finish(result: "Monitoring", bank: str, folder: Path, report: Path | None) -> None:
     from itemcast.cli.results import print_summary
+    from itemcast.cli.summary import as_json
     from itemcast.monitoring.recalibration import Recalibration
     from itemcast.tables import table_text
 
     files, command = Recalibration.of(result, bank, folder) or ({}, None)
     contents = {folder / "items.csv": table_text(result.items), **files}
     summary = {**result.summary, "calibrate_command": command}
-    contents[folder / "summary.json"] = json.dumps(summary, indent=2) + "\n"
+    contents[folder / "summary.json"] = as_json(summary)
     if report is not None:
         from itemcast.reporting.monitor import monitor_page
 
@@ -134,7 +116,8 @@ def _describe(result: "Monitoring", command: str | None, written: list[Path]) ->
     blocks = []
     for answer in result.answers:
         lines = [f"{answer.question} {answer.verdict}.", wrapped(answer.text)]
-        lines += [wrapped(f"Next: {answer.action}")] * bool(answer.action)
+        if answer.action:
+            lines.append(wrapped(f"Next: {answer.action}"))
         blocks.append("\n".join(lines))
     if command and result.population and result.population.moved:
         blocks[2] += f"\n  {command}"

@@ -4,7 +4,6 @@ from argparse import BooleanOptionalAction, Namespace, _SubParsersAction
 from pathlib import Path
 
 from itemcast.cli.results import add_report_flag, check_report_flags, finish
-from itemcast.files import refuse_overwriting
 from itemcast.limits import DEFAULT_EXAMINEES, MAX_EXAMINEE_ROWS
 
 _HEADERS = {
@@ -67,34 +66,14 @@ def add_parser(commands: _SubParsersAction) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from itemcast.cli.design_flags import typed_settings
-    from itemcast.design.load import Request
+    from itemcast.cli.design_flags import run_on_stored_test
 
     check_report_flags(arguments)
-    # The k file may complete these, so they can't be checked yet.
-    settings = typed_settings(arguments)
-    inputs = [arguments.bank, arguments.exposure, *Request.of(arguments.design, settings).files]
     items, summary = arguments.output / "items.csv", arguments.output / "summary.json"
     traces, per_examinee, blueprint = optional = [arguments.output / name for name in _HEADERS]
     written = [items, summary, *optional, arguments.report]
-    refuse_overwriting(inputs, written)
-
-    from itemcast import simulate
-
-    result = simulate(
-        arguments.bank,
-        arguments.design,
-        exposure=arguments.exposure,
-        examinees=arguments.examinees,
-        traces=arguments.traces,
-        per_examinee=arguments.per_examinee,
-        conditional=arguments.conditional,
-        enforce=arguments.enforce,
-        progress=True,
-        **settings,
-    )
-    # Only now are the files known that the k file led to.
-    refuse_overwriting(result.design.files, written)
+    keywords = ("examinees", "traces", "per_examinee", "conditional", "enforce")
+    result = run_on_stored_test("simulate", arguments, keywords, [], written)
     outputs = {items: result.items}
     if arguments.traces:
         outputs[traces] = result.traces

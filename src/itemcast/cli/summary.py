@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -17,6 +18,7 @@ from itemcast.design.describe import describe_cuts
 from itemcast.design.model import Design
 from itemcast.exposure.audit import Sensitivity
 from itemcast.exposure.results import Result, defined_only
+from itemcast.messages import with_flags
 
 _WIDTH = 88
 _LABEL_WIDTH = 21
@@ -56,8 +58,20 @@ def summary_json(result: Result, sensitivity: Sensitivity) -> str:
             others[f"max_{name}_mean_moved_0.25"] = near
             others[f"max_{name}_mean_moved_0.5"] = far
             others[f"max_{name}_any_ability"] = found.at_worst_ability
-    figures = {**result.summary, **defined_only(others), "notes": result.notes}
-    return json.dumps(figures, indent=2) + "\n"
+    return as_json({**result.summary, **defined_only(others), "notes": result.notes})
+
+
+def as_json(figures: dict[str, Any]) -> str:
+    """With any settings in its sentences spelled as flags."""
+
+    def worded(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: worded(part) for name, part in value.items()}
+        if isinstance(value, list):
+            return list(map(worded, value))
+        return with_flags(value) if isinstance(value, str) else value
+
+    return json.dumps(worded(figures), indent=2) + "\n"
 
 
 def _what_was_read(result: Result) -> str:
@@ -71,7 +85,7 @@ def _what_was_read(result: Result) -> str:
 
 
 def _sensitivity_rows(sensitivity: Sensitivity, design: Design) -> dict[str, str]:
-    """Under caps of their own, only an item's exposure for its cap tells of danger."""
+    """Under item-specific caps, only an item's exposure for its cap tells of danger."""
     found = sensitivity.of_caps or sensitivity
     show = _rate if sensitivity.of_caps is None else partial(_rate, form="{:.0%} of an item's cap")
     low, high = found.ability_range
@@ -135,14 +149,17 @@ def _decision_blocks(result: Result) -> list[str]:
         return []
     figures, by_cut = result.cuts.summary, result.cuts.by_cut
     several, kappa = len(by_cut) > 1, figures["decision_kappa"]
+    lowest, high, low = "", "", ""
+    if several:
+        lowest, high, low = " at the lowest cut", " (placed too high)", " (placed too low)"
     rows = {
-        "pass rate": f"{figures['pass_rate']:.1%}{' at the lowest cut' * several} "
+        "pass rate": f"{figures['pass_rate']:.1%}{lowest} "
         f"({figures['true_pass_rate']:.1%} by true ability)",
         "decision accuracy": f"{figures['decision_accuracy']:.1%}",
-        "false passes": f"{figures['false_pass_rate']:.1%}{' (placed too high)' * several}",
-        "false fails": f"{figures['false_fail_rate']:.1%}{' (placed too low)' * several}",
+        "false passes": f"{figures['false_pass_rate']:.1%}{high}",
+        "false fails": f"{figures['false_fail_rate']:.1%}{low}",
         "consistency": f"{figures['decision_consistency']:.1%} over a second sitting"
-        + f" (kappa {kappa:z.2f})" * math.isfinite(kappa),
+        + (f" (kappa {kappa:z.2f})" if math.isfinite(kappa) else ""),
     }
     if math.isfinite(margin := figures["added_wrong_decisions_margin"]):
         rows["cost of the cap" if result.design.has_cap else "cost of control"] = (
@@ -183,4 +200,4 @@ def _aligned(rows: dict[str, str]) -> str:
 
 
 def wrapped(text: str) -> str:
-    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+    return textwrap.fill(with_flags(text), _WIDTH, break_long_words=False, break_on_hyphens=False)

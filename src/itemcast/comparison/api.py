@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from math import ceil
+from math import ceil, sqrt
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -14,20 +14,19 @@ from tqdm import tqdm
 from itemcast.analysis.calibration import calibrate
 from itemcast.bank.checksums import bank_checksum
 from itemcast.bank.model import Bank
-from itemcast.comparison.margin import shared_margin, takes_margin
 from itemcast.comparison.measures import BATCHES, measure
 from itemcast.comparison.result import Comparison, Entry
 from itemcast.comparison.variants import CONDITIONAL, Designs, Variant, Varied, variants
 from itemcast.control.precision import MARGIN
 from itemcast.design.caps import item_caps
+from itemcast.design.fields import SETTINGS
 from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
-from itemcast.design.setting import BANK, settings_of
+from itemcast.design.open_bank import load_test, open_bank
+from itemcast.design.setting import BANK
 from itemcast.errors import ItemcastError
 from itemcast.exposure.feasibility import CapError
 from itemcast.exposure.results import Calibration
-from itemcast.kfile.inputs import resolve
-from itemcast.kfile.open_bank import open_bank
 from itemcast.limits import COMPARED_EXAMINEES, MAX_COMPARED_EXAMINEES
 from itemcast.messages import did_you_mean
 from itemcast.tables import Source
@@ -75,9 +74,19 @@ def compare(
             By default it is the first that runs.
         examinees: How many take every design: 20,000, or 10,000 if any has constraints.
         progress: Count designs on the terminal.
+        **settings: Any setting of a `Design`, for all the designs.
+
+    Returns:
+        Each design's figures, its differences from the baseline with paired 95% intervals, and k.
 
     Raises:
         ItemcastError: A key is no setting, the bank can't be read, or one fault is in all designs.
+
+    Examples:
+        >>> lengths = {"length": [5, 10]}
+        >>> found = itemcast.compare("examples/bank.csv", vary=lengths, scale=1.7, margin=0.1)
+        >>> found.designs.sort_values("rmse")["design"].tolist()
+        ['length=10', 'length=5']
     """
     stated = variants(designs, design, vary or {}, {**settings, CONDITIONAL: conditional})
     return run_comparison(bank, stated, baseline, examinees, progress)
@@ -104,8 +113,8 @@ def run_comparison(
     for number, (variant, plan) in enumerate(zip(stated, counted, strict=True), start=1):
         if isinstance(plan, str):
             entry = Entry(number, variant, reason=plan)
-        elif twin := earlier.get(plan.identity):
-            entry = replace(twin, number=number, variant=variant, same_as=twin)
+        elif same := earlier.get(plan.identity):
+            entry = replace(same, number=number, variant=variant, same_as=same)
         else:
             try:
                 calibration = _calibrated(plan, margin, progress)
@@ -138,30 +147,31 @@ def run_comparison(
         notes.append(
             f"To keep this many calibrations quick, k aims {100 * margin:g}% under each cap that "
             f"has no margin of its own, where calibrate aims {100 * MARGIN:g}% under it. The "
-            f"verdicts are as sure. For calibrate's own k, give --margin {MARGIN}."
+            f"verdicts are as sure. For calibrate's own k, give `margin={MARGIN}`."
         )
     return comparison
 
 
 def _plans(source: Source | Bank, stated: list[Variant]) -> list[_Test | str]:
     """Each design's test, or why it has none. All are checked before any is calibrated."""
-    reading = {name for name, setting in settings_of(Design).items() if setting.heading == BANK}
+    reading = {name for name, setting in SETTINGS.items() if setting.heading == BANK}
     banks: dict[str, Bank] = {}
     plans: list[_Test | str] = []
     bank_errors = []
     for variant in stated:
         design = None
         try:
-            design = variant.request.design()
+            design = variant.settings.design()
             if (key := design.model_dump_json(include={*reading, "cap_column"})) not in banks:
                 banks[key] = open_bank(source, design)
-            bank, design = resolve(banks[key], design, {})
+            bank, design = load_test(banks[key], design, {})
             # A faulty column of caps must fail here, before the margin is worked out from it.
             item_caps(bank, design)
             plans.append(_Test(bank, design, variant.conditional))
         except ItemcastError as error:
             plans.append(str(error))
-            bank_errors += [error] * (design is not None)
+            if design is not None:
+                bank_errors.append(error)
     if bank_errors and all(isinstance(plan, str) for plan in plans):
         raise bank_errors[0]
     return plans
@@ -172,7 +182,7 @@ def _calibrated(test: _Test, margin: float, progress: bool) -> Calibration:
     if margin > MARGIN and takes_margin(design, bank):
         # A cap that is barely within reach may be out of it under the wider margin.
         with suppress(CapError):
-            wider = design.recording(margin=margin)
+            wider = design.replace(margin=margin)
             return calibrate(bank, wider, conditional=conditional, progress=progress)
     return calibrate(bank, design, conditional=conditional, progress=progress)
 
@@ -184,7 +194,7 @@ def _place_of(baseline: str | int, stated: list[Variant]) -> int:
         if str(baseline) in known:
             return known.index(str(baseline))
     raise ItemcastError(
-        f"the baseline {baseline} is neither a design's name, such as {names[0]!r}, nor a number "
+        f"`baseline` {baseline} is neither a design's name, such as {names[0]!r}, nor a number "
         f"from 1 to {len(names)}{did_you_mean(baseline, names)}"
     )
 
@@ -195,7 +205,7 @@ def _examinees(asked: int | None, tests: Iterable[_Test]) -> int:
         return round(COMPARED_EXAMINEES * (_SHARE_UNDER_CONSTRAINTS if is_slow else 1))
     if not _FEWEST_EXAMINEES <= asked <= MAX_COMPARED_EXAMINEES or asked % 1:
         raise ItemcastError(
-            f"examinees is {asked}: give a whole number from {_FEWEST_EXAMINEES:,} to "
+            f"`examinees` is {asked}: give a whole number from {_FEWEST_EXAMINEES:,} to "
             f"{MAX_COMPARED_EXAMINEES:,}"
         )
     return BATCHES * ceil(asked / BATCHES)
@@ -232,3 +242,36 @@ def _parameters_differ(banks: list[Bank]) -> bool:
     retired = frozenset().union(*(bank.retired for bank in banks))
     shared = (bank.take(np.flatnonzero(~np.isin(bank.ids, list(retired)))) for bank in banks)
     return len({bank_checksum(bank) for bank in shared}) > 1
+
+
+WIDEST = 0.05
+
+_BUDGET = 7
+"""In calibrations of the default design."""
+_STEPS = 200
+_SLOWER_WITHOUT_EAP = 1.5
+_SLOWER_AT_EVERY_ABILITY = 2.5
+
+
+def shared_margin(tests: Iterable[tuple[Bank, Design, bool]]) -> float:
+    """The narrowest round margin that keeps these tests, conditional or not, within the budget."""
+    work = sum(
+        _work(design, float(item_caps(bank, design).min()))
+        * (_SLOWER_AT_EVERY_ABILITY if conditional else 1)
+        for bank, design, conditional in tests
+        if takes_margin(design, bank)
+    )
+    needed = MARGIN * sqrt(work / _work(Design(), Design().max_exposure) / _BUDGET)
+    return min(max(ceil(needed * _STEPS) / _STEPS, MARGIN), WIDEST)
+
+
+def takes_margin(design: Design, bank: Bank) -> bool:
+    """Under constraints the default is wide already, and no margin helps too small a bank."""
+    is_open = design.has_cap and design.margin is None and design.constraints is None
+    return is_open and bool(design.shortest_length < item_caps(bank, design).sum())
+
+
+def _work(design: Design, lowest_cap: float) -> float:
+    """Examinees needed, times the items selected for each."""
+    work = (1 - lowest_cap) / lowest_cap * design.length * (3 + 1 / design.max_exposure)
+    return work * (1 if design.estimator == "eap" else _SLOWER_WITHOUT_EAP)

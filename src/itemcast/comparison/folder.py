@@ -13,15 +13,14 @@ from hashlib import sha256
 from pathlib import Path
 
 import pandas as pd
-import yaml
 
 from itemcast.comparison.result import Comparison
 from itemcast.comparison.variants import Variant
 from itemcast.errors import ItemcastError
 from itemcast.exposure.results import Calibration
 from itemcast.files import read_bytes, refuse_overwriting, write_together
-from itemcast.kfile.record import as_line, portable
-from itemcast.messages import list_some
+from itemcast.kfile.write import record_of
+from itemcast.messages import list_some, with_flags
 from itemcast.tables import table_text
 
 _LONGEST_NAME = 80
@@ -69,7 +68,9 @@ class Folder:
             name: table_text(_as_kept_in(self.k_folder, calibration))
             for name, calibration in comparison.calibrations.items()
         }
+        worded = comparison.designs[["reason", "notes"]].map(with_flags, na_action="ignore")
         table = comparison.designs.assign(
+            **worded,
             k_file=lambda rows: rows["design"].map({n: f"k/{paths[n].name}" for n in texts}),
             k_file_checksum=lambda rows: rows["design"].map(
                 {name: _checksum(text.encode()) for name, text in texts.items()}
@@ -110,23 +111,5 @@ def _checksum(content: bytes) -> str:
 
 def _as_kept_in(folder: Path, calibration: Calibration) -> pd.DataFrame:
     """The k table, naming the design's files so that they are found from any working directory."""
-    items, bank_folder = calibration.items, Path(calibration.bank.source).parent
-    design, recorded = calibration.design, yaml.safe_load(items["k_design"].iloc[0])
-
-    def findable(source: object, file: str) -> str:
-        assert isinstance(source, Path)
-        if (bank_folder / file).resolve() == source.resolve():
-            return file
-        # On Windows, no relative path leads to another drive.
-        with suppress(ValueError):
-            return Path(os.path.relpath(source.resolve(), folder.resolve())).as_posix()
-        return file
-
-    for name, value in recorded.items():
-        if name == "list_files":
-            value.update({each: findable(design.source(each), f) for each, f in value.items()})
-        elif name == "exclusion_files":
-            value[:] = [findable(p, portable(p, bank_folder)) for p in design.exclusion_files]
-        elif isinstance(value, dict) and "sha256" in value and value.get("file"):
-            value["file"] = findable(design.source(name), value["file"])
-    return items.assign(k_design=as_line(recorded))
+    record = record_of(calibration.bank, calibration.design, calibration.conditional, folder)
+    return calibration.items.assign(k_design=str(record))

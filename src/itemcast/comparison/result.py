@@ -9,8 +9,8 @@ import pandas as pd
 
 from itemcast.comparison.measures import DECISIONS, MEASURES, Interval, Measures
 from itemcast.comparison.variants import Variant
+from itemcast.design.fields import SETTINGS
 from itemcast.design.model import Design
-from itemcast.design.setting import settings_of
 from itemcast.exposure.results import Calibration
 from itemcast.population.reporting_scale import ReportingScale
 
@@ -42,11 +42,11 @@ class Entry:
     def notes(self) -> list[str]:
         if self.calibration is None:
             return []
-        declared, verdict = settings_of(Design), self.calibration.verdict
+        verdict = self.calibration.verdict
         caveats = [sentence for sentence in verdict.sentences[1:] if verdict.test not in sentence]
         return [
             *(
-                f"{name} is left out: it has no effect without {declared[name].needs}."
+                f"`{name}` is left out: it has no effect without {SETTINGS[name].needs}."
                 for name in self.variant.left_out
             ),
             *(caveats if self.calibration.design.has_cap else ()),
@@ -56,6 +56,8 @@ class Entry:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Comparison:
+    """What `compare` returns: `designs` and `differences` as DataFrames, and each design's `k`."""
+
     entries: list[Entry] = field(repr=False)
     reference: Entry | None = field(repr=False)
     """The baseline's entry. None if every design failed."""
@@ -84,7 +86,7 @@ class Comparison:
     @cached_property
     def measures(self) -> tuple[str, ...]:
         has_cuts = any(each.design.cut for each in self.calibrations.values())
-        return MEASURES + DECISIONS * has_cuts
+        return MEASURES + DECISIONS if has_cuts else MEASURES
 
     @cached_property
     def designs(self) -> pd.DataFrame:
@@ -140,7 +142,7 @@ class Comparison:
 
     def _row(self, entry: Entry) -> dict[str, Any]:
         row = {"design": entry.name, **_varied(entry), "reason": entry.reason}
-        row["cap"] = entry.variant.request.stated.get("max_exposure", Design().max_exposure)
+        row["cap"] = entry.variant.settings.stated.get("max_exposure", Design().max_exposure)
         if entry.calibration is None or entry.measures is None:
             return row
         for name, interval in self.differences_of(entry).items():
@@ -178,6 +180,6 @@ def _varied(entry: Entry) -> dict[str, Any]:
 
 
 def _population_key(design: Design) -> Hashable:
-    """Examinees' own starts are part of the test, so they make no other population."""
+    """Examinee-specific priors are part of the test, so they make no other population."""
     moments = tuple(round(moment, 9) for moment in design.population.moments)
     return moments, design.abilities is None

@@ -8,10 +8,11 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from itemcast.design.load import DesignSource, Request
+from itemcast.design.fields import SETTINGS
+from itemcast.design.load import DesignSource, StatedSettings
 from itemcast.design.model import Design
-from itemcast.design.overrides import Layer, merge
-from itemcast.design.setting import NONE, settings_of
+from itemcast.design.overrides import Layer, is_idle, merge
+from itemcast.design.setting import NONE
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_DESIGNS
 from itemcast.messages import did_you_mean
@@ -33,7 +34,7 @@ class Variant:
     """Of its name: the design that it comes from, then key=value for each varied setting."""
     varied: Mapping[str, Any]
     """Each value as a number or as text."""
-    request: Request
+    settings: StatedSettings
     conditional: bool
     left_out: tuple[str, ...] = ()
     """Settings that have an effect only in other designs."""
@@ -49,7 +50,7 @@ def variants(designs: Designs, shared: DesignSource, vary: Varied, flags: Layer)
     if not named and not choices:
         raise ItemcastError(
             "there is nothing to compare: give design files, or a setting to vary, as in "
-            "--vary length=20,30"
+            "`vary={'length': [20, 30]}`"
         )
     count = max(len(named), 1) * prod(map(len, choices.values()))
     if count > MAX_DESIGNS:
@@ -84,39 +85,39 @@ def _variant(
     settings = merge(flags, {key: value for key, (_, value) in chosen.items()})
     conditional = settings.pop(CONDITIONAL, False)
     if conditional not in (True, False):
-        raise ItemcastError(f"{CONDITIONAL} is {conditional!r}: give True or False")
-    own = Request.of(source, settings)
+        raise ItemcastError(f"`{CONDITIONAL}` is {conditional!r}: give True or False")
+    own = StatedSettings.of(source, settings)
     _refuse_unknown(own.given, own.file)
-    beneath = Request.of(shared, own.given)
+    beneath = StatedSettings.of(shared, {})
     _refuse_unknown(beneath.given, beneath.file)
-    request = Request(beneath.given, merge(beneath.implied, own.implied))
     varied = {key: shown for key, (shown, _) in chosen.items()}
     parts = (*filter(None, [name]), *(f"{key}={_text(value)}" for key, value in varied.items()))
-    return Variant(parts or ("design 1",), varied, request, bool(conditional))
+    return Variant(
+        parts or ("design 1",), varied, replace(own, file=None).over(beneath), bool(conditional)
+    )
 
 
 def _without_idle(stated: list[Variant]) -> list[Variant]:
     """A setting that no design uses stays, and is noted or refused as it is anywhere else."""
-    used = {name for each in stated for name in each.request.given.keys() - _idle(each.request)}
-    return [_leaving_out(each, [n for n in _idle(each.request) if n in used]) for each in stated]
+    used = {name for each in stated for name in each.settings.given.keys() - _idle(each.settings)}
+    return [_leaving_out(each, [n for n in _idle(each.settings) if n in used]) for each in stated]
 
 
-def _idle(request: Request) -> list[str]:
-    declared, values = settings_of(Design), request.stated
-    return [name for name in request.given if declared[name].is_idle(values, declared)]
+def _idle(settings: StatedSettings) -> list[str]:
+    values = settings.stated
+    return [name for name in settings.given if is_idle(name, values)]
 
 
 def _leaving_out(variant: Variant, names: list[str]) -> Variant:
-    given = {name: value for name, value in variant.request.given.items() if name not in names}
-    left_out = tuple(name for name in names if variant.request.given[name] is not None)
-    return replace(variant, request=replace(variant.request, given=given), left_out=left_out)
+    given = {name: value for name, value in variant.settings.given.items() if name not in names}
+    left_out = tuple(name for name in names if variant.settings.given[name] is not None)
+    return replace(variant, settings=replace(variant.settings, given=given), left_out=left_out)
 
 
 def _refuse_unknown(names: Iterable[str], file: Path | None = None) -> None:
-    known = settings_of(Design)
     for name in names:
-        if name not in known:
-            hint = did_you_mean(name, [*known, CONDITIONAL] if name != CONDITIONAL else known)
+        if name not in SETTINGS:
+            hint = did_you_mean(name, {*SETTINGS, CONDITIONAL} - {name})
             raise ItemcastError(f"{f'{file}: ' if file else ''}{name} is not a setting{hint}")
 
 
@@ -147,7 +148,7 @@ def _holds_designs(mapping: Mapping[str, Any]) -> bool:
     """As against the settings of one design."""
     values = mapping.values()
     return any(isinstance(value, Design) for value in values) or (
-        not mapping.keys() & settings_of(Design).keys()
+        not mapping.keys() & SETTINGS.keys()
         and all(isinstance(value, Mapping | str | Path | None) for value in values)
     )
 
@@ -155,7 +156,7 @@ def _holds_designs(mapping: Mapping[str, Any]) -> bool:
 def _choices(vary: Varied) -> dict[str, list[tuple[Any, Any]]]:
     """By setting, its distinct values, each after what a table shows for it."""
     if not isinstance(vary, Mapping):
-        raise ItemcastError('vary is a dict of lists, such as {"length": [20, 30]}')
+        raise ItemcastError('`vary` is a dict of lists, such as {"length": [20, 30]}')
     choices: dict[str, list[tuple[Any, Any]]] = {}
     for key, values in vary.items():
         if (name := setting_name(key)) in choices:

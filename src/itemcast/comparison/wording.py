@@ -6,6 +6,7 @@ from itertools import groupby
 
 from itemcast.comparison.measures import ON_THE_SCALE
 from itemcast.comparison.result import Comparison, Entry
+from itemcast.messages import list_all
 from itemcast.population.reporting_scale import ReportingScale
 
 LABELS = {
@@ -54,8 +55,7 @@ def list_numbers(entries: Sequence[Entry]) -> str:
     for _, pairs in groupby(enumerate(entries), lambda pair: pair[1].number - pair[0]):
         run = [str(entry.number) for _, entry in pairs]
         spans += run if len(run) < _SHORTEST_SPAN else [f"{run[0]} to {run[-1]}"]
-    listed = " and ".join(filter(None, [", ".join(spans[:-1]), spans[-1]]))
-    return f"design{'s' * (len(entries) > 1)} {listed}"
+    return f"{'designs' if len(entries) > 1 else 'design'} {list_all(spans)}"
 
 
 def unbeaten_sentence(comparison: Comparison) -> str:

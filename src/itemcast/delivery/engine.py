@@ -2,7 +2,7 @@
 
 import secrets
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from numbers import Integral
 from typing import Any
 
@@ -16,15 +16,18 @@ from itemcast.cat.compiled import live
 from itemcast.delivery.examinee_priors import ExamineePriors
 from itemcast.delivery.session import Session
 from itemcast.delivery.stored import Checksums, Start, StoredSession, unusable
+from itemcast.design.caps import item_caps
 from itemcast.design.load import DesignSource
-from itemcast.errors import ItemcastError
+from itemcast.errors import ItemcastError, UnknownItemsError
 from itemcast.exposure.verdict import dependence_warning, unmodelled_columns
-from itemcast.kfile.inputs import KSource, resolve_test
+from itemcast.kfile.differences import Change
+from itemcast.kfile.restore import KSource, RestoredTest, restore_test
 from itemcast.limits import MAX_EXAMINEES
 from itemcast.messages import list_some
 from itemcast.tables import Source
 
 _WHAT_DIFFERS = {"bank": "another bank", "design": "another design", "k": "other k"}
+_CLEARLY_OVER = 1.02
 
 
 class Engine:
@@ -37,9 +40,20 @@ class Engine:
         design: A `Design`, a dict or a design file. Keywords override its settings.
         exposure: The k to apply, with the settings that it records, as for `simulate`. Without it
             there is no exposure control.
+        **settings: Any setting of a `Design`.
 
     Attributes:
-        notes: How this test differs from the one that k was made for. Each is also a warning.
+        differences: How this test differs from the one that k was made for.
+        notes: Why the cap may not hold, in sentences. Each is also a warning.
+
+    Examples:
+        >>> k = itemcast.calibrate("examples/bank.csv", scale=1.7, length=5, margin=0.1)
+        >>> session = itemcast.Engine("examples/bank.csv", exposure=k).start()
+        >>> while not session.done:
+        ...     item = session.next_item()
+        ...     session.record(1)
+        >>> len(session.items), session.estimate > 1
+        (5, True)
     """
 
     def __init__(
@@ -50,20 +64,16 @@ class Engine:
         exposure: KSource | None = None,
         **settings: Any,
     ) -> None:
-        resolved = resolve_test(bank, design, settings, exposure, for_delivery=True)
-        self.bank, self.design, k, self.notes = (
-            resolved.bank,
-            resolved.design,
-            resolved.k,
-            resolved.notes,
-        )
-        self._test = AdaptiveTest(self.bank, self.design)
-        if self.design.has_cap and (columns := unmodelled_columns(self._test)):
-            self.notes.append(dependence_warning(columns))
+        restored = restore_test(bank, design, settings, exposure, for_delivery=True)
+        self.bank, self.design, k = restored.bank, restored.design, restored.k
+        self.differences, self._test = restored.differences, AdaptiveTest(self.bank, self.design)
+        self.notes = list(_warnings(restored, self._test, has_k=exposure is not None))
         for note in self.notes:
             warnings.warn(f"{note} Check the cap with itemcast.simulate.", stacklevel=2)
         self._tables = self._test.tables(k)
-        self._starts = ExamineePriors(self._test, self._tables, resolved.starts)
+        priors = restored.file.record.priors if restored.file else None
+        priors = self.design.population.prior_summaries if priors is None else priors
+        self._priors = ExamineePriors(self._test, self._tables, priors)
         self._checksums = Checksums.of(self._test, k)
         self._row_of = {item: row for row, item in enumerate(self.bank.ids)}
         self._never_runs_out = self._test.short_area(k == 1) is None
@@ -101,7 +111,7 @@ class Engine:
         wanted = () if wanted is None else wanted
         excluded = self._rows(set(map(str, wanted)) - self.bank.retired)
         self._check_supply(key, excluded, given=[])
-        start = self._starts.checked(first_estimate, prior_mean, prior_sd)
+        start = self._priors.checked(first_estimate, prior_mean, prior_sd)
         return self._session(key, excluded, start)
 
     def resume(self, text: str | bytes) -> Session:
@@ -129,7 +139,7 @@ class Engine:
         return session
 
     def _session(self, key: np.uint64, excluded: list[int], start: Start | None) -> Session:
-        test, tables, start = self._starts.serving(start)
+        test, tables, start = self._priors.serving(start)
         return Session(test, tables, self._checksums, key, excluded, start)
 
     def _rows(self, ids: Iterable[str]) -> list[int]:
@@ -137,9 +147,10 @@ class Engine:
             return [self._row_of[item] for item in ids]
         except KeyError:
             unknown = sorted(set(ids) - self._row_of.keys())
-            raise ItemcastError(
+            raise UnknownItemsError(
                 f"{self.bank.source} has no item {list_some(unknown)}. Give only ids that it has."
-                + zeros_hint(unknown, self.bank.ids)
+                + zeros_hint(unknown, self.bank.ids),
+                items=unknown,
             ) from None
 
     def _check_supply(self, key: np.uint64, unavailable: list[int], given: list[int]) -> None:
@@ -183,15 +194,38 @@ class Engine:
         Session(self._test, uncontrolled, self._checksums, key, [])._retrace([], [first], [])
 
 
+def _warnings(restored: RestoredTest, test: AdaptiveTest, has_k: bool) -> Iterator[str]:
+    bank, design = test.bank, test.design
+    stated = design.given.keys() | design.inherited.keys()
+    for difference in restored.differences:
+        if difference.kind is not Change.NOT_RECORDED or "length" not in stated:
+            yield str(difference)
+    if not has_k and design.has_cap and stated & {"max_exposure", "cap_column"}:
+        yield "The design has a cap, but no k was given as `exposure`, so nothing holds it."
+    if restored.file and "max_exposure" in restored.file.record.settings:
+        table, caps = restored.file.table, item_caps(bank, design)
+        selected = np.nan_to_num(table.numbers("selection_rate")[table.rows(bank)])
+        # Under a shadow test, a rate of 1 is that of an item which the blueprint forces.
+        rates = selected * (restored.k if design.constraints is None else selected < 1)
+        worst = (rates / caps).argmax()
+        if rates[worst] > _CLEARLY_OVER * caps[worst]:
+            yield (
+                f"By the rates in {table.name}, k gives item {bank.ids[worst]} an exposure of "
+                f"{rates[worst]:.3f}, above the cap of {caps[worst]:g}."
+            )
+    if design.has_cap and (columns := unmodelled_columns(test)):
+        yield dependence_warning(columns)
+
+
 def _key(seed: int | None, examinee: int | None) -> np.uint64:
     if seed is None and examinee is None:
         return np.uint64(secrets.randbits(64))
     if seed is None or examinee is None:
         raise ItemcastError(
-            "give both seed and examinee, to repeat a simulated test, or neither, for a live one"
+            "give both `seed` and `examinee`, to repeat a simulated test, or neither for a live one"
         )
     if not isinstance(seed, Integral) or seed < 0:
-        raise ItemcastError(f"seed is {seed!r}: give a whole number from 0")
+        raise ItemcastError(f"`seed` is {seed!r}: give a whole number from 0")
     if not isinstance(examinee, Integral) or not 1 <= examinee <= MAX_EXAMINEES:
-        raise ItemcastError(f"examinee is {examinee!r}: give its number in the traces, from 1")
+        raise ItemcastError(f"`examinee` is {examinee!r}: give its number in the traces, from 1")
     return np.uint64(live.examinee_key(cohort_key(int(seed), Purpose.SIMULATE), int(examinee) - 1))

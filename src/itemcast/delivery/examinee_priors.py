@@ -19,7 +19,7 @@ _FAR_BEYOND = {"first_estimate": 0.5, "prior_mean": 0.5, "prior_sd": 0.1}
 
 
 class ExamineePriors:
-    """`calibrated` has the parts of a start that k was made for. Tables are built on demand."""
+    """`calibrated` has the parts of a prior that k was made for. Tables are built on demand."""
 
     def __init__(
         self, test: AdaptiveTest, tables: Tables, calibrated: dict[str, PriorSummary]
@@ -39,7 +39,7 @@ class ExamineePriors:
         own: dict[str, float] = {}
         for role, value in zip(PRIOR_ROLES, typed, strict=True):
             if value is not None and (not isinstance(value, Real) or isinf(value)):
-                raise ItemcastError(f"{role} is {value!r}: give a number, or None")
+                raise ItemcastError(f"`{role}` is {value!r}: give a number, or None")
             if value is not None and not isnan(value):
                 own[role] = prior_in_theta(role, np.array([value], float), design.reporting)[0]
         if self._tables.controlled and (unlike := self._unlike_calibrated(own, typed)):
@@ -56,11 +56,13 @@ class ExamineePriors:
         if other := [role for role in own if role not in self._calibrated]:
             return (
                 f"k was not made for examinees with their own {' and '.join(other)}, so the cap "
-                "may not hold. Calibrate with an abilities file that has their starts."
+                "may not hold. Calibrate with an abilities file that has their priors."
             )
         for role, listed in self._calibrated.items():
             if role not in own and (all(each is None for each in typed) or not listed.blank):
-                fix = "Pass it to start()" + ", as NaN for one who has none" * bool(listed.blank)
+                fix = "Pass it to start()" + (
+                    ", as NaN for one who has none" if listed.blank else ""
+                )
                 return (
                     f"k was made for examinees with their own {role}, and the cap does not hold "
                     f"if they all start alike. {fix}."

@@ -8,8 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from itemcast.arrays import FloatArray
 from itemcast.bank.checksums import bank_checksum, checksum
 from itemcast.cat.adaptive_test import AdaptiveTest
-from itemcast.design.fields import Ability, Spread
-from itemcast.design.overrides import WITH_ABILITIES
+from itemcast.design.fields import WITH_ABILITIES, Ability, Spread
 from itemcast.errors import ItemcastError
 from itemcast.validation import describe
 
@@ -24,7 +23,7 @@ _NO_PART_IN_DELIVERY = {
 _DIGITS = 16
 
 Start = tuple[Ability, Ability, Spread]
-"""An examinee's own first estimate, prior mean and prior SD, in θ."""
+"""An examinee-specific first estimate, prior mean and prior SD, in θ."""
 
 
 class Checksums(BaseModel):

@@ -1,4 +1,4 @@
-"""Caps that items and passages have of their own, from the column that a design names."""
+"""Item-specific and passage-specific caps, from the column that a design names."""
 
 from collections.abc import Iterable, Sequence
 
@@ -31,7 +31,7 @@ def item_specific_caps(bank: Bank, design: Design) -> FloatArray:
 
 def passage_specific_caps(design: Design, passages: Sequence[str]) -> FloatArray:
     """Likewise, if the stimuli have the column too."""
-    from itemcast.design.constraints import PASSAGE_COLUMNS
+    from itemcast.design.blueprint_tables import PASSAGE_COLUMNS
 
     table = pd.DataFrame(design.stimuli)
     column = design.cap_column and find_column(table, [design.cap_column])
@@ -55,7 +55,8 @@ def cap_column_of(bank: Bank, design: Design) -> str | None:
     if column := _named(typed, bank.columns_read):
         raise ItemcastError(
             f"{bank.source}: the column {column} was read as the items' "
-            f"{bank.columns_read[column]}, so it can't be cap_column. Name another, or rename it."
+            f"{bank.columns_read[column]}, so it can't be `cap_column`. Name another, or "
+            "rename it."
         )
     raise ItemcastError(
         f"{bank.source}: there is no column {shorten(typed)!r} of caps (other columns: "
@@ -78,8 +79,8 @@ def _read_caps(cells: Sequence[str], column: str, place: str, ids: Sequence[str]
     if 1 < caps[row] <= 100 and "%" not in cells[row]:
         fix = f"A cap is a share: write {caps[row] / 100:g} or {caps[row]:g}%."
     elif caps[row] == 0:
-        fix = "To give it to nobody, exclude it. For max_exposure, leave the cell blank."
-    likewise = f" ({len(faulty) - 1:,} more like it)" * (len(faulty) > 1)
+        fix = "To give it to nobody, exclude it. For `max_exposure`, leave the cell blank."
+    likewise = f" ({len(faulty) - 1:,} more like it)" if len(faulty) > 1 else ""
     raise ItemcastError(
         f"{place} {shorten(ids[row])}{likewise}: {shorten(column)} is '{shorten(cells[row])}'. "
         + fix

@@ -2,6 +2,7 @@
 
 from itemcast.design.fields import WITH_BOUNDS, WITH_PRIOR
 from itemcast.design.model import Design
+from itemcast.messages import counted, list_all
 
 _OWN = "each examinee's own"
 
@@ -11,7 +12,7 @@ def describe_test(design: Design, rasch: bool) -> str:
     parts = [length, f"each {describe_selection(design)}"]
     if design.constraints is not None:
         rows = sum(row.onoff == "ON" for row in design.constraints)
-        parts[1] += f" in a shadow test under {rows} constraint{'s' * (rows != 1)}"
+        parts[1] += f" in a shadow test under {counted(rows, 'constraint')}"
     if design.enemies:
         parts.append("with enemies kept apart")
     if design.content is not None:
@@ -26,38 +27,29 @@ def describe_test(design: Design, rasch: bool) -> str:
 
 def describe_length(design: Design) -> str:
     if not design.stops_early:
-        return f"{design.length} item{'' if design.length == 1 else 's'}"
+        return counted(design.length, "item")
     rules = []
     if design.stop_se is not None:
         rules.append(f"at SE {design.reporting.distance(design.stop_se):g}")
     if design.stop_confidence is not None:
         rules.append(
-            f"once the estimate ± z · SE holds no cut ({100 * design.stop_confidence:g}%, "
-            f"z = {design.stop_z:.2f})"
+            f"by the confidence-interval rule at {100 * design.stop_confidence:g}% "
+            f"(z = {design.stop_z:.2f})"
         )
     return f"{design.min_length} to {design.length} items, ending {' or '.join(rules)}"
 
 
 def describe_cuts(design: Design) -> str:
-    *others, last = (_score(design, cut) for cut in design.cut or ())
-    return f"cuts at {', '.join(others)} and {last}" if others else f"a cut at {last}"
+    cuts = [_score(design, cut) for cut in design.cut or ()]
+    return f"{'cuts' if len(cuts) > 1 else 'a cut'} at {list_all(cuts)}"
 
 
 def describe_selection(design: Design) -> str:
-    best = "the one with the most information"
-    group = f"a random one of the {design.group_size} with the most information"
-    pace = "" if design.acceleration == 1 else f", acceleration {design.acceleration:g}"
-    return {
-        "information": best,
-        "nearest-b": "the one whose b is nearest the estimate (nearest-b)",
-        "randomesque": f"{group} (randomesque)",
-        "mcbride-martin": f"{group}, then of one fewer at each position (McBride–Martin)",
-        "progressive": f"the best by chance at first, then by information (progressive{pace})",
-        "a-stratified": "the one whose b is nearest the estimate, from "
-        f"{design.strata} strata of rising a (a-stratified)",
-        "posterior-information": f"{best} over the posterior",
-        "cut": f"{best} at the {'nearest ' * (len(design.cut or ()) > 1)}cut",
-    }[design.selection]
+    acceleration = "" if design.acceleration == 1 else f", acceleration {design.acceleration:g}"
+    cut = "nearest cut" if len(design.cut or ()) > 1 else "cut"
+    return design.rule.description.format_map(
+        {**vars(design), "acceleration": acceleration, "cut": cut}
+    )
 
 
 def describe_estimate(design: Design) -> str:
@@ -73,12 +65,13 @@ def describe_estimate(design: Design) -> str:
     bounds = f" within {' to '.join(_score(design, end) for end in design.bounds)}"
 
     def terms(estimator: str) -> str:
-        return prior * (estimator in WITH_PRIOR) + bounds * (estimator in WITH_BOUNDS)
+        uses = ((prior, WITH_PRIOR), (bounds, WITH_BOUNDS))
+        return "".join(words for words, users in uses if estimator in users)
 
     start = _score(design, design.first_estimate)
     if blanks := [own[part].blank for part in ("first_estimate", "prior_mean") if part in own]:
         without = f" (or at {start}, for the {100 * min(blanks):.3g}% who have none)"
-        start = f"{_OWN} first estimate{without * (min(blanks) > 0)}"
+        start = f"{_OWN} first estimate{without if min(blanks) > 0 else ''}"
     text = f"{design.estimator.upper()} estimates{terms(design.estimator)}, starting at {start}"
     if design.max_step:
         text += f" and moving by at most {scale.distance(design.max_step):g}"

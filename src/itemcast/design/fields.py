@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from itemcast.design.rows import ConstraintRow
+from itemcast.design.selection import RULES, RuleName, SelectionRule, rules_using
 from itemcast.design.setting import (
     BANK,
     EXAMINEES,
@@ -19,6 +20,7 @@ from itemcast.design.setting import (
     Needs,
     OrFile,
     OrTable,
+    settings_of,
 )
 from itemcast.limits import (
     MAX_ABILITY,
@@ -41,36 +43,31 @@ Length = Annotated[int, Field(ge=1, le=MAX_LENGTH)]
 Scale = Annotated[float, Field(ge=MIN_SCALE, le=MAX_SCALE)]
 Share = Annotated[float, Field(ge=0)]
 EstimatorName = Literal["eap", "map", "wle", "ml"]
-Selection = Literal[
-    "information",
-    "nearest-b",
-    "randomesque",
-    "mcbride-martin",
-    "progressive",
-    "a-stratified",
-    "posterior-information",
-    "cut",
-]
 TieRule = Literal["random", "bank-order"]
 
 WITH_PRIOR, WITH_BOUNDS = ("eap", "map"), ("map", "wle", "ml")
 """Estimators."""
-RANDOM_GROUPS = ("randomesque", "mcbride-martin")
+RANDOM_GROUPS = rules_using("group_size")
 """The selection rules that draw among the best few items."""
 PRIOR_LISTS = {
     "first_estimates": "first_estimate",
     "prior_means": "prior_mean",
     "prior_sds": "prior_sd",
 }
-"""The lists that give each of `abilities` a start, and the setting that each stands in for."""
+"""The lists of examinee-specific priors, and the setting that each stands in for."""
+WITH_ABILITIES = ("ability_weights", *PRIOR_LISTS)
+"""The lists with one value for each of `abilities`, which their file may hold too."""
 
 _SCORE, _SD = Measure.SCORE, Measure.SD
 _NEEDS_PRIOR = Needs(
     estimator=WITH_PRIOR, final_estimator=WITH_PRIOR, selection=("posterior-information",)
 )
 _NEEDS_BOUNDS = Needs(estimator=WITH_BOUNDS, final_estimator=WITH_BOUNDS)
-_NEEDS_GROUP = Needs(selection=RANDOM_GROUPS)
 _LONG = Field(repr=False)
+
+
+def _for_rules(setting: str) -> Needs:
+    return Needs(selection=rules_using(setting))
 
 
 class Fields(BaseModel):
@@ -111,13 +108,13 @@ class Fields(BaseModel):
     ] = None
     """Cut scores. An examinee whose final estimate reaches one passes it."""
     stop_confidence: Annotated[float | None, Needs(cut=()), Help("0.95")] = None
-    """End a test once the confidence interval of its estimate, at this level, holds no cut."""
+    """End a test once the estimate's confidence interval, at this level, contains no cut."""
     min_length: Annotated[Length, Needs(stop_se=(), stop_confidence=())] = 1
     """With `stop_se` or `stop_confidence`, the fewest items."""
     max_exposure: Annotated[float, Field(ge=MIN_CAP), Help("CAP")] = 0.2
     """The largest share of examinees who may see any one item."""
     cap_column: Annotated[str | None, Help("COLUMN")] = None
-    """The column that gives items caps of their own. A blank cell means `max_exposure`."""
+    """The column of item-specific caps. A blank cell means `max_exposure`."""
     margin: Annotated[float | None, Field(ge=0.005, le=0.25), Help("SHARE")] = None
     """How far under the cap k aims: 0.025, or 0.05 under constraints and 0.1 with passages."""
     reporting_scale: Annotated[tuple[float, float] | None, Help(("MEAN", "SD"))] = None
@@ -162,13 +159,13 @@ class Fields(BaseModel):
     )
     """The range of MAP, WLE and ML estimates."""
 
-    selection: Annotated[Selection, Help("RULE", heading="the choice of items")] = "information"
+    selection: Annotated[RuleName, Help("RULE", heading="the choice of items")] = "information"
     """How the next item is chosen."""
-    group_size: Annotated[int, Field(ge=1, le=100), _NEEDS_GROUP] = 5
+    group_size: Annotated[int, Field(ge=1, le=100), _for_rules("group_size")] = 5
     """How many of the best items `randomesque` draws among, and `mcbride-martin` starts with."""
-    acceleration: Annotated[float, Field(ge=0, le=10), Needs(selection=("progressive",))] = 1.0
+    acceleration: Annotated[float, Field(ge=0, le=10), _for_rules("acceleration")] = 1.0
     """The higher it is, the longer `progressive` stays random."""
-    strata: Annotated[int, Field(ge=2, le=20), Needs(selection=("a-stratified",))] = 4
+    strata: Annotated[int, Field(ge=2, le=20), _for_rules("strata")] = 4
     """How many levels of a `a-stratified` goes through."""
     ties: Annotated[TieRule, Help("RULE")] = "random"
     """Whether to draw among the items that tie for best, or take the first in the bank."""
@@ -196,6 +193,10 @@ class Fields(BaseModel):
     @property
     def has_cap(self) -> bool:
         return self.max_exposure < 1 or self.cap_column is not None
+
+    @property
+    def rule(self) -> SelectionRule:
+        return RULES[self.selection]
 
     @property
     def stops_early(self) -> bool:
@@ -257,3 +258,6 @@ class Fields(BaseModel):
     def reporting(self) -> ReportingScale:
         """Turns θ into what the user reads. Without a reporting scale it changes nothing."""
         return ReportingScale(*self.reporting_scale or ())
+
+
+SETTINGS = settings_of(Fields)

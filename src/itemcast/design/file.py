@@ -1,12 +1,16 @@
 """Design files: a test's settings in YAML."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from itemcast.design.fields import SETTINGS
 from itemcast.design.model import Design
-from itemcast.design.setting import NONE, settings_of
+from itemcast.design.overrides import is_idle
+from itemcast.design.setting import NONE
+from itemcast.design.sources import files_of
 from itemcast.errors import ItemcastError
 from itemcast.files import decode, read_bytes
 
@@ -39,8 +43,8 @@ def read_design_file(path: Path) -> dict[str, Any]:
     if not isinstance(stored, dict):
         raise ItemcastError(f"{path} holds no settings. Write one on each line, like length: 20.")
 
-    takes_file = {name for name, setting in settings_of(Design).items() if setting.takes_file}
-    may_be_off = {name for name, setting in settings_of(Design).items() if setting.may_be_off}
+    takes_file = {name for name, setting in SETTINGS.items() if setting.takes_file}
+    may_be_off = {name for name, setting in SETTINGS.items() if setting.may_be_off}
     settings: dict[str, Any] = {}
     for key, value in stored.items():
         name = key.strip().lower().replace("-", "_")
@@ -52,3 +56,21 @@ def read_design_file(path: Path) -> dict[str, Any]:
             is_path = name in takes_file and isinstance(value, str)
             settings[name] = path.parent / value if is_path else value
     return settings
+
+
+def design_text(design: Design, leaving_out: Iterable[str] = (), naming_files: bool = False) -> str:
+    """Every setting that has an effect, as a design file. Lists are written out, unless named."""
+    values, left_out = dict(design), {"threads", *leaving_out}
+    if design.abilities is not None or design.theta is not None:
+        # They would replace the abilities that a flag or a k file supplies.
+        left_out |= {"population_mean", "population_sd"}
+    settings = {}
+    for name, value in design.reported().items():
+        if name in left_out or (is_idle(name, values) and values[name] == SETTINGS[name].default):
+            continue
+        if naming_files and name != "exclude" and (files := files_of(values[name])):
+            value = str(files[0].resolve())
+        # A setting that was turned off must stay off, or a k file would supply it again.
+        if value is not None or (name in design.model_fields_set and values[name] is None):
+            settings[name] = NONE if value is None else value
+    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)

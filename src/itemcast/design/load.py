@@ -1,95 +1,118 @@
-"""A design in any accepted form, with flags or keywords over it."""
+"""The loader: merges a design in any accepted form with flags or keywords, and reads its files."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from itemcast.design.fields import SETTINGS
 from itemcast.design.file import read_design_file
 from itemcast.design.model import Design
 from itemcast.design.overrides import Layer, merge
-from itemcast.design.plausibility import refuse_senseless
-from itemcast.design.rescaling import marked_as_theta
-from itemcast.design.setting import FromFile, settings_of
+from itemcast.design.plausibility import refuse_implausible
+from itemcast.design.rescaling import in_theta
+from itemcast.design.sources import AbilitiesTable, files_of, from_files, is_unread
 from itemcast.errors import ItemcastError
+from itemcast.messages import list_all
 
 DesignSource = Design | Layer | str | Path | None
 
+_THETA = (0, 1)
+
+
+def load_design(source: DesignSource = None, **keywords: Any) -> Design:
+    """A design whose files are read, as the engine needs it."""
+    return StatedSettings.of(source, keywords).design()
+
+
+def with_defaults(design: Design, **settings: Any) -> Design:
+    """These values, in θ, apply wherever the user gave none."""
+    return Design.from_theta(merge(design.inherited, settings), design.given)
+
 
 @dataclass(frozen=True)
-class Request:
+class StatedSettings:
     """What the user says of a test. It isn't checked yet, since a k file may complete it."""
 
     given: Layer
-    """The keywords, over the settings that the design sets."""
-    implied: Layer = field(default_factory=dict)
-    """What a `Design` from an earlier result took from its bank or its k."""
+    inherited: Layer = field(default_factory=dict)
+    """In θ: what the design of an earlier result took from its bank or its k file."""
+    scales: Mapping[str, Any] = field(default_factory=dict)
+    """The reporting scale of each given setting that need not be on the scale in force."""
     file: Path | None = None
-    model: type[Design] | None = None
-    """The class of a `Design` that was passed."""
 
     @classmethod
     def of(cls, source: DesignSource, keywords: Layer) -> Self:
         if isinstance(source, Design):
-            return cls(merge(source.given(), keywords), source.implied(), model=type(source))
-        if source is None or isinstance(source, Mapping):
-            return cls(merge(_on_own_scale(source or {}, keywords), keywords))
-        if not isinstance(source, str | Path):
+            design = cls(source.given, source.inherited, dict.fromkeys(source.given, _THETA))
+        elif source is None or isinstance(source, Mapping | str | Path):
+            file = Path(source) if isinstance(source, str | Path) else None
+            given: Any = read_design_file(file) if file else source or {}
+            scale = given.get("reporting_scale")
+            design = cls(given, {}, {} if scale is None else dict.fromkeys(given, scale), file)
+        else:
             raise ItemcastError(
                 f"the design is a {type(source).__name__}: give a Design, a dict or a file's path"
             )
-        stored = _on_own_scale(read_design_file(Path(source)), keywords)
-        return cls(merge(stored, keywords), file=Path(source))
+        return cls(keywords, file=design.file).over(design)
+
+    def over(self, other: Self) -> Self:
+        scales = {name: scale for name, scale in other.scales.items() if name not in self.given}
+        given, inherited = merge(other.given, self.given), merge(other.inherited, self.inherited)
+        return type(self)(given, inherited, {**scales, **self.scales}, self.file)
 
     @property
     def stated(self) -> Layer:
-        return merge(self.implied, self.given)
+        return merge(self.inherited, self.given)
 
     @property
     def files(self) -> list[Path]:
         """The design file, and each file among the settings."""
-        values = [self.file, *self.stated.values()]
-        lists = (value if isinstance(value, list | tuple) else [value] for value in values)
-        parts = (p.path if isinstance(p, FromFile) else p for parts in lists for p in parts)
-        return [part for part in parts if isinstance(part, Path)]
+        return [file for value in (self.file, *self.stated.values()) for file in files_of(value)]
 
-    def leaves_open(self, inherited: Layer) -> dict[str, object]:
-        """The inherited settings that nothing here overrides or makes idle."""
-        declared, stated = settings_of(Design), self.stated
-        merged = merge(inherited, stated)
-        return {
-            name: value
-            for name, value in merged.items()
-            if name not in stated and not declared[name].is_idle(merged, declared)
-        }
-
-    def design(self, inherited: Layer | None = None, inherited_from: str = "") -> Design:
-        """`inherited` is in θ."""
-        inherited = marked_as_theta(inherited or {})
+    def design(self, stored: Layer | None = None, stored_in: str = "") -> Design:
+        """The checked design, over any settings in θ that a k file has stored."""
+        stored = stored or {}
+        inherited = merge(stored, self.inherited)
+        in_force = merge(inherited, self.given)
         try:
-            design = (self.model or Design).layered(merge(inherited, self.implied), self.given)
-            refuse_senseless(design)
+            given: dict[str, Any] = {}
+            for name, value in self.given.items():
+                scale = self.scales.get(name, in_force.get("reporting_scale"))
+                given |= in_theta({name: value}, scale, in_force.get("columns"))
+            design = Design.from_theta(inherited, read_files(given))
+            refuse_implausible(design)
         except ItemcastError as error:
             context = [f"with the settings in {self.file}"] if self.file else []
-            if named := [word for word in re.findall(r"\w+", str(error)) if word in inherited]:
-                names = " and ".join(dict.fromkeys(named))
-                context.append(f"{names} came from {inherited_from}, and you can give another")
+            if named := [f"`{name}`" for name in error.settings if name in stored]:
+                context.append(f"{list_all(named)} came from {stored_in}, and you can give another")
             raise ItemcastError(
                 f"{error} ({'; '.join(context)})" if context else str(error)
             ) from None
         return design
 
 
-def _on_own_scale(design: Layer, keywords: Layer) -> Layer:
-    """A design that names its reporting scale keeps its meaning under another."""
-    if design.get("reporting_scale") is None or "reporting_scale" not in keywords:
-        return design
-    declared = settings_of(Design)
-    scaled = {
-        name: value
-        for name, value in design.items()
-        if name in declared and declared[name].measure and name not in keywords
-    }
-    reading = {name: design[name] for name in ("reporting_scale", "columns") if name in design}
-    return {**design, **Design(**reading, **scaled).given(), **reading}
+def read_files(settings: Layer) -> dict[str, Any]:
+    """The settings, with each file replaced by what it holds. Attributes are read with the bank."""
+    read = dict(settings)
+    for name, value in settings.items():
+        holds_rows = name in SETTINGS and SETTINGS[name].holds_rows
+        if isinstance(value, AbilitiesTable):
+            read |= value.read(beside=settings)
+        elif name == "exclude" and is_unread(value):
+            read[name] = from_files(_listed_ids(value), files_of(value))
+        elif holds_rows and isinstance(value, str | Path):
+            from itemcast.design.blueprint_tables import read_rows
+
+            try:
+                read[name] = from_files(read_rows(name, value), [Path(value)])
+            except ItemcastError as error:
+                raise ItemcastError(f"`{name}`: {error}") from None
+    return read
+
+
+def _listed_ids(exclusions: Any) -> list[Any]:
+    from itemcast.bank.ids import read_id_list
+
+    parts = [exclusions] if isinstance(exclusions, Path) else exclusions
+    return [i for part in parts for i in (read_id_list(part) if isinstance(part, Path) else [part])]

@@ -1,24 +1,22 @@
-"""The one rule for overrides, which flags, design files and Python share."""
+"""The one rule for overrides, which flags, design files, k files and Python share."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from itemcast.design.fields import PRIOR_LISTS
+from itemcast.design.fields import SETTINGS, WITH_ABILITIES
 
 Layer = Mapping[str, Any]
 """The settings that one source sets, and no others."""
 
-WITH_ABILITIES = ("ability_weights", *PRIOR_LISTS)
-"""The lists with one value for each of `abilities`, which their file may hold too."""
 POPULATIONS = (("theta",), ("abilities", *WITH_ABILITIES), ("population_mean", "population_sd"))
 """The settings of each way to state who takes the test."""
 
 
 def merge(*layers: Layer) -> dict[str, Any]:
-    """The settings in force, where each layer overrides those before it.
+    """Each layer overrides those before it.
 
     A setting is replaced whole, a list included. A population also replaces any of another kind,
-    and new abilities take away the weights and starts of the old.
+    and new abilities take away the weights and priors of the old.
     """
     merged: dict[str, Any] = {}
     for layer in layers:
@@ -28,6 +26,27 @@ def merge(*layers: Layer) -> dict[str, Any]:
             merged.pop(name, None)
         merged.update(layer)
     return merged
+
+
+def still_in_force(inherited: Layer, given: Layer) -> dict[str, Any]:
+    """The inherited settings that the given ones neither override nor leave without effect."""
+    merged = merge(inherited, given)
+    replaced = {*given, *(("length", "min_length") if given.get("constraints") is not None else ())}
+    return {n: value for n, value in merged.items() if n not in replaced and not is_idle(n, merged)}
+
+
+def is_idle(name: str, values: Layer, asking: tuple[str, ...] = ()) -> bool:
+    """Whether a setting has no effect among these values, which may be as they were typed."""
+    if (needs := SETTINGS[name].needs) is None or name in asking:
+        return False
+    # A setting that is itself without effect counts as off.
+    others = {
+        other: None
+        if is_idle(other, values, (*asking, name))
+        else values.get(other, SETTINGS[other].default)
+        for other in needs.choices
+    }
+    return not needs.is_met(others)
 
 
 def _other_populations(layer: Layer) -> list[str]:

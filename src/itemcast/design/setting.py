@@ -1,20 +1,21 @@
 """What a field of `Design` declares, as flags and design files need to know it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
+from itemcast.messages import list_all
 from itemcast.population.reporting_scale import Measure
 
 BANK, EXAMINEES, RUN = "the bank", "the examinees", "the run"
-"""Headings that say how a k file hands their settings on: only to a bank that they read as before,
-only to an audit, and not at all."""
+"""Headings whose settings a k file treats apart. Those of the bank apply only if they give the same
+items again, those of the examinees are not needed for delivery, and those of the run aren't stored.
+"""
 
 NONE = "none"
 """Turns a setting off, after a flag or in a design file."""
@@ -30,26 +31,11 @@ class Help:
 
 
 class OrFile:
-    """Marks a list that may be given as a file instead, which the field's validator reads."""
+    """Marks a list that may be given as a file instead, which the loader reads."""
 
 
 class OrTable:
-    """Marks rows that a flag gives as a file, which the field's validator reads."""
-
-
-@dataclass(frozen=True)
-class FromFile:
-    """A list that is already read, and the file that it came from."""
-
-    path: Path
-    values: Any
-
-
-@dataclass(frozen=True)
-class InTheta:
-    """A value that is in θ already, whatever the reporting scale."""
-
-    value: Any
+    """Marks rows that a flag gives as a file, which the loader reads."""
 
 
 class Needs:
@@ -71,12 +57,10 @@ class Needs:
     def __str__(self) -> str:
         """The main way to meet it."""
         name, choices = next(iter(self.choices.items()))
-        *others, last = choices or [""]
-        return f"{name} {', '.join(others)}{' or ' * bool(others)}{last}".strip()
+        return f"`{name}` {list_all(choices, 'or')}" if choices else f"`{name}`"
 
 
 def _is_off(value: Any) -> bool:
-    value = value.value if isinstance(value, InTheta) else value
     return value is None or (isinstance(value, tuple | list) and not value)
 
 
@@ -104,29 +88,15 @@ class Setting:
     measure: Measure | None
 
     @property
-    def is_table(self) -> bool:
-        """Whether it holds only a file's path, where others hold what they read from it."""
+    def stays_a_file(self) -> bool:
+        """Whether a design holds only the file's path, where others hold what was read from it."""
         return self.kind is Path and self.shape is Shape.ONE
 
     @property
     def holds_rows(self) -> bool:
-        return self.kind is Path and not self.is_table
-
-    def is_idle(self, values: Mapping[str, Any], declared: Mapping[str, "Setting"]) -> bool:
-        """Whether it has no effect among these values, which may be as they were typed."""
-        if self.needs is None:
-            return False
-        others = {
-            # One that is itself without effect counts as off.
-            name: None
-            if declared[name].is_idle(values, {**declared, self.name: replace(self, needs=None)})
-            else values.get(name, declared[name].default)
-            for name in self.needs.choices
-        }
-        return not self.needs.is_met(others)
+        return self.kind is Path and not self.stays_a_file
 
 
-@cache
 def settings_of(model: type[BaseModel]) -> dict[str, Setting]:
     """By name, in the order declared."""
     settings = {}

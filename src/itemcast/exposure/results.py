@@ -110,19 +110,6 @@ class Calibration(Result):
     checks: int
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Simulation(Result):
-    """What `simulate` returns: a `Result` whose cap may or may not hold.
-
-    Attributes:
-        traces: The first examinees' tests, step by step. It is empty unless asked for.
-        per_examinee: One row for each examinee. It is empty unless asked for.
-    """
-
-    traces: pd.DataFrame = field(repr=False)
-    per_examinee: pd.DataFrame = field(repr=False)
-
-
 def defined_only(figures: dict[str, Any]) -> dict[str, Any]:
     """Replace NaN, which JSON doesn't have, with None, in any list of such figures too."""
 

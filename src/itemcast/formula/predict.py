@@ -11,12 +11,12 @@ from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
 from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
+from itemcast.design.open_bank import load_test
 from itemcast.errors import ItemcastError
 from itemcast.exposure.results import Calibration
 from itemcast.formula.legacy import tie_departures
 from itemcast.formula.shipped import shipped_formula
 from itemcast.formula.stored import Formula
-from itemcast.kfile.inputs import resolve
 from itemcast.tables import Source
 
 DECIMALS = 6
@@ -125,7 +125,7 @@ def predict(
         adaptive testing. Proceedings of the 27th Annual Meeting of the Military Testing
         Association, 973–977.
     """
-    bank, design = resolve(bank, design, settings)
+    bank, design = load_test(bank, design, settings)
     if formula is None:
         formula = shipped_formula()
     elif not isinstance(formula, Formula):

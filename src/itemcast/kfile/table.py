@@ -1,7 +1,8 @@
-"""k files: the item parameters that they carry, and matching one to a bank."""
+"""The rows of a k file: each item's k and parameters, and matching them to a bank."""
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,12 @@ from itemcast.bank.formats.table import ItemTable
 from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, row_numbers, zeros_hint
 from itemcast.bank.model import Bank, Model
 from itemcast.bank.read import build_bank
+from itemcast.design.fields import TieRule
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ITEMS
-from itemcast.messages import list_some
+from itemcast.messages import counted, list_some
 from itemcast.tables import Source, read_numbers, read_table, source_name
+from itemcast.tables.columns import parse_number
 
 # Spreadsheets drop the last digits of a number when they save it.
 _DECIMALS = 5
@@ -49,38 +52,52 @@ class KTable:
         cells = read_table(source, ("id", "k", *ID_NAMES), max_rows=MAX_ITEMS)
         column = find_id_column(cells)
         ids = row_numbers(len(cells)) if column is None else read_ids(cells, column, self.name)
-        self.table = ItemTable(cells, ids, self.name)
-        self.k = _k_values(self.table)
-        self.has_ids = column is not None and not self.table.find([_ROW_IDS])
+        self.ids, self._table = ids, ItemTable(cells, ids, self.name)
+        self.k = _k_values(self._table)
+        self.has_ids = column is not None and not self._table.find([_ROW_IDS])
         self._items_on_scale: dict[float, Bank | None] = {}
 
-    def applied_to(self, bank: Bank) -> tuple[FloatArray, list[str]]:
-        """k in the bank's order, and notes on the items that were changed or retired since."""
+    def has(self, column: str) -> bool:
+        return self._table.find([column]) is not None
+
+    def cells(self, name: str) -> list[str]:
+        """With "" for a blank, as R writes one too, and in every row if there is no such column."""
+        column = self._table.find([name])
+        cells = [""] * len(self.ids) if column is None else self._table.cells[column].tolist()
+        return ["" if cell == "NA" else cell for cell in cells]
+
+    def numbers(self, name: str) -> FloatArray:
+        """NaN for a cell that holds no number."""
+        cells = self.cells(name)
+        numbers = np.array([parse_number(cell.removesuffix("%")) for cell in cells], dtype=float)
+        return np.asarray(numbers / [100 if cell.endswith("%") else 1 for cell in cells])
+
+    def tie_rule(self) -> str | None:
+        rules = {cell.lower() for cell in self.cells("ties")} - {""}
+        if len(rules) > 1 or not rules <= set(get_args(TieRule)):
+            raise ItemcastError(
+                f"{self.name}: the column ties holds {list_some(sorted(rules))}. "
+                "Give every row random, or every row bank-order."
+            )
+        return next(iter(rules), None)
+
+    def k_for(self, bank: Bank) -> FloatArray:
+        """In the bank's order."""
         if missing := self.lacking(bank):
             reason = " Without ids, items are matched by their parameters and scale, which differ."
             if self.has_ids and bank.has_ids:
-                reason = zeros_hint(missing, self.table.ids)
+                reason = zeros_hint(missing, self.ids)
             raise ItemcastError(
-                f"{self.name} has no k for {count_items(missing)} of {bank.source}: "
+                f"{self.name} has no k for {counted(len(missing), 'item')} of {bank.source}: "
                 f"{list_some(missing)}.{reason} "
-                "Calibrate this bank, add rows for the new items, or exclude them."
+                "Calibrate this bank, add rows for the new items, or exclude them.",
+                items=missing,
             )
-        rows, made_for, notes = self.rows(bank), self._made_for(bank), []
-        if made_for is not None and (changed := self.changed(bank)):
-            note = (
-                f"{count_items(changed)} changed since {self.name} was made: {list_some(changed)}."
-            )
-            if made_for.scale != bank.scale:
-                note += (
-                    f" It was made for scale {made_for.scale:g}, and this run has {bank.scale:g}."
-                )
-            notes.append(note)
-        retired = [self.table.ids[row] for row in np.setdiff1d(np.arange(len(self.k)), rows)]
-        if retired:
-            notes.append(
-                f"{count_items(retired)} in {self.name} left the bank: {list_some(retired)}."
-            )
-        return self.k[rows], notes
+        return self.k[self.rows(bank)]
+
+    def scale_for(self, bank: Bank) -> float:
+        """The D of the table's parameters, or the bank's if it states none."""
+        return (self._made_for(bank) or bank).scale
 
     def guess(self, bank: Bank) -> FloatArray:
         """k in the bank's order, with 1 for an item that has none."""
@@ -92,7 +109,7 @@ class KTable:
     def rows(self, bank: Bank) -> IndexArray:
         """Each item's row in the table, or -1."""
         if self.has_ids and bank.has_ids:
-            row_of = {item: row for row, item in enumerate(self.table.ids)}
+            row_of = {item: row for row, item in enumerate(self.ids)}
             return np.array([row_of.get(item, -1) for item in bank.ids], dtype=np.intp)
         if (made_for := self._made_for(bank)) is not None:
             return _match_parameters(made_for, bank)
@@ -127,11 +144,11 @@ class KTable:
         if made_for is None or (rows < 0).all():
             return None
         now = bank.take(np.flatnonzero(rows >= 0))
-        return _as_stated(made_for.take(rows[rows >= 0]), self.table, now), now
+        return _as_stated(made_for.take(rows[rows >= 0]), self._table, now), now
 
     def _made_for(self, bank: Bank) -> Bank | None:
         if bank.scale not in self._items_on_scale:
-            self._items_on_scale[bank.scale] = _carried_items(self.table, bank)
+            self._items_on_scale[bank.scale] = _carried_items(self._table, bank)
         return self._items_on_scale[bank.scale]
 
 
@@ -168,12 +185,12 @@ def _as_stated(made_for: Bank, table: ItemTable, bank: Bank) -> Bank:
 def _match_parameters(made_for: Bank, bank: Bank) -> IndexArray:
     """Identical items are told apart by their row numbers if these still hold, or else by order."""
     width = max(made_for.steps.shape[1], bank.steps.shape[1])
-    twins: defaultdict[bytes, dict[str, int]] = defaultdict(dict)
+    identical: defaultdict[bytes, dict[str, int]] = defaultdict(dict)
     for row, key in enumerate(_keys(made_for, width)):
-        twins[key][made_for.ids[row]] = row
+        identical[key][made_for.ids[row]] = row
     keys = _keys(bank, width)
-    rows = [twins[key].pop(item, -1) for key, item in zip(keys, bank.ids, strict=True)]
-    unclaimed = {key: iter(group.values()) for key, group in twins.items()}
+    rows = [identical[key].pop(item, -1) for key, item in zip(keys, bank.ids, strict=True)]
+    unclaimed = {key: iter(group.values()) for key, group in identical.items()}
     rows = [
         next(unclaimed[key], -1) if row < 0 else row for key, row in zip(keys, rows, strict=True)
     ]
@@ -191,7 +208,3 @@ def _keys(bank: Bank, width: int) -> list[bytes]:
     # The offset keeps typed decimals away from the points where rounding could go either way.
     units = np.floor(_fingerprints(bank, width) * 10**_DECIMALS + np.pi / 7).astype(np.int64)
     return [row.tobytes() for row in units]
-
-
-def count_items(items: list[str]) -> str:
-    return "1 item" if len(items) == 1 else f"{len(items):,} items"

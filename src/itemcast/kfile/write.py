@@ -1,50 +1,47 @@
-"""The columns in which a k file records its test."""
+"""Writing a k file: each item's rates and parameters, and the test that they belong to."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic_core import to_jsonable_python
 
 from itemcast.bank.model import Bank
 from itemcast.blueprint.columns_used import columns_used
 from itemcast.cat.content import content_sequence
 from itemcast.cat.strata import strata_of
 from itemcast.design.caps import K_FILE_COLUMN, item_caps
+from itemcast.design.fields import SETTINGS
 from itemcast.design.model import Design
+from itemcast.design.setting import RUN
+from itemcast.design.sources import files_of
 from itemcast.kfile.record import (
+    BANK_ROW,
+    DESIGN,
+    FORMAT,
+    FORMAT_COLUMN,
+    IN_STRATUM,
+    LABELS,
+    STRATUM,
+    Digest,
+    Record,
     as_line,
-    exclusion_files,
-    list_files,
-    recorded_settings,
+    checksum_of,
 )
 from itemcast.kfile.table import parameter_columns
 
-FORMAT = 1
-"""Raise it if a setting is renamed or changes its meaning, or if a new one's default changes the
-test: a setting that a file lacks is at its default."""
-
-DESIGN, FORMAT_COLUMN, BANK_ROW, LABELS = "k_design", "k_format", "bank_row", "item_labels"
-GROUP, SIZE, FILES = "bank_group", "bank_size", "list_files"
-STRATUM, IN_STRATUM = "stratum", "in stratum"
-"""A column, and its copy among the labels, by which an edit shows."""
-EXCLUSION_FILES, STARTS = "exclusion_files", "listed_starts"
 _LONGEST_LIST = 1_000
 _CHARACTERS_A_LIST = 10_000_000
 """Over all rows, so that the largest bank's k file can still be read."""
 
 
-def with_test(rates: pd.DataFrame, bank: Bank, design: Design, conditional: bool) -> pd.DataFrame:
+def k_file_table(
+    rates: pd.DataFrame, bank: Bank, design: Design, conditional: bool
+) -> pd.DataFrame:
     """A result's `items`. Each row holds the whole design, so any of them may be deleted."""
-    as_read, folder = _as_read(bank, design), Path(bank.source).parent
-    longest = min(_LONGEST_LIST, _CHARACTERS_A_LIST // len(bank))
-    settings = recorded_settings(as_read, longest, folder)
-    if files := list_files(as_read, settings, folder):
-        settings[FILES] = files
-    if retiring := exclusion_files(as_read, folder):
-        settings[EXCLUSION_FILES] = retiring
-    if starts := design.population.prior_summaries:
-        settings[STARTS] = {part: list(listed) for part, listed in starts.items()}
     labels = _labels_in_use(bank, design)
     columns: dict[str, Any] = {"ties": design.ties, BANK_ROW: np.arange(1, len(bank) + 1)}
     if design.cap_column is not None:
@@ -56,23 +53,64 @@ def with_test(rates: pd.DataFrame, bank: Bank, design: Design, conditional: bool
         rows = list(zip(*labels.values(), strict=True))
         lines = {row: as_line(dict(zip(labels, row, strict=True))) for row in set(rows)}
         columns[LABELS] = [lines[row] for row in rows]
-    settings |= {"conditional": conditional, SIZE: len(bank)}
-    if bank.population is not None:
-        settings[GROUP] = list(bank.population)
-    columns |= {FORMAT_COLUMN: FORMAT, DESIGN: as_line(settings)}
+    columns |= {FORMAT_COLUMN: FORMAT, DESIGN: str(record_of(bank, design, conditional))}
     return pd.concat([rates, parameter_columns(bank)], axis=1).assign(**columns)
 
 
-def _as_read(bank: Bank, design: Design) -> Design:
+def record_of(bank: Bank, design: Design, conditional: bool, kept_in: Path | None = None) -> Record:
+    """Every setting of the test, at its default too, so that no later default can stand in.
+
+    Given the folder that the k file is `kept_in`, it names files so that they are found from there.
+    """
+    longest = min(_LONGEST_LIST, _CHARACTERS_A_LIST // len(bank))
+    values = {**dict(design), **_reading_of(bank, design), "exclude": sorted(bank.retired)}
+    settings, list_files = {}, {}
+    named = {
+        name: [_file_name(file, Path(bank.source).parent, kept_in) for file in files_of(value)]
+        for name, value in design
+    }
+    for name, value in values.items():
+        if SETTINGS[name].heading == RUN:
+            continue
+        file = named[name][0] if len(named[name]) == 1 else None
+        is_table = SETTINGS[name].stays_a_file and value is not None
+        plain = None if is_table else to_jsonable_python(value)
+        if is_table or (isinstance(plain, list | dict) and len(str(plain)) > longest):
+            plain = Digest(checksum_of(value), file)
+        elif file and name != "exclude":
+            list_files[name] = file
+        settings[name] = plain
+    exclusion_files, priors = [*dict.fromkeys(named["exclude"])], design.population.prior_summaries
+    return Record(
+        settings, list_files, exclusion_files, priors, conditional, len(bank), bank.population
+    )
+
+
+def _reading_of(bank: Bank, design: Design) -> dict[str, Any]:
     """`read_bank` may have been given settings that the design lacks."""
-    if (options := bank.options) is not None:
-        design = design.implying(
-            columns=options.columns or None,
-            model=",".join(options.models) or None,
-            offsets=options.offsets,
-            skip_unusable=options.skip_unusable,
-        )
-    return design.excluding(sorted(bank.retired))
+    if (options := bank.options) is None:
+        return {}
+    reading = {
+        "columns": dict(options.columns) or None,
+        "model": ",".join(options.models) or None,
+        "offsets": options.offsets,
+        "skip_unusable": options.skip_unusable,
+    }
+    return {name: value for name, value in reading.items() if name not in design.model_fields_set}
+
+
+def _file_name(path: Path, bank_folder: Path, kept_in: Path | None) -> str:
+    """As it was typed or, in place of an absolute path, from the bank's folder or by name."""
+    named = path
+    if path.anchor:
+        inside = bank_folder.absolute()
+        is_inside = path.is_relative_to(inside) and inside != inside.parent
+        named = path.relative_to(inside) if is_inside else Path(path.name)
+    if kept_in and (bank_folder / named).resolve() != path.resolve():
+        # On Windows, no relative path leads to another drive.
+        with suppress(ValueError):
+            named = Path(os.path.relpath(path.resolve(), kept_in.resolve()))
+    return named.as_posix()
 
 
 def _labels_in_use(bank: Bank, design: Design) -> dict[str, tuple[str, ...]]:

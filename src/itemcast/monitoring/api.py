@@ -17,7 +17,7 @@ from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.verdict import dependence_warning, unmodelled_columns
-from itemcast.kfile.inputs import KSource, resolve_test
+from itemcast.kfile.restore import KSource, restore_test
 from itemcast.monitoring.ability_distribution import MOST_SITTINGS, Posteriors
 from itemcast.monitoring.alarms import Tolerances
 from itemcast.monitoring.drift import DriftFindings, check_drift
@@ -123,7 +123,7 @@ def monitor(
         raise ItemcastError("`examinees` goes with `counts`; a log shows its own")
     if log is None and any(each is not None for each in (log_columns, since, date_format)):
         raise ItemcastError("`log_columns`, `since` and `date_format` go with `log`, not `counts`")
-    bank, design, k, conditional, notes, _ = resolve_test(bank, design, settings, exposure)
+    bank, design, k, conditional, _, notes, _ = restore_test(bank, design, settings, exposure)
     tolerances = Tolerances.of(
         design.reporting,
         exposure=exposure_tolerance,

@@ -2,18 +2,15 @@
 
 from importlib.metadata import version
 
-import yaml
-
 from itemcast.bank.checksums import bank_checksum, checksum
 from itemcast.cat.content import content_sequence
 from itemcast.design.caps import item_caps
-from itemcast.design.fields import PRIOR_LISTS
-from itemcast.design.setting import NONE, settings_of
+from itemcast.design.fields import WITH_ABILITIES
+from itemcast.design.file import design_text
 from itemcast.exposure.results import Calibration, Result
 from itemcast.reporting.page import thousands
 
 MOST_ABILITIES_LISTED = 25
-_BY_ABILITY = ("abilities", "ability_weights", *PRIOR_LISTS)
 
 
 def provenance(result: Result) -> dict[str, str]:
@@ -46,27 +43,8 @@ def leaves_out_abilities(result: Result) -> bool:
 
 
 def design_file(result: Result) -> str:
-    """The settings as YAML for `--design`, less a long list of abilities and their starts."""
-    design = result.design
-    declared, values = settings_of(type(design)), dict(design)
-    idle = [
-        n for n, s in declared.items() if s.is_idle(values, declared) and values[n] == s.default
-    ]
-    left_out, remark = {"threads", *idle}, ""
-    if design.abilities is not None or design.theta is not None:
-        # They would replace the abilities that a k file supplies.
-        left_out |= {"population_mean", "population_sd"}
-    if leaves_out_abilities(result):
-        left_out.update(_BY_ABILITY)
-        remark = "# The list of abilities is left out: give its file with --abilities.\n"
-    everything = {name: value for name, value in design.reported().items() if name not in left_out}
-    # A setting that was turned off must stay off, or a k file would supply it again.
-    off = {name: NONE for name in design.model_fields_set if everything.get(name, "") is None}
-    settings = {name: value for name, value in everything.items() if value is not None}
-    settings |= dict(sorted(off.items()))
-    return remark + yaml.safe_dump(
-        {"scale": result.bank.scale, **settings},
-        sort_keys=False,
-        allow_unicode=True,
-        default_flow_style=None,
-    )
+    """The settings as YAML for `--design`, less a long list of abilities and their priors."""
+    if not leaves_out_abilities(result):
+        return design_text(result.design)
+    remark = "# The list of abilities is left out: give its file with --abilities.\n"
+    return remark + design_text(result.design, ("abilities", *WITH_ABILITIES))

@@ -1,20 +1,24 @@
-"""Reading the tables of constraints and of passages, checked as far as that needs no bank."""
+"""Reading a blueprint's tables of constraints, passages and enemies, as far as needs no bank."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel
 
+from itemcast.bank.ids import ID_NAMES
 from itemcast.design.rows import PASSAGE_WORDS, ConstraintRow, RowType
 from itemcast.errors import ItemcastError
-from itemcast.limits import MAX_CONSTRAINTS, MAX_PASSAGES
+from itemcast.limits import MAX_CONSTRAINTS, MAX_ENEMY_GROUPS, MAX_PASSAGES
 from itemcast.messages import list_some, shorten
 from itemcast.tables import column_key, find_column, read_table
 from itemcast.tables.columns import parse_number
+from itemcast.tables.header import find_readings, has_header
+from itemcast.tables.read import limited
 
 PASSAGE_COLUMNS = (
     *("stid", "stimulus_id", "passage_id", "testlet_id", "set_id"),
@@ -46,16 +50,21 @@ _EXPECTED = "The columns are CONSTRAINT_ID, TYPE, WHAT, CONDITION, LB, UB and ON
 _MATCH_COUNTS = ("count", "st_count")
 
 
+def read_rows(setting: str, source: Any) -> tuple[Any, ...]:
+    """The rows of a file, a DataFrame or a list, for one of the blueprint's three settings."""
+    readers = {"constraints": read_constraints, "stimuli": read_stimuli, "enemies": read_enemies}
+    return tuple(readers[setting](source))
+
+
 def read_constraints(source: Any) -> tuple[ConstraintRow, ...]:
-    """The rows of a file, a DataFrame or a list of mappings."""
     if isinstance(source, tuple) and source and all(type(r) is ConstraintRow for r in source):
         return source
     hints = [name for names in _COLUMNS.values() for name in names]
-    table = table_of(source, hints, MAX_CONSTRAINTS)
+    table = _table_of(source, hints, MAX_CONSTRAINTS)
     found = {role: find_column(table, names) for role, names in _COLUMNS.items()}
     if found["type"] is None:
         raise ItemcastError(f"there is no column TYPE. {_EXPECTED}")
-    refuse_unread(table, [*found.values(), *_MATCH_COUNTS], f"Every row is binding. {_EXPECTED}")
+    _refuse_unread(table, [*found.values(), *_MATCH_COUNTS], f"Every row is binding. {_EXPECTED}")
     cells = {role: [""] * len(table) if at is None else table[at] for role, at in found.items()}
     rows = tuple(
         _row(dict(zip(cells, row, strict=True)), number)
@@ -68,11 +77,11 @@ def read_constraints(source: Any) -> tuple[ConstraintRow, ...]:
 
 def read_stimuli(source: Any) -> tuple[dict[str, str], ...]:
     """One record a passage."""
-    table = table_of(source, [*PASSAGE_COLUMNS, "id"], MAX_PASSAGES)
+    table = _table_of(source, [*PASSAGE_COLUMNS, "id"], MAX_PASSAGES)
     return tuple(dict(zip(table.columns, row, strict=True)) for row in table.to_numpy().tolist())
 
 
-def table_of(source: Any, hints: Sequence[str], max_rows: int) -> pd.DataFrame:
+def _table_of(source: Any, hints: Sequence[str], max_rows: int) -> pd.DataFrame:
     """`read_table`, also for rows given as mappings, whose keys may be spelled in several ways."""
     if isinstance(source, list | tuple) and source:
         rows = [row.model_dump() if isinstance(row, BaseModel) else row for row in source]
@@ -83,7 +92,7 @@ def table_of(source: Any, hints: Sequence[str], max_rows: int) -> pd.DataFrame:
     return read_table(source, hints, max_rows=max_rows)
 
 
-def refuse_unread(table: pd.DataFrame, read: Sequence[str | None], advice: str) -> None:
+def _refuse_unread(table: pd.DataFrame, read: Sequence[str | None], advice: str) -> None:
     """A column that holds anything must be read, or be known to be harmless."""
     known = {column_key(name) for name in (*read, *_REMARKS) if name is not None}
     named = table.columns[1:] if table.columns[0] in _ROW_NAMES else table.columns
@@ -163,3 +172,67 @@ def read_bound(column: str, cell: str) -> float | None:
             f"the comma in {column} {cell} may mark thousands or decimals. Write it without one."
         )
     return None if math.isnan(number) else number
+
+
+Group = tuple[str, ...]
+
+_GROUP_NAMES = ("group", "group_id", "enemy_group", "enemy_set", "set", "pair", "pair_id")
+_ENEMY = re.compile(r"enem(y|ies)(item|items)?(id|ids)?(\d*|[a-z])")
+_MEMBER = re.compile(r"(item|id|itemid|member|v|x)(\d+|[a-z])(id)?|\d+|first|second|items|members")
+_HINTS = (
+    *("item_1", "item_2", *ID_NAMES, *_GROUP_NAMES, "enemy", "enemies", "enemy_id", "enemy_item"),
+    *("enemy_1", "id_1", "item_id_1", "item_1_id", "item_a", "id_a", "v1", "first", "items"),
+)
+_LAYOUTS = (
+    "Name the columns item1, item2, … for a group in each row; group and id for a member in each "
+    "row; or id and enemies for an item and those that it can't appear with."
+)
+
+
+def read_enemies(source: Any) -> tuple[Group, ...]:
+    """From a file, a DataFrame, or a list of groups of ids."""
+    if isinstance(source, list | tuple) and all(isinstance(g, list | tuple | set) for g in source):
+        groups = [tuple(map(str, sorted(g) if isinstance(g, set) else g)) for g in source]
+    elif isinstance(source, str | Path) and not has_header(found := find_readings(source, _HINTS)):
+        widest = max(found, key=lambda reading: len(reading.header))
+        groups = [_ids(row.cells) for row in limited(widest.rows(), MAX_ENEMY_GROUPS, str(source))]
+    else:
+        groups = _from_table(_table_of(source, _HINTS, MAX_ENEMY_GROUPS))
+    if len(groups) > MAX_ENEMY_GROUPS:
+        raise ItemcastError(f"there are more than {MAX_ENEMY_GROUPS:,} groups, which is the limit")
+    for group in groups:
+        if len(set(group)) < 2:
+            raise ItemcastError(
+                f"the group '{shorten(' '.join(group))}' has no second item. {_LAYOUTS}"
+            )
+    # A pair is often listed from both sides.
+    return tuple({frozenset(group): tuple(dict.fromkeys(group)) for group in groups}.values())
+
+
+def _from_table(table: pd.DataFrame) -> list[Group]:
+    item, label = find_column(table, ID_NAMES), find_column(table, _GROUP_NAMES)
+    enemies = [name for name in table.columns if _ENEMY.fullmatch(column_key(name))]
+    members = [
+        name for name in table.columns if name != item and _MEMBER.fullmatch(column_key(name))
+    ] + enemies
+    if item is not None and members != enemies:
+        raise ItemcastError(f"{item} may hold items, or only number the rows. {_LAYOUTS}")
+    _refuse_unread(table, [item, label, *members], _LAYOUTS)
+
+    if item is not None and enemies:
+        # An item's enemies need not be enemies of each other.
+        listed = zip(table[item], table[enemies].to_numpy().tolist(), strict=True)
+        return [(one, other) for one, others in listed for other in _ids(others) if other != one]
+    rows = [_ids(row) for row in table[members if item is None else [item]].to_numpy().tolist()]
+    if label is None or item is None:
+        return [row for row in rows if row]
+    by_label: dict[str, Group] = defaultdict(tuple)
+    for labels, row in zip(table[label], rows, strict=True):
+        for name in _ids([labels]):
+            by_label[name] += row
+    return list(by_label.values())
+
+
+def _ids(cells: Iterable[str]) -> Group:
+    parts = (part.strip() for cell in cells for part in re.split("[,;|]", cell))
+    return tuple(part for part in parts if part not in ("", "NA"))
