@@ -12,7 +12,7 @@ from tables import print_table, size_columns
 
 import itemcast
 from itemcast.bank.read import read_bank
-from itemcast.formula.shipped import shipped_formula
+from itemcast.formula.stored import shipped_formula
 from itemcast.kfile.table import KTable
 from itemcast.reporting.audit import audit_page
 from itemcast.tables import write_table

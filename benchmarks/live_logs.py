@@ -76,14 +76,14 @@ def _sit(
     tables, state, scratch, truth, thetas, key, first_item, returning, nodes, chances, items, scores
 ):
     np.random.seed(int(key % np.uint64(2**31)))  # noqa: NPY002
-    lane, twins, sitting = np.uintp(0), tables.items.twins, state.sittings[0]
+    lane, tied_sets, sitting = np.uintp(0), tables.items.tied_sets, state.sittings[0]
     for examinee, theta in enumerate(thetas):
         steps.start(tables, state, lane, subkey(key, examinee), np.empty(0))
         posterior = np.exp(-nodes * nodes / 2)
         while not sitting["done"]:
             position = sitting["length"]
             if position == 0 and first_item != NO_ITEM:
-                steps.take_out(twins, state, lane, first_item, GIVEN)
+                steps.take_out(tied_sets, state, lane, first_item, GIVEN)
                 sitting["item"] = first_item
             else:
                 steps.next_item(tables, state, scratch, lane)
@@ -101,16 +101,16 @@ def _sit(
                     precise and position + 1 >= tables.rules.min_length
                 )
             if returning:
-                _restore_rejected(twins, state, lane)
+                _restore_rejected(tied_sets, state, lane)
                 sitting["key"] = subkey(sitting["key"], position)
 
 
 @njit
-def _restore_rejected(twins, state, lane):
+def _restore_rejected(tied_sets, state, lane):
     kept = 0
     for item in state.removed[lane, : state.sittings[lane]["removed"]]:
         if state.status[lane, item] == REJECTED:
-            set_status(twins, state, lane, item, AVAILABLE)
+            set_status(tied_sets, state, lane, item, AVAILABLE)
         else:
             state.removed[lane, kept] = item
             kept += 1

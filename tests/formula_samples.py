@@ -10,7 +10,7 @@ from itemcast.cat.simulator import Simulator
 from itemcast.control.sympson_hetter import Schedule, fit_k
 from itemcast.formula.stored import Formula
 from itemcast.formula.training_range import TrainingRange
-from itemcast.study.calibrated_pools import CalibratedPool
+from itemcast.study.results import CalibratedPool
 
 
 def pool(items=360, seed=1):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from made_up import logistic_bank, three_parameter_bank
 
 from itemcast import ItemcastError, calibrate, simulate
-from itemcast.analysis.audit import by_true_ability, exposure_bands
+from itemcast.analysis.full_audit import by_true_ability, exposure_bands
 from itemcast.cat.simulator import Simulator
 from itemcast.exposure.audit import cost_of_cap
 

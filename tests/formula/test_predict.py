@@ -7,8 +7,7 @@ from formula_samples import calibrated, formula_of, pool
 
 import itemcast
 from itemcast.cat.simulator import Simulator
-from itemcast.formula.shipped import shipped_formula
-from itemcast.formula.stored import Formula
+from itemcast.formula.stored import Formula, shipped_formula
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from formula_samples import pool, rasch
 import itemcast
 from itemcast import Design, read_bank
 from itemcast.formula.expression import size
-from itemcast.formula.shipped import shipped_formula
+from itemcast.formula.stored import shipped_formula
 from itemcast.study.fits import fit_precisely
 
 TIED = read_bank(Path(__file__).parents[1] / "formats" / "rasch-ties.csv", 1)

@@ -3,8 +3,8 @@ import pytest
 from formula_samples import calibrated, pool
 
 from itemcast import Design
-from itemcast.study.calibrated_pools import CalibratedPool
 from itemcast.study.examples import MAX_ROWS, example_table
+from itemcast.study.results import CalibratedPool
 
 
 def test_the_paper_learns_from_every_item_alike():

@@ -111,7 +111,7 @@ def _verified(
     expect: Callable[[int], None],
 ) -> Check:
     control, cap = control_for(simulator.design), simulator.design.max_exposure
-    if targets.units.lowest_cap(cap) == 1:
+    if targets.pool.lowest_cap(cap) == 1:
         return check_without_control(simulator, targets)
     bound = cap_lower_bound(simulator, targets)
     if bound.cap >= cap:

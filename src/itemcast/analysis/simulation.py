@@ -117,7 +117,7 @@ def simulate(
         cohort = Cohort(design.population, int(examinees), Purpose.SIMULATE)
         (tally,) = simulator.run_cohorts(k, [cohort])
         grid = sample_grid(simulator, targets, k) if conditional else None
-        rates = Rates(targets.units.factors(k), tally, grid)
+        rates = Rates(targets.pool.exposure_factors(k), tally, grid)
         verdict = judge(simulator.test, targets, k, rates, cap)
         verdict = with_tie_effect(verdict, simulator, targets, k, rates)
         cuts = cut_findings(simulator, k, tally)
@@ -177,7 +177,7 @@ def _examinee_table(simulator: Simulator, k: FloatArray, cohort: Cohort) -> pd.D
         "se": scale.distance(first.standard_errors),
         "length": first.lengths,
         "stopped_by": np.array(ENDINGS, object)[first.endings],
-        **prior_columns(simulator.starts(cohort), scale),
+        **prior_columns(simulator.priors(cohort), scale),
     }
     if cuts:
         second = simulator.outcomes(k, cohort._replace(retake=True))

@@ -88,7 +88,7 @@ def read_id_list(path: str | Path) -> tuple[str, ...]:
     return tuple(name for name in table[find_id_column(table)] if name)
 
 
-def zeros_hint(missing: list[str], others: tuple[str, ...]) -> str:
+def similar_id_hint(missing: list[str], others: tuple[str, ...]) -> str:
     """A sentence for ids that would match but for leading zeros or letter case."""
     loose = {name.lstrip("0").casefold(): name for name in others}
     for name in missing:

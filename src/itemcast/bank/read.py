@@ -10,13 +10,13 @@ import pandas as pd
 
 from itemcast.bank.ambiguity.misread import refuse_misread_columns
 from itemcast.bank.ambiguity.unread import refuse_parameters_in_attributes, refuse_unread_parameters
-from itemcast.bank.checks import check_parameters
 from itemcast.bank.formats.detect import open_records
 from itemcast.bank.formats.records import Records
-from itemcast.bank.formats.table import ItemTable, Parameters, UnusableItems
-from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, row_numbers, zeros_hint
+from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, row_numbers, similar_id_hint
+from itemcast.bank.item_table import ItemTable, Parameters, UnusableItems
 from itemcast.bank.model import Bank
 from itemcast.bank.options import Columns, ReadingOptions
+from itemcast.bank.parameter_ranges import check_parameters
 from itemcast.bank.repeats import check_duplicates, merge_duplicates, merge_repeats
 from itemcast.bank.scale import resolve_scale
 from itemcast.errors import ItemcastError, UnknownItemsError
@@ -186,7 +186,7 @@ def _kept_rows(ids: tuple[str, ...], exclude: Iterable[str], name: str) -> list[
     if unknown:
         raise UnknownItemsError(
             f"{name} has no item {list_some(unknown)} to exclude. Check the ids."
-            + zeros_hint(unknown, ids),
+            + similar_id_hint(unknown, ids),
             items=unknown,
         )
     if retired and len(retired) == len(present):
@@ -218,7 +218,7 @@ def _with_attributes(bank: Bank, source: Source) -> Bank:
     if missing:
         raise ItemcastError(
             f"{name} has no row for item {list_some(missing)} of {bank.source}. Add the missing "
-            "rows, or exclude those items." + zeros_hint(missing, ids),
+            "rows, or exclude those items." + similar_id_hint(missing, ids),
             items=missing,
         )
     matched = cells.drop(columns=id_column).iloc[[row_of[item] for item in bank.ids]]

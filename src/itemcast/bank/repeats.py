@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from itemcast.arrays import FloatArray
-from itemcast.bank.formats.table import ItemTable
+from itemcast.bank.item_table import ItemTable
 from itemcast.bank.model import Bank
 from itemcast.messages import list_some
 from itemcast.tables import column_key

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from itemcast.bank.formats.plain import is_scale_constant
-from itemcast.bank.formats.table import ItemTable, Parameters
+from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_SCALE, MIN_SCALE
 from itemcast.tables import column_key

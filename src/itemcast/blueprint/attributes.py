@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from itemcast.arrays import BoolArray, FloatArray, IndexArray
-from itemcast.bank.ids import ID_NAMES, zeros_hint
+from itemcast.bank.ids import ID_NAMES, similar_id_hint
 from itemcast.bank.model import Bank
 from itemcast.errors import ItemcastError
 from itemcast.messages import list_some, shorten
@@ -91,7 +91,7 @@ class Column:
             if self.holds_ids and text in alike:
                 alike = [text]
             elif self.holds_ids and not alike and text not in ("", "NA"):
-                hint = zeros_hint([text], tuple(self.rows_of))
+                hint = similar_id_hint([text], tuple(self.rows_of))
                 items = [text] if self.name == "ID" else []
                 raise ItemcastError(
                     f"nothing has the {self.name} {shorten(text)}.{hint}", items=items

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from itemcast.bank.ids import zeros_hint
+from itemcast.bank.ids import similar_id_hint
 from itemcast.bank.model import Bank
 from itemcast.blueprint.attributes import Attributes
 from itemcast.blueprint.model import STAND_ALONE, Constraint, Kind, Passages, bounds_text
@@ -92,6 +92,6 @@ def _records(design: Design, passages: Passages) -> dict[str, dict[str, str]]:
     if missing := [name for name in passages.ids if name not in records]:
         raise ItemcastError(
             f"`stimuli` has no row for passage {list_some(missing)}. Add the missing rows."
-            + zeros_hint(missing, tuple(records))
+            + similar_id_hint(missing, tuple(records))
         )
     return records

@@ -16,13 +16,13 @@ from itemcast.cat.compiled.selection import Items, Ranking
 from itemcast.cat.compiled.state import SITTING, Scratch, State
 from itemcast.cat.compiled.steps import Tables
 from itemcast.cat.content import content_sequence
+from itemcast.cat.identical_items import find_tied_sets, item_keys, number_alike
 from itemcast.cat.items import parameter_table
 from itemcast.cat.quadrature import PriorRange
 from itemcast.cat.ranking import build_ranking
 from itemcast.cat.rules import build_estimators, build_rules, selection_range
 from itemcast.cat.scan import SCANNED, build_scan
 from itemcast.cat.strata import strata_of, stratum_count
-from itemcast.cat.twins import find_twins, item_keys, number_alike
 from itemcast.design.caps import item_caps
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
@@ -53,7 +53,7 @@ class AdaptiveTest:
         """By item: a number shared with the items that selection and the cap treat as this."""
 
         # In a Rasch bank the nearest b is the most informative, and distance tells them apart best.
-        self._by_distance = design.selection in ("nearest-b", "a-stratified") or bank.is_rasch
+        self._by_distance = design.rule.by_distance or bank.is_rasch
         self._is_scanned = design.selection in SCANNED
         self._tied = self.identical
         if self._is_scanned:
@@ -62,8 +62,8 @@ class AdaptiveTest:
             self._tied = number_alike(bank.b, self.ranked_in)
         self._items = self._items_under(design.ties, parameters)
         estimator, final, posterior = self._estimators = build_estimators(bank, design, priors)
-        self.aims = selection_range(design, estimator, priors)
-        scan = build_scan(bank, design, self.content, self.item_keys, posterior, self.aims)
+        self.theta_range = selection_range(design, estimator, priors)
+        scan = build_scan(bank, design, self.content, self.item_keys, posterior, self.theta_range)
         self._scan, self._estimator, self._final = pin(scan), pin(estimator), pin(final)
         self._rules = pin(
             build_rules(design, self.content.at_position, 1 + max(final.slot, posterior.slot))
@@ -112,7 +112,7 @@ class AdaptiveTest:
         depth = self._depth_under(rates, most_blocked)
         if (depth > self._depth).any():
             self._rank(np.maximum(self._depth, depth + depth // 2))
-        first_theta = float(np.clip(self.design.first_estimate, *self.aims))
+        first_theta = float(np.clip(self.design.first_estimate, *self.theta_range))
         return Tables(
             items=self._items,
             ranking=self._ranking,
@@ -155,7 +155,7 @@ class AdaptiveTest:
         return self.shadow.solving(state.work) if self.shadow and state.work else nullcontext()
 
     def new_state(self, lanes: int) -> tuple[State, Scratch]:
-        size, count = len(self.bank), self._items.twins.size
+        size, count = len(self.bank), self._items.tied_sets.size
         lanes = 1 if self.shadow else lanes
         last = max(self._estimators, key=lambda each: each.slot)
         state = State(
@@ -163,7 +163,7 @@ class AdaptiveTest:
             totals=np.empty((lanes, last.first_total + len(last.start)), np.float32),
             running=np.zeros((lanes, last.slot + 1), RUNNING),
             status=np.zeros((lanes, size), np.uint8),
-            twins_left=count[None].repeat(lanes, axis=0),
+            left_in_set=count[None].repeat(lanes, axis=0),
             removed=np.empty((lanes, size), np.uint16),
             work=self.shadow.new_work() if self.shadow else None,
         )
@@ -190,7 +190,7 @@ class AdaptiveTest:
             self._check_enemies_leave_items()
         elif self.blueprint:
             _check_ties(self.design.ties)
-            self.shadow = ShadowTest(self.bank, self.blueprint, self.aims)
+            self.shadow = ShadowTest(self.bank, self.blueprint, self.theta_range)
             self.identical = number_alike(self.identical, self.shadow.peers)
 
     def _check_enemies_leave_items(self) -> None:
@@ -202,8 +202,8 @@ class AdaptiveTest:
             )
 
     def _items_under(self, ties: TieRule, parameters: FloatArray) -> Items:
-        twins = find_twins(self._tied, self.item_keys, ties == "random")
-        return Items(parameters, self.item_keys, twins, ties == "random")
+        tied_sets = find_tied_sets(self._tied, self.item_keys, ties == "random")
+        return Items(parameters, self.item_keys, tied_sets, ties == "random")
 
     def _depth_under(self, k: FloatArray, blocked: int = 0) -> IntArray:
         """By area and stratum: more items than nearly any test goes through, at the lowest k.
@@ -221,10 +221,10 @@ class AdaptiveTest:
         return np.asarray(np.repeat(draws, stratum_count(self.design)) + self.design.group_size)
 
     def _rank(self, depth: IntArray) -> None:
-        heads = np.unique(self._items.twins.head)
+        heads = np.unique(self._items.tied_sets.head)
         by_area = [heads[self.ranked_in[heads] == area] for area in range(len(depth))]
         self._ranking: Ranking = build_ranking(
-            self.bank, self._by_distance, self.aims, by_area, depth
+            self.bank, self._by_distance, self.theta_range, by_area, depth
         )
         self._depth = np.where(
             depth >= [len(area) for area in by_area], 2 * len(self.bank) + 200, depth

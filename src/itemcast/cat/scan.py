@@ -9,9 +9,9 @@ from itemcast.bank.model import Bank
 from itemcast.cat.compiled.estimation import Estimator
 from itemcast.cat.compiled.scan import NEIGHBOURS, POSTERIOR, PROGRESSIVE, RANKED, Scan
 from itemcast.cat.content import ContentSequence
+from itemcast.cat.identical_items import Keys
 from itemcast.cat.items import sharpness
 from itemcast.cat.quadrature import information_table
-from itemcast.cat.twins import Keys
 from itemcast.design.model import Design
 
 SCANNED = {"progressive": PROGRESSIVE, "posterior-information": POSTERIOR}

@@ -110,7 +110,7 @@ class Simulator:
         finally:
             run.called_off[0] = True
 
-    def starts(self, cohort: Cohort) -> FloatArray:
+    def priors(self, cohort: Cohort) -> FloatArray:
         """One row an examinee, which is empty without examinee-specific priors."""
         _, priors = cohort.draw(self.design.seed, range(cohort.examinees))
         return self.test.usable_priors(priors, cohort.examinees)

@@ -103,7 +103,7 @@ class Tally(_Sums):
         return self.selected / self.examinees
 
     @property
-    def unit_counts(self) -> IntArray:
+    def item_and_passage_counts(self) -> IntArray:
         """`selected`, then the tests that held each passage."""
         return np.append(self.selected, self.shadow.passages_given)
 

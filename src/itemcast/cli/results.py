@@ -39,7 +39,7 @@ def finish(
     summary: Path | None = None,
 ) -> None:
     """Work out everything that is left, and only then replace any file."""
-    from itemcast.analysis.audit import audit
+    from itemcast.analysis.full_audit import audit
     from itemcast.cat.simulator import Simulator
     from itemcast.cli.summary import describe, summary_json
     from itemcast.exposure.audit import stress

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from itemcast.bank.describe import describe_items
+from itemcast.bank.model import describe_items
 from itemcast.cat.outcomes import describe_endings
 from itemcast.cat.tally import INTERVAL_Z
 from itemcast.control.precision import CONTROLLED_BELOW

@@ -102,9 +102,9 @@ def measure(calibration: Calibration, examinees: int, seed: int, scale: Reportin
 
 def _highest_exposure(simulator: Simulator, calibration: Calibration) -> Interval:
     """Many items lie just under a cap, so in a smaller sample the highest would seem over it."""
-    coverage, k = ExposureTargets.of(simulator.test), calibration.k
-    rates = Rates(coverage.units.factors(k), calibration.tally)
-    found = judge(simulator.test, coverage, k, rates, calibration.verdict.cap, _RISK_OF_A_BOUND)
+    targets, k = ExposureTargets.of(simulator.test), calibration.k
+    rates = Rates(targets.pool.exposure_factors(k), calibration.tally)
+    found = judge(simulator.test, targets, k, rates, calibration.verdict.cap, _RISK_OF_A_BOUND)
     return Interval(found.highest, found.lower, found.upper)
 
 

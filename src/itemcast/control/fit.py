@@ -33,11 +33,11 @@ class Fit:
 
     @cached_property
     def exposure(self) -> FloatArray:
-        return np.asarray(self.targets.units.k_of(self.k) * self.selection)
+        return np.asarray(self.targets.pool.k_of(self.k) * self.selection)
 
     @cached_property
     def limits(self) -> FloatArray:
-        return self.targets.units.limits(self.cap)
+        return self.targets.pool.limits(self.cap)
 
     def exceeds(self, share: float) -> bool:
         """Whether some item or passage is expected above this share of its cap."""
@@ -47,7 +47,7 @@ class Fit:
     @property
     def is_within_reach(self) -> bool:
         """Whether even the items and passages that k can't hold back keep the margin."""
-        uncontrolled = self.exposure.max(axis=0) * (self.targets.units.k_of(self.k) == 1)
+        uncontrolled = self.exposure.max(axis=0) * (self.targets.pool.k_of(self.k) == 1)
         allowed = self.limits * (1 - self.targets.margin) * (1 + 1e-9)
         return bool((np.maximum(uncontrolled, self.exposure_lower) <= allowed).all())
 

@@ -79,7 +79,7 @@ def _unweighted(tallies: Sequence[Tally]) -> WeightedTally:
     means[LENGTH] = [tally.mean_length for tally in tallies]
     means[ERROR] = [tally.bias for tally in tallies]
     means[SQUARED_ERROR] = [tally.rmse**2 for tally in tallies]
-    counts = np.column_stack([tally.unit_counts for tally in tallies]).astype(float)
+    counts = np.column_stack([tally.item_and_passage_counts for tally in tallies]).astype(float)
     items = np.flatnonzero(counts.any(axis=1))
     totals, sums = (np.stack([each, each], axis=-1) for each in (examinees, counts[items]))
     return WeightedTally(means * examinees, totals, items, sums)

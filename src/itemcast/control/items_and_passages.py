@@ -22,7 +22,7 @@ class ItemsAndPassages:
     """
 
     ids: tuple[str, ...]
-    drawn_as: IndexArray
+    controlled_as: IndexArray
     """For each item, the index whose k it takes: that of its passage, or else its own."""
     uses_shadow_test: bool
     """A shadow test sometimes needs an ineligible item, so its exposure is not k · P(S)."""
@@ -39,13 +39,15 @@ class ItemsAndPassages:
         if test.shadow is None:
             return cls(test.bank.ids, items, uses_shadow_test=False, forced=(), specific_caps=caps)
         passages = test.shadow.blueprint.passages
-        drawn_as = np.where(passages.of_item == STAND_ALONE, items, len(items) + passages.of_item)
+        controlled_as = np.where(
+            passages.of_item == STAND_ALONE, items, len(items) + passages.of_item
+        )
         caps = np.append(caps, passage_specific_caps(test.design, passages.ids))
-        return cls(test.bank.ids + passages.ids, drawn_as, True, test.forced, caps)
+        return cls(test.bank.ids + passages.ids, controlled_as, True, test.forced, caps)
 
     @property
     def item_count(self) -> int:
-        return len(self.drawn_as)
+        return len(self.controlled_as)
 
     @property
     def has_passages(self) -> bool:
@@ -60,7 +62,7 @@ class ItemsAndPassages:
         caps = np.nan_to_num(self.specific_caps, nan=self.default_cap or cap)
         if self.has_passages:
             passages, highest = slice(self.item_count, None), np.zeros(len(caps))
-            np.maximum.at(highest, self.drawn_as, caps[: self.item_count])
+            np.maximum.at(highest, self.controlled_as, caps[: self.item_count])
             caps[passages] = np.where(np.isnan(self.specific_caps), highest, caps)[passages]
         return caps if self.default_cap is None else np.maximum(caps, cap)
 
@@ -74,9 +76,9 @@ class ItemsAndPassages:
 
     def strictest(self, values: FloatArray, caps: FloatArray, pick: np.ufunc) -> FloatArray:
         """Combine each passage's value, by `pick`, with those of its items that have lower caps."""
-        items = np.flatnonzero(caps[: self.item_count] < caps[self.drawn_as])
+        items = np.flatnonzero(caps[: self.item_count] < caps[self.controlled_as])
         picked = values.copy()
-        pick.at(picked, self.drawn_as[items], values[items])
+        pick.at(picked, self.controlled_as[items], values[items])
         return picked
 
     def kind(self, index: int) -> str:
@@ -85,10 +87,10 @@ class ItemsAndPassages:
     def k_of(self, k: FloatArray) -> FloatArray:
         """Extend the items' k to the pool."""
         spread = np.append(k, np.ones(len(self.ids) - self.item_count))
-        spread[self.drawn_as] = k
+        spread[self.controlled_as] = k
         return spread
 
-    def factors(self, k: FloatArray) -> FloatArray:
+    def exposure_factors(self, k: FloatArray) -> FloatArray:
         """What to multiply the pool's measured rates by to get exposure, or 0 where it is exempt.
 
         That is k for a selection rate, and 1 under a shadow test, where exposure is counted.
@@ -101,5 +103,5 @@ class ItemsAndPassages:
 
     def controlled(self, k: FloatArray, below: float) -> BoolArray:
         """Which passages, and which items outside passages, have a k below this value."""
-        drawn = np.bincount(self.drawn_as, minlength=len(self.ids)) > 0
+        drawn = np.bincount(self.controlled_as, minlength=len(self.ids)) > 0
         return np.asarray(drawn & (self.k_of(k) < below))

@@ -14,7 +14,7 @@ class Rates:
     """What one sample showed. Tables have a row for each condition, and columns for the pool."""
 
     factors: FloatArray
-    """See `ItemsAndPassages.factors`."""
+    """See `ItemsAndPassages.exposure_factors`."""
     population: Tally
     grid: Tally | None = None
 
@@ -29,7 +29,7 @@ class Rates:
     @cached_property
     def selection(self) -> FloatArray:
         """The table of P(S). A peak between two abilities replaces the rate at the nearer one."""
-        overall = self.population.unit_counts / self.population.examinees
+        overall = self.population.item_and_passage_counts / self.population.examinees
         if self.grid is None or (weighted := self.grid.by_ability) is None:
             return overall[None]
         selection = np.zeros((len(self.effective_size), len(overall)))

@@ -92,8 +92,8 @@ class SympsonHetter:
 
 def _first_guess(targets: ExposureTargets, cap: float) -> FloatArray:
     """From k = cap the iteration settles in a few rounds. From k = 1 it needs about 2 / cap."""
-    caps = targets.units.caps(cap)
-    return targets.units.strictest(caps, caps, np.minimum)[targets.units.drawn_as]
+    caps = targets.pool.caps(cap)
+    return targets.pool.strictest(caps, caps, np.minimum)[targets.pool.controlled_as]
 
 
 def _schedule(targets: ExposureTargets, cap: float) -> Schedule:
@@ -103,9 +103,9 @@ def _schedule(targets: ExposureTargets, cap: float) -> Schedule:
     """
     given = (80 if targets.grid else 200) * np.clip(targets.sample_factor**0.5, 0.4, 1)
     return Schedule(
-        ceil(given / targets.units.lowest_cap(cap)),
-        patience=min(ceil(1 / np.median(targets.units.caps(cap))), 20),
-        max_rounds=20 if targets.units.uses_shadow_test else 60,
+        ceil(given / targets.pool.lowest_cap(cap)),
+        patience=min(ceil(1 / np.median(targets.pool.caps(cap))), 20),
+        max_rounds=20 if targets.pool.uses_shadow_test else 60,
         growth=1.15,
         memory=0.85,
     )
@@ -127,11 +127,11 @@ def fit_k(
     that selects it most, and the schedule's examinees are the effective sample size in each.
     """
     targets = targets or ExposureTargets.of(simulator.test)
-    cap, pool = cap or simulator.design.max_exposure, targets.units
+    cap, pool = cap or simulator.design.max_exposure, targets.pool
     caps, k_groups = pool.caps(cap), _k_groups(simulator, pool)
     k = np.ones(len(simulator.bank))
     if start is not None:
-        k = pool.k_of(k * np.asarray(start, float))[pool.drawn_as]
+        k = pool.k_of(k * np.asarray(start, float))[pool.controlled_as]
         k = _with_enough_ones(k, -simulator.bank.slope, k_groups, simulator)
 
     pooled, given, weight = np.zeros((3, 1, 1))
@@ -152,21 +152,24 @@ def fit_k(
         target, worst_selection = caps * (1 - margins), pooled.max(axis=0)
         allowed = np.where(caps < 1, target / np.maximum(worst_selection, target), 1)
         allowed = pool.strictest(allowed, caps, np.minimum)
-        selection = worst_selection[pool.drawn_as]
-        updated = _with_enough_ones(allowed[pool.drawn_as], -selection, k_groups, simulator)
+        selection = worst_selection[pool.controlled_as]
+        updated = _with_enough_ones(allowed[pool.controlled_as], -selection, k_groups, simulator)
         change, k = updated - k, updated
         highest = rates.population.max_exposure
         log.append((len(log) + 1, rates.examinees, highest, sqrt(np.mean(change**2))))
 
         if settling:
-            noise = _noise(caps[pool.drawn_as] * (1 - np.min(margins)), k, schedule.examinees)
+            noise = _noise(caps[pool.controlled_as] * (1 - np.min(margins)), k, schedule.examinees)
             quiet_rounds = quiet_rounds + 1 if (np.abs(change * selection) <= noise).all() else 0
             settling = quiet_rounds < schedule.patience and len(log) < schedule.max_rounds
         if not settling:
             if not refining:
                 break
             exposure, least_room = pool.k_of(k) * pooled, np.maximum(margins, 1e-3)
-            need = size_for_one_se(pool.factors(k), exposure, caps, least_room).max(axis=1) + 1e-9
+            need = (
+                size_for_one_se(pool.exposure_factors(k), exposure, caps, least_room).max(axis=1)
+                + 1e-9
+            )
             effective_size = np.maximum(refining.pop() * need / need.max(), schedule.examinees)
             sizes, memory = rates.examinees_for(effective_size).round(), schedule.memory
     lower = exposure_bound(np.ones(len(caps)), given, weight, -_LOWER_BOUND_Z)
@@ -189,7 +192,9 @@ def _group_means(rates: Rates, k_groups: IntArray) -> FloatArray:
     if copies.max() == 1:
         return rates.selection
     # Whole counts sum alike in any order of the bank's rows.
-    overall = np.bincount(k_groups, rates.population.unit_counts) / rates.population.examinees
+    overall = (
+        np.bincount(k_groups, rates.population.item_and_passage_counts) / rates.population.examinees
+    )
     sums = np.array([overall, *(np.bincount(k_groups, row) for row in rates.selection[1:])])
     return np.asarray((sums / copies)[:, k_groups])
 

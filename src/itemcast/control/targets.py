@@ -42,7 +42,7 @@ class ExposureTargets:
     and Behavioral Statistics, 23, 57–75), though with one k for each item in place of their table.
     """
 
-    units: ItemsAndPassages
+    pool: ItemsAndPassages
     margin: float
     population: Population
     scale: ReportingScale
@@ -85,9 +85,9 @@ class ExposureTargets:
         if self.grid is None:
             return self.margin
         highest, margin = selection.max(axis=0), _FLAT_PEAKS * self.margin
-        caps = self.units.caps(cap)
+        caps = self.pool.caps(cap)
         controlled = highest > caps / CONTROLLED_BELOW
-        if self.units.uses_shadow_test or not controlled.any():
+        if self.pool.uses_shadow_test or not controlled.any():
             return margin
         noise = _LEAST_NOISE + np.sqrt(1 / np.clip(highest, caps, 1) - 1)
         return np.asarray(margin * np.minimum(noise / noise[controlled].mean(), 2.8))
@@ -106,11 +106,11 @@ class ExposureTargets:
         cohorts += self.grid.cohorts(sizes[1], (*stream, 1)) if self.grid else []
         overall, *others = simulator.run_cohorts(k, cohorts)
         on_grid = self.grid.joined(others) if self.grid else None
-        return Rates(self.units.factors(k), overall, on_grid)
+        return Rates(self.pool.exposure_factors(k), overall, on_grid)
 
     def columns(self, k: FloatArray, rates: Rates) -> dict[str, Any]:
         """The rate columns of an item table: on a grid, those at each item's worst ability."""
-        overall, pool, judged = rates.population, self.units, rates.worst_selection
+        overall, pool, judged = rates.population, self.pool, rates.worst_selection
         selection = judged[: len(k)]
         columns: dict[str, Any] = {
             "selection_rate": selection,
@@ -122,9 +122,9 @@ class ExposureTargets:
             columns["worst_theta"] = np.where(selection > 0, self.scale.score(worst), np.nan)
             columns["population_exposure_rate"] = overall.exposure_rate
         if pool.has_passages:
-            inside = pool.drawn_as >= len(k)
-            columns["stimulus"] = np.where(inside, np.array(pool.ids)[pool.drawn_as], "")
-            columns["stimulus_exposure_rate"] = np.where(inside, judged[pool.drawn_as], np.nan)
+            inside = pool.controlled_as >= len(k)
+            columns["stimulus"] = np.where(inside, np.array(pool.ids)[pool.controlled_as], "")
+            columns["stimulus_exposure_rate"] = np.where(inside, judged[pool.controlled_as], np.nan)
         return columns
 
     def __str__(self) -> str:

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from itemcast.bank.ids import zeros_hint
+from itemcast.bank.ids import similar_id_hint
 from itemcast.bank.model import Bank
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.cohort import Purpose, cohort_key
 from itemcast.cat.compiled import live
 from itemcast.delivery.examinee_priors import ExamineePriors
 from itemcast.delivery.session import Session
-from itemcast.delivery.stored import Checksums, Start, StoredSession, unusable
+from itemcast.delivery.stored import Checksums, StoredPrior, StoredSession, unusable
 from itemcast.design.caps import item_caps
 from itemcast.design.load import DesignSource
 from itemcast.errors import ItemcastError, UnknownItemsError
@@ -138,7 +138,7 @@ class Engine:
             raise unusable(str(error).rstrip(".")) from None
         return session
 
-    def _session(self, key: np.uint64, excluded: list[int], start: Start | None) -> Session:
+    def _session(self, key: np.uint64, excluded: list[int], start: StoredPrior | None) -> Session:
         test, tables, start = self._priors.serving(start)
         return Session(test, tables, self._checksums, key, excluded, start)
 
@@ -149,7 +149,7 @@ class Engine:
             unknown = sorted(set(ids) - self._row_of.keys())
             raise UnknownItemsError(
                 f"{self.bank.source} has no item {list_some(unknown)}. Give only ids that it has."
-                + zeros_hint(unknown, self.bank.ids),
+                + similar_id_hint(unknown, self.bank.ids),
                 items=unknown,
             ) from None
 

@@ -11,7 +11,7 @@ from itemcast.bank.options import PRIOR_ROLES
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.compiled.steps import Tables
 from itemcast.cat.quadrature import PriorRange
-from itemcast.delivery.stored import Start
+from itemcast.delivery.stored import StoredPrior
 from itemcast.errors import ItemcastError
 from itemcast.population.priors import PriorSummary, completed_priors, prior_in_theta
 
@@ -33,7 +33,7 @@ class ExamineePriors:
             usual = completed_priors(test.design.default_prior, [nan] * len(PRIOR_ROLES))
             self._without = self._built(test.prior_range or PriorRange.covering(test.design, usual))
 
-    def checked(self, *typed: float | None) -> Start | None:
+    def checked(self, *typed: float | None) -> StoredPrior | None:
         """One value for each of PRIOR_ROLES, as the user gave them. NaN is as good as None."""
         design = self._test.design
         own: dict[str, float] = {}
@@ -78,7 +78,7 @@ class ExamineePriors:
                 )
         return ""
 
-    def serving(self, start: Start | None) -> tuple[AdaptiveTest, Tables, Start | None]:
+    def serving(self, start: StoredPrior | None) -> tuple[AdaptiveTest, Tables, StoredPrior | None]:
         """The test and tables for this start, and the start as they take it."""
         if start is None:
             return *self._without, None

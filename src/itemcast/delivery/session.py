@@ -11,7 +11,7 @@ from itemcast.cat.compiled import live
 from itemcast.cat.compiled.state import AVAILABLE, BLOCKED, GIVEN, REJECTED
 from itemcast.cat.compiled.steps import Tables
 from itemcast.cat.outcomes import ENDINGS
-from itemcast.delivery.stored import Checksums, Start, StoredSession
+from itemcast.delivery.stored import Checksums, StoredPrior, StoredSession
 from itemcast.errors import ItemcastError
 from itemcast.messages import counted, shorten
 
@@ -40,7 +40,7 @@ class Session:
         checksums: Checksums,
         key: np.uint64,
         excluded: list[int],
-        start: Start | None = None,
+        start: StoredPrior | None = None,
     ) -> None:
         self._ids, self._top_score = test.bank.ids, test.top_score
         self._test, self._tables, self._checksums, self._key = test, tables, checksums, key

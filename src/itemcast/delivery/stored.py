@@ -22,7 +22,7 @@ _NO_PART_IN_DELIVERY = {
 }
 _DIGITS = 16
 
-Start = tuple[Ability, Ability, Spread]
+StoredPrior = tuple[Ability, Ability, Spread]
 """An examinee-specific first estimate, prior mean and prior SD, in θ."""
 
 
@@ -65,7 +65,7 @@ class StoredSession(BaseModel):
     checksums: Checksums
     key: Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
     """As text, since JSON readers round whole numbers this large."""
-    start: Start | None = None
+    start: StoredPrior | None = None
     excluded: list[str]
     rejected: list[str]
     given: list[str]

@@ -47,8 +47,6 @@ TieRule = Literal["random", "bank-order"]
 
 WITH_PRIOR, WITH_BOUNDS = ("eap", "map"), ("map", "wle", "ml")
 """Estimators."""
-RANDOM_GROUPS = rules_using("group_size")
-"""The selection rules that draw among the best few items."""
 PRIOR_LISTS = {
     "first_estimates": "first_estimate",
     "prior_means": "prior_mean",

@@ -16,9 +16,14 @@ from itemcast.cat.tally import Tally
 from itemcast.control.fit import Fit
 from itemcast.control.protocol import control_for
 from itemcast.control.targets import ExposureTargets
+from itemcast.exposure.ability_profile import (
+    AbilityProfile,
+    Question,
+    ability_profile,
+    audit_sample_factor,
+)
 from itemcast.exposure.cap_bound import cap_lower_bound
 from itemcast.exposure.feasibility import tightest_cap
-from itemcast.exposure.profile import AbilityProfile, Question, ability_profile, audit_effort
 from itemcast.exposure.results import Calibration, Result
 
 SHIFTS = (-0.5, -0.25, 0.25, 0.5)
@@ -202,16 +207,16 @@ def cost_of_cap(result: Result, *, simulator: Simulator | None = None) -> pd.Dat
             test, k = simulator, result.k
         else:
             test, k = fit_at(each).simulator, fit_at(each).k
-        return _cost_row(test, nan if targets.units.has_item_caps else each, k)
+        return _cost_row(test, nan if targets.pool.has_item_caps else each, k)
 
     # `tightest` is the lowest cap to show. At 1, only the row without control is left.
     tightest = cap if result.verdict.holds and (result.k < 1).any() else 1
     caps, reaches_tightest = [], False
-    if targets.units.has_item_caps:
+    if targets.pool.has_item_caps:
         if result.verdict.holds or (bound < cap and fit_at(cap).is_within_reach):
             caps = [cap]
     else:
-        if not targets.units.uses_shadow_test:
+        if not targets.pool.uses_shadow_test:
             lowest = LOWEST_CAP_SEARCHED
             if bound < lowest and fit_at(lowest).is_within_reach:
                 tightest = lowest
@@ -233,7 +238,9 @@ def cost_tally(simulator: Simulator, k: FloatArray | None, effort: float) -> Tal
 
 def _cost_row(simulator: Simulator, cap: float, k: FloatArray | None) -> dict[str, float]:
     # Tests under a tight cap are slow, with their many rejections.
-    tally = cost_tally(simulator, k, (10 * cap if cap < 0.1 else 1) * audit_effort(simulator))
+    tally = cost_tally(
+        simulator, k, (10 * cap if cap < 0.1 else 1) * audit_sample_factor(simulator)
+    )
     return {
         "cap": cap,
         "rmse": simulator.design.reporting.distance(tally.rmse),

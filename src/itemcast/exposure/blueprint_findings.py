@@ -53,7 +53,7 @@ def blueprint_findings(
     targets: ExposureTargets, k: FloatArray, rates: Rates, enforced: bool = True
 ) -> BlueprintFindings | None:
     """None without a blueprint."""
-    tally, pool = rates.population, targets.units
+    tally, pool = rates.population, targets.pool
     if (compliance := tally.compliance) is None:
         return None
     if enforced and any(each.compliance and each.compliance.violations for each in rates.tallies):
@@ -74,7 +74,7 @@ def blueprint_findings(
         passages=pd.DataFrame(
             {
                 "id": pd.array(pool.ids[passages], dtype="str"),
-                "items": np.bincount(pool.drawn_as, minlength=len(pool.ids))[passages],
+                "items": np.bincount(pool.controlled_as, minlength=len(pool.ids))[passages],
                 "k": pool.k_of(k)[passages],
                 "exposure_rate": rates.worst_selection[passages],
             }

@@ -13,8 +13,6 @@ from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.targets import ExposureTargets
 from itemcast.messages import list_some
 
-_TAKING_WEAK_ITEMS = ("progressive", "a-stratified")
-
 
 class CapBound(NamedTuple):
     """No `max_exposure` below `cap` holds. It is infinite if item-specific caps are too low."""
@@ -26,7 +24,7 @@ class CapBound(NamedTuple):
 
 
 def cap_lower_bound(simulator: Simulator, targets: ExposureTargets) -> CapBound:
-    pool, content, cap = targets.units, simulator.content, simulator.design.max_exposure
+    pool, content, cap = targets.pool, simulator.content, simulator.design.max_exposure
     if shadow := simulator.test.shadow:
         return _under_blueprint(shadow.blueprint, pool, cap)
     supplied, areas = _least_supplied(simulator), len(content.targets)
@@ -56,7 +54,7 @@ def _least_supplied(simulator: Simulator) -> FloatArray:
     """The fewest items that each area gives a test on average, whatever k is."""
     design, content = simulator.design, simulator.content
     areas = len(content.targets)
-    if not design.stops_early or design.stop_confidence or design.selection in _TAKING_WEAK_ITEMS:
+    if not design.stops_early or design.stop_confidence or design.rule.takes_weak_items:
         # Control may shorten these tests: it can bring better items, or estimates far from a cut.
         positions = content.at_position[: design.shortest_length]
         return np.bincount(positions, minlength=areas).astype(float)

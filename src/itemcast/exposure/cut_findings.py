@@ -9,13 +9,12 @@ import pandas as pd
 
 from itemcast.arrays import FloatArray
 from itemcast.cat.cohort import Cohort, Purpose
-from itemcast.cat.decisions import accurate
-from itemcast.cat.level_table import LevelTable
+from itemcast.cat.decisions import LevelTable, accurate
 from itemcast.cat.outcomes import Outcomes
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import INTERVAL_Z, Tally
 from itemcast.design.rescaling import as_read
-from itemcast.exposure.profile import Question, ability_profile, audit_effort
+from itemcast.exposure.ability_profile import Question, ability_profile, audit_sample_factor
 
 MOST_RETESTED = 50_000
 _FEWEST_RETESTED = 5_000
@@ -54,7 +53,7 @@ def cut_findings(simulator: Simulator, k: FloatArray, tally: Tally) -> CutFindin
     design = simulator.design
     if design.cut is None or tally.decisions is None:
         return None
-    most = max(ceil(MOST_RETESTED * audit_effort(simulator)), _FEWEST_RETESTED)
+    most = max(ceil(MOST_RETESTED * audit_sample_factor(simulator)), _FEWEST_RETESTED)
     cohort = Cohort(design.population, min(tally.examinees, most), Purpose.SIMULATE)
     first = simulator.outcomes(k, cohort)
     second = simulator.outcomes(k, cohort._replace(retake=True))

@@ -96,12 +96,12 @@ def ruled_out(
     control: Control, simulator: Simulator, targets: ExposureTargets, bound: CapBound
 ) -> CapError:
     """The error for a cap below the lower bound. It never waits for a long search."""
-    above = bound.cap / (1 - targets.margin) if targets.units.uses_shadow_test else bound.cap
+    above = bound.cap / (1 - targets.margin) if targets.pool.uses_shadow_test else bound.cap
     otherwise = (
         f"Add items, shorten the test, or rerun with a `max_exposure` above {above:.3g}, which "
         "names a cap that holds if it fails."
     )
-    if targets.units.has_item_caps:
+    if targets.pool.has_item_caps:
         otherwise = "Raise the caps, add items, or shorten the test."
     elif bound.area is not None:
         needed = simulator.content.sizes[bound.area] * bound.cap / simulator.design.max_exposure
@@ -118,7 +118,7 @@ def not_held(
     bound: CapBound,
 ) -> CapError:
     """The error for a calibration that ended without a verdict that the cap holds."""
-    fit, pool, cap = attempt.fit, targets.units, simulator.design.max_exposure
+    fit, pool, cap = attempt.fit, targets.pool, simulator.design.max_exposure
     search = _CapSearch(control, simulator, targets, cap)
     if attempt.check is not None:
         return search.not_shown(attempt.check.verdict)
@@ -128,7 +128,7 @@ def not_held(
     if pool.has_item_caps:
         name += f" (whose cap is {pool.caps(cap)[worst]:g})"
     for passage in pool.forced:
-        if worst < pool.item_count and passage.variable == pool.drawn_as[worst]:
+        if worst < pool.item_count and passage.variable == pool.controlled_as[worst]:
             rows = list_some([row.id for row in passage.because])
             cause = (
                 f"Passage {shorten(passage.id)} is in every test (by {rows}), and its items have "
@@ -163,12 +163,12 @@ class _CapSearch:
     def __init__(
         self, control: Control, simulator: Simulator, targets: ExposureTargets, above: float
     ) -> None:
-        pool, test, cap = targets.units, simulator.test, simulator.design.max_exposure
+        pool, test, cap = targets.pool, simulator.test, simulator.design.max_exposure
         self.caps_asked = f"a cap of {cap:g}"
         if pool.has_item_caps:
             self.caps_asked = f"the caps of column {shorten(str(simulator.design.cap_column))}"
             if test.shadow or test.short_area(pool.caps(1) == 1) is not None:
-                targets = replace(targets, units=replace(pool, default_cap=cap))
+                targets = replace(targets, pool=replace(pool, default_cap=cap))
                 above = pool.lowest_cap(cap)
         self.control, self.simulator, self.targets, self.above = control, simulator, targets, above
 
@@ -177,11 +177,11 @@ class _CapSearch:
         simulator, targets = self.simulator, self.targets
         while True:
             rerun = ExposureTargets.of(simulator.test, bool(targets.grid), cap)
-            rerun = replace(rerun, units=targets.units)
+            rerun = replace(rerun, pool=targets.pool)
             if cap == 1 or fit_and_verify(self.control, simulator, rerun, cap).holds:
                 return cap
             # Rough fits of a shadow test can't tell caps that are close together.
-            cap = self.likely(cap * (1 + targets.margin) if targets.units.uses_shadow_test else cap)
+            cap = self.likely(cap * (1 + targets.margin) if targets.pool.uses_shadow_test else cap)
 
     def likely(self, above: float) -> float:
         """The tightest cap over this value that rough fits show to be within reach."""
@@ -247,7 +247,7 @@ class _CapSearch:
         return CAPS[bisect_left(CAPS, min(cap * (1 + 1.2 * targets.margin), 1))], False
 
     def _advice(self, cap: float, holds: str) -> str:
-        pool, column = self.targets.units, shorten(str(self.simulator.design.cap_column))
+        pool, column = self.targets.pool, shorten(str(self.simulator.design.cap_column))
         subject, fix = f"A cap of {cap:g}", f"rerun with `max_exposure={cap:g}`"
         if pool.default_cap is not None:
             subject, raised = f"A least cap of {cap:g}", f"raise those below it in column {column}"
@@ -273,7 +273,7 @@ def _workable_cap(
 
 def _draws_to_calibrate(simulator: Simulator, targets: ExposureTargets, cap: float) -> float:
     """About how much work a calibration takes, counted in items selected on the fast path."""
-    pool = targets.units
+    pool = targets.pool
     per_item = 3 + 1 / float(np.median(pool.caps(cap)))
     if pool.uses_shadow_test:
         per_item = pool.item_count * (8 if pool.has_passages else 1)

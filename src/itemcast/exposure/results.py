@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 from itemcast.arrays import FloatArray
-from itemcast.bank.describe import columns_ignored, columns_read
-from itemcast.bank.model import Bank
+from itemcast.bank.model import Bank, columns_ignored, columns_read
 from itemcast.blueprint.columns_used import columns_used
 from itemcast.cat.tally import Tally
 from itemcast.design.caps import cap_column_of

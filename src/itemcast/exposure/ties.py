@@ -24,7 +24,7 @@ def with_tie_effect(
     verdict: Verdict, simulator: Simulator, targets: ExposureTargets, k: FloatArray, rates: Rates
 ) -> Verdict:
     """Add the highest exposure under the other tie rule, if the rule changes any exposure."""
-    rule, limits = simulator.design.ties, targets.units.limits(verdict.cap)
+    rule, limits = simulator.design.ties, targets.pool.limits(verdict.cap)
     lowest = limits.min()
     # A test that meets no tie is the same under both rules.
     shares = np.array([tally.met_tie / tally.examinees for tally in rates.tallies])

@@ -212,7 +212,7 @@ def judge(
     risk: float = RISK,
 ) -> Verdict:
     """Judge the whole pool in every condition at once, with chance `risk` of a wrong bound."""
-    pool, exposure = targets.units, rates.exposure.max(axis=0)
+    pool, exposure = targets.pool, rates.exposure.max(axis=0)
     bound = partial(exposure_bound, rates.factors, rates.selection, rates.effective_size_by_item)
     lower = bound(-critical_value(risk, rates.selection.size)).max(axis=0)
     upper = np.maximum(bound(upper_critical_value(risk)).max(axis=0), exposure)

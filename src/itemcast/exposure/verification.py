@@ -70,8 +70,8 @@ def fit_and_verify(
             return passed or Attempt(fit, None)
         # Sample sizes are fixed before the check, from the fit alone, so its bounds are valid.
         sizes = fit.last.examinees_for(_effective_size_to_check(fit, risk))
-        if targets.units.has_item_caps:
-            fewest = _GIVEN_AT_SPECIFIC_CAP / targets.units.lowest_cap(cap)
+        if targets.pool.has_item_caps:
+            fewest = _GIVEN_AT_SPECIFIC_CAP / targets.pool.lowest_cap(cap)
             sizes = np.maximum(sizes, fewest * targets.design_effects)
         k = fit.k.round(K_DECIMALS)
         rates = _fresh_rates(fit.simulator, targets, k, growth * sizes, attempt)
@@ -81,7 +81,7 @@ def fit_and_verify(
             passed = Attempt(fit, check)
             if (verdict.cap_used or 1) >= targets.least_cap_used:
                 break
-        elif targets.units.uses_shadow_test and verdict.holds is False and attempt > 1:
+        elif targets.pool.uses_shadow_test and verdict.holds is False and attempt > 1:
             # No refit helps an item that the blueprint needs whatever its k.
             return passed or Attempt(fit, None)
     return passed or Attempt(fit, check)
@@ -96,7 +96,7 @@ def check_without_control(simulator: Simulator, targets: ExposureTargets) -> Che
 
 def usual_examinees(targets: ExposureTargets, cap: float) -> int:
     """About how many examinees `fit_and_verify` simulates."""
-    cap = targets.units.lowest_cap(cap)
+    cap = targets.pool.lowest_cap(cap)
     times = 2.5 * targets.grid.design_effect / IMPORTANCE_DESIGN_EFFECT if targets.grid else 1
     return round(times * (8_000 + 160_000 * (1 - cap) * targets.sample_factor) / cap)
 
@@ -104,7 +104,7 @@ def usual_examinees(targets: ExposureTargets, cap: float) -> int:
 def sample_grid(simulator: Simulator, targets: ExposureTargets, k: FloatArray) -> Tally | None:
     """Simulate enough examinees to judge a given k at every ability, as sized by a pilot run."""
     cap = simulator.design.max_exposure
-    caps, times = targets.units.caps(cap), targets.design_effects[1] / IMPORTANCE_DESIGN_EFFECT
+    caps, times = targets.pool.caps(cap), targets.design_effects[1] / IMPORTANCE_DESIGN_EFFECT
     fewest = _GIVEN_IN_PILOT * targets.sample_factor / caps.min() * times
     pilot = targets.measure(simulator, k, [1, fewest], (Purpose.CHECK, 0, 1))
     if caps.min() == 1:
@@ -119,9 +119,11 @@ def sample_grid(simulator: Simulator, targets: ExposureTargets, k: FloatArray) -
 
 def _effective_size_to_check(fit: Fit, risk: float) -> FloatArray:
     # Items that must stay at k = 1 can have less than their margin, and then need more examinees.
-    pool, margins = fit.targets.units, fit.targets.margins(fit.selection, fit.cap)
+    pool, margins = fit.targets.pool, fit.targets.margins(fit.selection, fit.cap)
     least_room = margins * np.where(pool.k_of(fit.k) < 1, 1, 0.5)
-    sizes = size_for_one_se(pool.factors(fit.k), fit.exposure, pool.caps(fit.cap), least_room)
+    sizes = size_for_one_se(
+        pool.exposure_factors(fit.k), fit.exposure, pool.caps(fit.cap), least_room
+    )
     return _effective_size(sizes, risk)
 
 

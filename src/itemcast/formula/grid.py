@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from itemcast.arrays import FloatArray, IntArray
 from itemcast.bank.model import Bank
+from itemcast.cat.identical_items import number_alike
 from itemcast.cat.items import information, parameter_table, probabilities
-from itemcast.cat.twins import number_alike
 from itemcast.design.model import Design
 
 Order = NDArray[np.int32]

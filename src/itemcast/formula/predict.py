@@ -15,8 +15,7 @@ from itemcast.design.open_bank import load_test
 from itemcast.errors import ItemcastError
 from itemcast.exposure.results import Calibration
 from itemcast.formula.legacy import tie_departures
-from itemcast.formula.shipped import shipped_formula
-from itemcast.formula.stored import Formula
+from itemcast.formula.stored import Formula, shipped_formula
 from itemcast.tables import Source
 
 DECIMALS = 6

@@ -1,7 +1,7 @@
 """A formula as it is stored: a small JSON file of data, which can't run code."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal, Self
 
@@ -84,3 +84,8 @@ def predict_k(
 ) -> FloatArray:
     """The expression's value, clamped to the range that Sympson–Hetter parameters have."""
     return np.clip(evaluate(tree, terminals), cap, 1)
+
+
+@cache
+def shipped_formula() -> Formula:
+    return Formula.load(Path(__file__).parent / "data" / "theta_all.json")

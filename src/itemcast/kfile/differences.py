@@ -60,7 +60,8 @@ class Difference:
         items: The ids of all the items that differ, if any.
 
     Examples:
-        >>> bank, k = "examples/bank.csv", "tests/released/0.2.0/k_content.csv"
+        >>> bank = "examples/bank.csv"
+        >>> k = itemcast.calibrate(bank, scale=1.7, length=5, margin=0.1)
         >>> audit = itemcast.simulate(bank, exposure=k, exclude=["M001"], examinees=1000)
         >>> [(str(each.kind), each.items) for each in audit.differences]
         [('items_left', ('M001',))]

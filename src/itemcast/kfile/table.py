@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from itemcast.arrays import FloatArray, IndexArray
-from itemcast.bank.checks import check_parameters
-from itemcast.bank.describe import model_names
 from itemcast.bank.formats.detect import read_parameters
-from itemcast.bank.formats.table import ItemTable
-from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, row_numbers, zeros_hint
-from itemcast.bank.model import Bank, Model
+from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, row_numbers, similar_id_hint
+from itemcast.bank.item_table import ItemTable
+from itemcast.bank.model import Bank, Model, model_names
+from itemcast.bank.parameter_ranges import check_parameters
 from itemcast.bank.read import build_bank
 from itemcast.design.fields import TieRule
 from itemcast.errors import ItemcastError
@@ -86,7 +85,7 @@ class KTable:
         if missing := self.lacking(bank):
             reason = " Without ids, items are matched by their parameters and scale, which differ."
             if self.has_ids and bank.has_ids:
-                reason = zeros_hint(missing, self.ids)
+                reason = similar_id_hint(missing, self.ids)
             raise ItemcastError(
                 f"{self.name} has no k for {counted(len(missing), 'item')} of {bank.source}: "
                 f"{list_some(missing)}.{reason} "

@@ -12,7 +12,7 @@ from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
 from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.precision import critical_value
-from itemcast.exposure.profile import audit_effort
+from itemcast.exposure.ability_profile import audit_sample_factor
 from itemcast.monitoring.alarms import RISK_PER_QUESTION, clopper_pearson
 from itemcast.monitoring.log.model import Log
 
@@ -38,15 +38,15 @@ class ExpectedExposure:
     def of(cls, simulator: Simulator, k: FloatArray, observed: int) -> Self:
         targets = ItemsAndPassages.of(simulator.test)
         most = FEWEST_SIMULATED if targets.uses_shadow_test else MOST_SIMULATED
-        count = ceil(min(max(observed, FEWEST_SIMULATED), most) * audit_effort(simulator))
-        tally, factors = simulator.run(k, count, stream=_STREAM), targets.factors(k)
+        count = ceil(min(max(observed, FEWEST_SIMULATED), most) * audit_sample_factor(simulator))
+        tally, factors = simulator.run(k, count, stream=_STREAM), targets.exposure_factors(k)
         caps = np.where(
             targets.uses_shadow_test & (factors == 0),
             1,
             targets.caps(simulator.design.max_exposure),
         )
         selection, factors = (
-            tally.unit_counts / count,
+            tally.item_and_passage_counts / count,
             np.where(targets.uses_shadow_test, 1, factors),
         )
         se = factors * np.sqrt((selection * (1 - selection) + 1 / count) / count)
@@ -81,7 +81,7 @@ def exposure_counts(log: Log, targets: ItemsAndPassages, first: int = 0) -> IntA
     rows = slice(log.first_row[first], None)
     given = np.bincount(log.items[rows], minlength=len(targets.ids))
     if targets.has_passages:
-        passages = targets.drawn_as[log.items[rows]]
+        passages = targets.controlled_as[log.items[rows]]
         inside = passages >= targets.item_count
         pairs = np.unique(
             log.sitting_of_row[rows][inside] * np.int64(len(given)) + passages[inside]

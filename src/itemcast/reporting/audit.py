@@ -6,8 +6,8 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from itemcast.analysis.audit import Audit, audit
-from itemcast.bank.describe import describe_items
+from itemcast.analysis.full_audit import Audit, audit
+from itemcast.bank.model import describe_items
 from itemcast.cat.outcomes import describe_endings
 from itemcast.cat.tally import INTERVAL_Z
 from itemcast.control.precision import CONTROLLED_BELOW

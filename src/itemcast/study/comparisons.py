@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from itemcast.formula.stored import Formula
-from itemcast.study.calibrated_pools import CalibratedPool
 from itemcast.study.naming import ALL
-from itemcast.study.results import theta_of
+from itemcast.study.results import CalibratedPool, theta_of
 from itemcast.study.score import score
 
 

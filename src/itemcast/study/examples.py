@@ -8,8 +8,8 @@ import pandas as pd
 
 from itemcast.formula.methods import Method
 from itemcast.formula.terminals import compute_terminals
-from itemcast.study.calibrated_pools import CalibratedPool
 from itemcast.study.naming import population_name
+from itemcast.study.results import CalibratedPool
 
 UNWANTED_BELOW, UNWANTED_STRIDE = 0.55, 30
 """Items with k = 1 and a load below this."""

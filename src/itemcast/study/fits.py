@@ -7,7 +7,8 @@ import pandas as pd
 
 from itemcast.bank.model import Bank
 from itemcast.cat.simulator import Simulator
-from itemcast.control.sympson_hetter import Fit, Schedule, fit_k
+from itemcast.control.fit import Fit
+from itemcast.control.sympson_hetter import Schedule, fit_k
 from itemcast.design.model import Design
 
 TIED_PATIENCE = 60

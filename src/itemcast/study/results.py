@@ -1,15 +1,17 @@
 """The files under results/, as one job reads what another wrote."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
 from itemcast.bank.read import read_bank
 from itemcast.design.model import Design
-from itemcast.study.naming import population_settings
+from itemcast.study.naming import ALL, population_settings
 from itemcast.tables.write import unguard
 
 Settings = Mapping[str, Any]
@@ -53,3 +55,39 @@ def read_result(path: str, theta: str | None = None) -> pd.DataFrame:
 def stack_by_theta(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """One table, with a first column `theta` that holds each row's key."""
     return pd.concat(tables, names=["theta"]).reset_index("theta")
+
+
+@dataclass(frozen=True, eq=False)
+class CalibratedPool:
+    """A pool, and its k as calibrated for one design."""
+
+    name: str
+    bank: Bank
+    design: Design
+    k: FloatArray
+
+
+def read_calibrated_pools(
+    designs: Mapping[str, Settings],
+    pool_files: Sequence[str],
+    k_files: Sequence[str],
+    theta: str,
+) -> list[CalibratedPool]:
+    """`designs` maps each pool's name to its settings, in the files' order.
+
+    For ALL, a pool comes once for each population in its file of k.
+    """
+    pools = []
+    for (name, settings), pool_file, k_file in zip(
+        designs.items(), pool_files, k_files, strict=True
+    ):
+        bank = read_pool(pool_file, settings)
+        if theta == ALL:
+            tables = dict(list(read_result(k_file).groupby("theta", sort=False)))
+        else:
+            tables = {theta: read_result(k_file, theta)}
+        pools += [
+            CalibratedPool(name, bank, design_at(settings, str(population)), table["k"].to_numpy())
+            for population, table in tables.items()
+        ]
+    return pools

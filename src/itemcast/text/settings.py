@@ -76,7 +76,7 @@ class TextSettings(_Section):
     @classmethod
     def check(cls, **settings: Any) -> Self:
         """Validated settings, or an error that names the first wrong one."""
-        with validating(cls):
+        with validating(cls, keywords=True):
             return cls(**settings)
 
     @field_validator("targets", "extra", "models", mode="before")

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from itemcast.arrays import FloatArray
-from itemcast.bank.formats.table import ItemTable
+from itemcast.bank.item_table import ItemTable
 from itemcast.bank.names import MEANINGS, answer_named, is_harmless, is_vague, role_hinted, words
 from itemcast.messages import list_all, list_some
 from itemcast.tables import column_key

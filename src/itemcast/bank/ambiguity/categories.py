@@ -7,7 +7,7 @@ import numpy as np
 
 from itemcast.arrays import BoolArray, FloatArray
 from itemcast.bank.ambiguity.candidates import FARTHEST_LOGIT, candidates
-from itemcast.bank.formats.table import MAX_THRESHOLDS, ItemTable, Parameters
+from itemcast.bank.item_table import MAX_THRESHOLDS, ItemTable, Parameters
 from itemcast.bank.model import Model
 from itemcast.bank.names import is_harmless, names_a_step, role_hinted, step_named, words
 from itemcast.messages import list_some, shorten

@@ -9,7 +9,7 @@ from itemcast.bank.ambiguity.candidates import (
     likely_roles,
     suggest_roles,
 )
-from itemcast.bank.formats.table import ItemTable
+from itemcast.bank.item_table import ItemTable
 from itemcast.bank.names import MEANINGS, role_hinted, role_named
 from itemcast.limits import MAX_ABILITY
 from itemcast.messages import list_some

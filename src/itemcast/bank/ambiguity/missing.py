@@ -4,7 +4,7 @@ import numpy as np
 
 from itemcast.bank.ambiguity.candidates import candidates, likely_roles, suggest_roles
 from itemcast.bank.ambiguity.categories import list_column
-from itemcast.bank.formats.table import ItemTable
+from itemcast.bank.item_table import ItemTable
 from itemcast.bank.options import MODEL_CODES, MODEL_NAMES
 from itemcast.errors import ItemcastError
 from itemcast.messages import list_some, shorten

@@ -16,7 +16,7 @@ from itemcast.bank.ambiguity.categories import (
     refuse_further_thresholds,
     refuse_other_categories,
 )
-from itemcast.bank.formats.table import ItemTable, Parameters
+from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.bank.model import Bank, Model
 from itemcast.bank.names import role_hinted, role_named, step_named
 from itemcast.bank.options import ReadingOptions

@@ -13,8 +13,8 @@ from itemcast.bank.formats import (
     winsteps,
 )
 from itemcast.bank.formats.records import Records
-from itemcast.bank.formats.table import ItemTable, Parameters
 from itemcast.bank.ids import ID_NAMES
+from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.bank.names import SPELLINGS, STEP_FAMILIES
 from itemcast.bank.options import ANSWERS, NONE, ReadingOptions
 from itemcast.limits import MAX_ITEMS

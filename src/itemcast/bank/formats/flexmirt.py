@@ -8,7 +8,7 @@ import numpy as np
 
 from itemcast.arrays import FloatArray
 from itemcast.bank.formats import records
-from itemcast.bank.formats.table import MAX_THRESHOLDS, ItemTable, Parameters, from_logit, locations
+from itemcast.bank.item_table import MAX_THRESHOLDS, ItemTable, Parameters, from_logit, locations
 from itemcast.bank.model import Model
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ITEMS

@@ -7,7 +7,7 @@ The group's row, which comes last, holds its label, number of factors, 0, mean a
 import numpy as np
 
 from itemcast.bank.formats import records
-from itemcast.bank.formats.table import ItemTable, Parameters, from_logit, locations
+from itemcast.bank.item_table import ItemTable, Parameters, from_logit, locations
 from itemcast.bank.model import Model
 from itemcast.limits import MAX_ITEMS
 from itemcast.tables.header import Reading

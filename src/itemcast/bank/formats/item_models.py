@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from itemcast.arrays import BoolArray, FloatArray
 from itemcast.bank.ambiguity.missing import missing_parameter
-from itemcast.bank.formats.table import ItemTable, from_logit
+from itemcast.bank.item_table import ItemTable, from_logit
 from itemcast.bank.model import Model
 from itemcast.bank.names import words
 from itemcast.bank.options import DICHOTOMOUS, MODEL_NAMES, POLYTOMOUS

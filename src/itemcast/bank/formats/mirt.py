@@ -14,7 +14,7 @@ from itemcast.bank.formats.item_models import (
     read_model_names,
     with_given_models,
 )
-from itemcast.bank.formats.table import ItemTable, Parameters, locations
+from itemcast.bank.item_table import ItemTable, Parameters, locations
 from itemcast.bank.model import Model
 from itemcast.messages import shorten
 from itemcast.tables import column_key

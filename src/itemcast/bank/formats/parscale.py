@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from itemcast.bank.formats import records
-from itemcast.bank.formats.table import ItemTable, Parameters
+from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.bank.model import Model
 from itemcast.errors import ItemcastError
 from itemcast.tables.header import HEADER_SEARCH_ROWS, Reading

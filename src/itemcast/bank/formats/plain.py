@@ -13,7 +13,7 @@ from itemcast.bank.formats.item_models import (
     with_given_models,
 )
 from itemcast.bank.formats.steps import Steps, find_step_columns, read_steps
-from itemcast.bank.formats.table import ItemTable, Parameters
+from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.bank.model import Model
 from itemcast.bank.names import LOGISTIC_PROGRAMS, step_named
 from itemcast.bank.options import POLYTOMOUS

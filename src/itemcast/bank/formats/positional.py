@@ -12,7 +12,7 @@ from itemcast.bank.formats.item_models import (
     model_column,
     read_model_names,
 )
-from itemcast.bank.formats.table import ItemTable, Parameters
+from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.bank.model import Model
 from itemcast.bank.options import MODEL_CODES, POLYTOMOUS
 from itemcast.tables import column_key

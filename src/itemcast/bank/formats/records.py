@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from itemcast.arrays import FloatArray
-from itemcast.bank.formats.table import ItemTable, Parameters
+from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ITEMS
 from itemcast.tables.columns import parse_number

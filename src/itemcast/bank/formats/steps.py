@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from itemcast.arrays import BoolArray, FloatArray
-from itemcast.bank.formats.table import ItemTable
+from itemcast.bank.item_table import ItemTable
 from itemcast.bank.names import STEP_FAMILIES, StepFamily, step_named
 from itemcast.bank.options import OFFSETS
 from itemcast.errors import ItemcastError

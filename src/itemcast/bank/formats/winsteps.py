@@ -3,7 +3,7 @@
 import numpy as np
 
 from itemcast.bank.formats import plain, records
-from itemcast.bank.formats.table import ItemTable, Parameters
+from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.bank.model import Model
 from itemcast.bank.names import step_named
 from itemcast.errors import ItemcastError

@@ -48,10 +48,10 @@ def record(tables: Tables, state: State, scratch: Scratch, score: int) -> tuple[
 @brief_entry_point
 def remove(tables: Tables, state: State, item: int, status: int) -> None:
     """Make an item unavailable without a search, because a stored session selected it."""
-    steps.take_out(tables.items.twins, state, _LANE, item, status)
+    steps.take_out(tables.items.tied_sets, state, _LANE, item, status)
     state.sittings[_LANE]["item"] = item
     if status == GIVEN:
-        steps.remove_enemies(tables.enemies, tables.items.twins, state, _LANE)
+        steps.remove_enemies(tables.enemies, tables.items.tied_sets, state, _LANE)
 
 
 @brief_entry_point

@@ -15,7 +15,7 @@ from itemcast.cat.compiled.jit import Index, inlined
 from itemcast.cat.compiled.scan import RANKED, value_area
 from itemcast.cat.compiled.selection import CEILING, RISE, SLACK, START, Search, locate
 from itemcast.cat.compiled.state import Scratch, State
-from itemcast.cat.compiled.steps import Tables, aim
+from itemcast.cat.compiled.steps import Tables, selection_theta
 
 LANE = np.uintp(0)
 MOST_PROBES = 5
@@ -79,7 +79,7 @@ def place_probes(
     estimate = state.sittings[LANE]["estimate"]
     count = 2 if error < _NARROW else MOST_PROBES
     for probe in range(count):
-        theta = aim(tables.rules, estimate + error * (2 * probe / (count - 1) - 1))
+        theta = selection_theta(tables.rules, estimate + error * (2 * probe / (count - 1) - 1))
         probes.thetas[probe] = min(max(theta, theta_range[0]), theta_range[1])
     return count if probes.thetas[0] != probes.thetas[count - 1] else 1
 
@@ -107,12 +107,12 @@ def list_competitors(
 
     Under an infinite margin, that is all which have an available member.
     """
-    ranking, left = tables.ranking, state.twins_left[LANE]
+    ranking, left = tables.ranking, state.left_in_set[LANE]
     if tables.scan.rule != RANKED:
         value_area(tables.scan, state, scratch, LANE, area)
     for probe in range(count):
         probes.given_values[probe] = _value(tables, scratch, given, probes.thetas[probe])
-    own, listed = tables.items.twins.head[given], 0
+    own, listed = tables.items.tied_sets.head[given], 0
     for probe in range(count):
         search = locate(ranking, probes.thetas[probe], area)
         slot, first = ranking.first_slot[area], ranking.first_head[area]

@@ -108,7 +108,7 @@ def replay(
     out: Replayed,
 ) -> None:
     """Replay the first `limits` rows of each of these sittings of the window."""
-    rules, sitting, twins = tables.rules, state.sittings[LANE], tables.items.twins
+    rules, sitting, tied_sets = tables.rules, state.sittings[LANE], tables.items.tied_sets
     for index, number in enumerate(sittings):
         prior, first = log.priors[number], log.first_row[log.before_window + number]
         start(tables, state, LANE, np.uint64(0), prior)
@@ -127,9 +127,9 @@ def replay(
                 )
             if outcome != FOLLOWED:
                 break
-            take_out(twins, state, LANE, item, GIVEN)
+            take_out(tied_sets, state, LANE, item, GIVEN)
             sitting["item"] = item
-            remove_enemies(tables.enemies, twins, state, LANE)
+            remove_enemies(tables.enemies, tied_sets, state, LANE)
             score = log.scores[first + row - log.first_row[log.before_window]]
             previous, earlier_error = sitting["estimate"], error
             record(tables, state, scratch, LANE, max(score, 0))
@@ -221,7 +221,7 @@ def _check_pick(
             _count_leader(tables, state, probes, count, listed, margin, given, out)
             _count_first_of_tie(tables, state, given, out)
         for place in range(listed + (each == tier)):
-            head, least, most = tables.items.twins.head[given], 0.0, 0.0
+            head, least, most = tables.items.tied_sets.head[given], 0.0, 0.0
             if place < listed:
                 head = probes.heads[place]
                 least, most = gap_range(probes, count, place)
@@ -229,7 +229,7 @@ def _check_pick(
             tied |= slack == 0 and max(most, -least) <= tables.ranking.tolerance / 2
             in_order = tied and not tables.items.random_ties
             for member in _members(tables, head):
-                item = tables.items.twins.members[member]
+                item = tables.items.tied_sets.members[member]
                 if state.status[LANE, item] != AVAILABLE or item == given:
                     continue
                 if each < tier or least > margin or (in_order and item < given):
@@ -248,8 +248,8 @@ def _check_pick(
 
 @inlined
 def _members(tables: Tables, head: Index) -> range:
-    twins = tables.items.twins
-    return range(twins.start[head], twins.start[head] + twins.size[head])
+    tied_sets = tables.items.tied_sets
+    return range(tied_sets.start[head], tied_sets.start[head] + tied_sets.size[head])
 
 
 @inlined
@@ -263,7 +263,7 @@ def _reject(tables: Tables, state: State, item: Index, out: Replayed) -> None:
     out.draws[PERHAPS_REJECTED, item] -= out.marks[item] == _UNSURE
     out.draws[PERHAPS_REJECTED if out.marks[item] == _BLOCKED else SURELY_REJECTED, item] += 1
     out.latest[item] = state.sittings[LANE]["length"]
-    take_out(tables.items.twins, state, LANE, item, REJECTED)
+    take_out(tables.items.tied_sets, state, LANE, item, REJECTED)
 
 
 @inlined
@@ -284,10 +284,10 @@ def _count_leader(
     leader = clear_leader(probes, count, listed, margin)
     if leader < 0:
         return
-    head = probes.heads[leader] if leader < listed else tables.items.twins.head[given]
+    head = probes.heads[leader] if leader < listed else tables.items.tied_sets.head[given]
     chance = 1.0
     for member in _members(tables, head):
-        item = tables.items.twins.members[member]
+        item = tables.items.tied_sets.members[member]
         if state.status[LANE, item] == AVAILABLE:
             chance *= 1 - tables.k[item]
     _count_event(state, LEADER_MISSED, leader < listed, chance, out)
@@ -296,13 +296,13 @@ def _count_leader(
 @inlined
 def _count_first_of_tie(tables: Tables, state: State, given: Index, out: Replayed) -> None:
     """Under random ties, untried identical items of one k are equally likely to be given."""
-    head = tables.items.twins.head[given]
-    size = state.twins_left[LANE, head]
+    head = tables.items.tied_sets.head[given]
+    size = state.left_in_set[LANE, head]
     if not tables.items.random_ties or size < 2:
         return
     is_first = True
     for member in _members(tables, head):
-        item = tables.items.twins.members[member]
+        item = tables.items.tied_sets.members[member]
         if state.status[LANE, item] == AVAILABLE:
             if out.marks[item] != _FRESH or tables.k[item] != tables.k[given]:
                 return

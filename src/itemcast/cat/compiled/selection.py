@@ -16,7 +16,7 @@ from itemcast.arrays import Float32Array, FloatArray, ItemArray
 from itemcast.cat.compiled.criteria import criterion
 from itemcast.cat.compiled.draws import TIE, TWIN, one_of, subkey, uniform
 from itemcast.cat.compiled.jit import Index, inlined, rarely
-from itemcast.cat.compiled.state import AVAILABLE, Scratch, State, Twins
+from itemcast.cat.compiled.state import AVAILABLE, Scratch, State, TiedSets
 
 CEILING, START, RISE, SLACK = range(4)
 
@@ -27,7 +27,7 @@ class Ranking(NamedTuple):
     lowest: float
     cells_per_unit: float
     order: ItemArray
-    """By cell and slot: heads of twins. Each area's list ends with the bank's size, no item."""
+    """By cell and slot: heads of tied_sets. Each area's list ends with the bank's size, no item."""
     lines: Float32Array
     """By cell and slot: CEILING, START, RISE and SLACK. The slack includes half the tolerance."""
     unlisted: Float32Array
@@ -35,7 +35,7 @@ class Ranking(NamedTuple):
     first_slot: NDArray[np.uint32]
     """By area: where its list starts."""
     heads: ItemArray
-    """Every head of twins, area by area."""
+    """Every head of tied_sets, area by area."""
     first_head: NDArray[np.uint32]
     """By area, and one more: where its heads start."""
 
@@ -44,7 +44,7 @@ class Items(NamedTuple):
     parameters: FloatArray
     keys: NDArray[np.uint64]
     """By item: a hash of its id, which keys its random draws."""
-    twins: Twins
+    tied_sets: TiedSets
     random_ties: bool
 
 
@@ -84,7 +84,7 @@ def best_available(
 
     `occasion` tells this search from every other in the test, for the tie rule's draws.
     """
-    left = state.twins_left[lane]
+    left = state.left_in_set[lane]
     area, theta, order, lines, unlisted, along = search
     while left[order[first_slot]] == 0:
         first_slot += np.uintp(1)
@@ -102,7 +102,7 @@ def best_available(
                 best, high = order[end], most
             low = max(low, least)
         end += np.uintp(1)
-    if not rarely(runner_up >= low or items.twins.size[best] != 1):
+    if not rarely(runner_up >= low or items.tied_sets.size[best] != 1):
         return np.uintp(best), first_slot + np.uintp(best == order[first_slot])
 
     contenders, count = scratch.contenders, 0
@@ -125,11 +125,11 @@ def best_available(
 @inlined
 def break_tie(items: Items, state: State, lane: Index, heads: ItemArray, occasion: int) -> np.uintp:
     """An available member of one of these sets."""
-    sitting, left = state.sittings[lane], state.twins_left[lane]
+    sitting, left = state.sittings[lane], state.left_in_set[lane]
     sitting["met_tie"] |= (len(heads) > 1) | (left[heads[0]] > 1)
     if items.random_ties:
         return _draw_tied(items, state.status[lane], left, heads, subkey(sitting["key"], occasion))
-    return _first_tied(items.twins, state.status[lane], heads)
+    return _first_tied(items.tied_sets, state.status[lane], heads)
 
 
 @inlined
@@ -161,20 +161,22 @@ def _draw_tied(
             wait = -log(uniform(key, TIE, items.keys[head])) / left[head]
             if wait < earliest:
                 winner, earliest = head, wait
-    twins, tries = items.twins, 0
+    tied_sets, tries = items.tied_sets, 0
     while True:
-        item = twins.members[twins.start[winner] + one_of(twins.size[winner], key, TWIN, tries)]
+        item = tied_sets.members[
+            tied_sets.start[winner] + one_of(tied_sets.size[winner], key, TWIN, tries)
+        ]
         if status[item] == AVAILABLE:
             return np.uintp(item)
         tries += 1
 
 
 @inlined
-def _first_tied(twins: Twins, status: NDArray[np.uint8], heads: ItemArray) -> np.uintp:
+def _first_tied(tied_sets: TiedSets, status: NDArray[np.uint8], heads: ItemArray) -> np.uintp:
     first = np.uintp(len(status))
     for head in heads:
-        index = np.uintp(twins.start[head])
-        while status[twins.members[index]] != AVAILABLE:
+        index = np.uintp(tied_sets.start[head])
+        while status[tied_sets.members[index]] != AVAILABLE:
             index += np.uintp(1)
-        first = min(first, np.uintp(twins.members[index]))
+        first = min(first, np.uintp(tied_sets.members[index]))
     return first

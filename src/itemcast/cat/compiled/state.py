@@ -36,7 +36,7 @@ SITTING = np.dtype(
 )
 
 
-class Twins(NamedTuple):
+class TiedSets(NamedTuple):
     """Sets of items that selection can't tell apart. One of each, its head, stands for it."""
 
     head: ItemArray
@@ -58,7 +58,7 @@ class State(NamedTuple):
     """By lane and estimator: a RUNNING."""
     status: NDArray[np.uint8]
     """By lane and item."""
-    twins_left: ItemArray
+    left_in_set: ItemArray
     """By lane and head: how many of its set are available."""
     removed: ItemArray
     """By lane: the unavailable items, in the order in which they went."""
@@ -84,10 +84,10 @@ def was_selected(status: int) -> bool:
 
 
 @inlined
-def set_status(twins: Twins, state: State, lane: Index, item: Index, status: int) -> None:
+def set_status(tied_sets: TiedSets, state: State, lane: Index, item: Index, status: int) -> None:
     """Move an item into or out of those available."""
     state.status[lane, item] = status
-    state.twins_left[lane, twins.head[item]] += 1 if status == AVAILABLE else -1
+    state.left_in_set[lane, tied_sets.head[item]] += 1 if status == AVAILABLE else -1
 
 
 @inlined

@@ -48,7 +48,7 @@ from itemcast.cat.compiled.state import (
     ItemLists,
     Scratch,
     State,
-    Twins,
+    TiedSets,
     note_removal,
     set_status,
 )
@@ -110,7 +110,7 @@ def start(tables: Tables, state: State, lane: Index, key: np.uint64, prior: Floa
     """
     sitting, rules = state.sittings[lane], tables.rules
     for item in state.removed[lane, : sitting["removed"]]:
-        set_status(tables.items.twins, state, lane, item, AVAILABLE)
+        set_status(tables.items.tied_sets, state, lane, item, AVAILABLE)
     estimate, mean, sd = rules.first_estimate, rules.prior_mean, rules.prior_sd
     if len(prior):
         estimate, mean, sd = prior[0], prior[1], prior[2]
@@ -141,7 +141,7 @@ def block_items(tables: Tables, state: State, lane: Index, items: ItemLists) -> 
     """Rule items out, just after `start`. False if the blueprint puts one of them in every test."""
     for item in items:
         if item != NO_ITEM and state.status[lane, item] == AVAILABLE:
-            take_out(tables.items.twins, state, lane, item, BLOCKED)
+            take_out(tables.items.tied_sets, state, lane, item, BLOCKED)
             if not _bar_from_shadow_tests(tables.shadow, state.work, item):
                 return False
     return True
@@ -189,7 +189,7 @@ def _next_item(
             found = _accept_ranked(tables, state, scratch, lane)
         if found:
             state.status[lane, state.sittings[lane]["item"]] = GIVEN
-            remove_enemies(tables.enemies, tables.items.twins, state, lane)
+            remove_enemies(tables.enemies, tables.items.tied_sets, state, lane)
         return found
     sitting = state.sittings[lane]
     if not plan_next(shadow, work, tables, state, scratch, lane):
@@ -197,7 +197,7 @@ def _next_item(
     column = best_free(shadow, work)
     give(shadow, work, column)
     sitting["item"] = shadow.item[column]
-    take_out(tables.items.twins, state, lane, sitting["item"], GIVEN)
+    take_out(tables.items.tied_sets, state, lane, sitting["item"], GIVEN)
     return True
 
 
@@ -210,7 +210,7 @@ def plan_next(
     if work.counts[0]["planned"]:
         return True
     if tables.scan.rule == RANKED:
-        revalue(shadow, work, aim(tables.rules, sitting["estimate"]))
+        revalue(shadow, work, selection_theta(tables.rules, sitting["estimate"]))
     else:
         value_area(tables.scan, state, scratch, lane, 0)
         for column, item in enumerate(shadow.item):
@@ -220,7 +220,7 @@ def plan_next(
 
 
 @inlined
-def aim(rules: Rules, estimate: float) -> float:
+def selection_theta(rules: Rules, estimate: float) -> float:
     """The θ at which items are ranked."""
     return _nearest_cut(rules.cuts, estimate) if rarely(rules.selects_at_cut != 0) else estimate
 
@@ -236,19 +236,21 @@ def _nearest_cut(cuts: FloatArray, estimate: float) -> float:
 
 
 @inlined
-def take_out(twins: Twins, state: State, lane: Index, item: Index, status: int) -> None:
-    set_status(twins, state, lane, item, WITHHELD)
+def take_out(tied_sets: TiedSets, state: State, lane: Index, item: Index, status: int) -> None:
+    set_status(tied_sets, state, lane, item, WITHHELD)
     note_removal(state, lane, item, status)
 
 
 @inlined
-def remove_enemies(enemies: EnemyLists | None, twins: Twins, state: State, lane: Index) -> None:
+def remove_enemies(
+    enemies: EnemyLists | None, tied_sets: TiedSets, state: State, lane: Index
+) -> None:
     """Make the enemies of the item just given unavailable."""
     if enemies is not None:
         item = state.sittings[lane]["item"]
         for enemy in enemies.items[enemies.start[item] : enemies.start[item + 1]]:
             if state.status[lane, enemy] == AVAILABLE:
-                take_out(twins, state, lane, enemy, ENEMY)
+                take_out(tied_sets, state, lane, enemy, ENEMY)
 
 
 @inlined
@@ -277,7 +279,7 @@ def _accept_in(
     """
     items, sitting, group = tables.items, state.sittings[lane], scratch.group
     key, group_size = sitting["key"], tables.rules.group_at[sitting["length"]]
-    search = locate(tables.ranking, aim(tables.rules, sitting["estimate"]), area)
+    search = locate(tables.ranking, selection_theta(tables.rules, sitting["estimate"]), area)
     slot, held, accepted = np.uintp(tables.ranking.first_slot[area]), 0, False
     while not accepted:
         while held < group_size:
@@ -287,7 +289,7 @@ def _accept_in(
             )
             if best == len(tables.k):
                 break
-            set_status(items.twins, state, lane, best, WITHHELD)
+            set_status(items.tied_sets, state, lane, best, WITHHELD)
             group[np.uintp(held)] = best
             held += 1
         if held == 0:
@@ -302,7 +304,7 @@ def _accept_in(
         accepted = accepts(tables, key, item)
     sitting["item"] = item
     for item in group[:held]:
-        set_status(items.twins, state, lane, item, AVAILABLE)
+        set_status(items.tied_sets, state, lane, item, AVAILABLE)
     return True
 
 
@@ -319,7 +321,7 @@ def _accept_scanned(tables: Tables, state: State, scratch: Scratch, lane: Index)
         occasion += 1
         item = break_tie(tables.items, state, lane, scratch.contenders[:count], occasion)
         scratch.by_column[scan.column[item]], sitting["item"] = UNAVAILABLE, item
-        take_out(tables.items.twins, state, lane, item, REJECTED)
+        take_out(tables.items.tied_sets, state, lane, item, REJECTED)
         if accepts(tables, sitting["key"], item):
             return True
 

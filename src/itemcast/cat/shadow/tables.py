@@ -22,10 +22,10 @@ from itemcast.cat.compiled.shadow.rule import (
     Shadow,
     find_first_basis,
 )
+from itemcast.cat.identical_items import item_keys, number_alike
 from itemcast.cat.items import curves, parameter_table
 from itemcast.cat.shadow.program import build_program, column_order
 from itemcast.cat.shadow.work import new_work
-from itemcast.cat.twins import item_keys, number_alike
 from itemcast.errors import ItemcastError
 from itemcast.messages import shorten
 

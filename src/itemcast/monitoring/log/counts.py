@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from itemcast.arrays import IntArray
-from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, zeros_hint
+from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, similar_id_hint
 from itemcast.bank.model import Bank
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_EXAMINEES, MAX_ITEMS
@@ -54,7 +54,9 @@ def read_counts(source: Source, examinees: int | None, bank: Bank) -> Counts:
         )
     count_of = dict(zip(ids, counts.tolist(), strict=True))
     unknown = sorted(count_of.keys() - set(bank.ids) - bank.retired)
-    lacking = f"ids that {bank.source} lacks: {list_some(unknown)}.{zeros_hint(unknown, bank.ids)}"
+    lacking = (
+        f"ids that {bank.source} lacks: {list_some(unknown)}.{similar_id_hint(unknown, bank.ids)}"
+    )
     if 2 * len(unknown) > len(ids):
         raise ItemcastError(f"{name}: most rows have {lacking} Check the bank.", items=unknown)
     return Counts(

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from itemcast.arrays import BoolArray, FloatArray
-from itemcast.bank.ids import zeros_hint
+from itemcast.bank.ids import similar_id_hint
 from itemcast.bank.model import Bank
 from itemcast.bank.options import PRIOR_ROLES, Columns
 from itemcast.errors import ItemcastError
@@ -128,7 +128,7 @@ def _drop_unscored(
         lacking = f"have ids that {bank.source} lacks: {list_some(names)}"
         raise ItemcastError(
             f"{rows.source}: most rows {lacking if names else 'are marked as pretest'}."
-            f"{zeros_hint(names, bank.ids)} Check the bank, and which columns are read.",
+            f"{similar_id_hint(names, bank.ids)} Check the bank, and which columns are read.",
             items=names,
         )
     gaps = (is_gap | unknown).cumsum(dtype=np.int32)
@@ -146,7 +146,7 @@ def _drop_unscored(
     names = counts.index.tolist()
     return unknown_rows, [
         f"Ids that the bank lacks are set aside, and k doesn't control them: {list_some(names)}. "
-        f"The commonest is in {counted(counts.max(), 'row')}." + zeros_hint(names, bank.ids)
+        f"The commonest is in {counted(counts.max(), 'row')}." + similar_id_hint(names, bank.ids)
     ]
 
 

@@ -19,7 +19,6 @@ from itemcast.cat.compiled.outranking import MOST_PROBES, Allowance, Probes
 from itemcast.cat.compiled.replay import LoggedTests, Replayed, ReplaySettings
 from itemcast.cat.compiled.steps import EnemyLists, Rules
 from itemcast.cat.quadrature import PriorRange, greatest_bend
-from itemcast.design.fields import RANDOM_GROUPS
 from itemcast.design.model import Design
 from itemcast.monitoring.log.model import UNANSWERED, Log
 from itemcast.population.priors import completed_priors
@@ -62,13 +61,17 @@ def lacks_priors(design: Design, log: Log) -> bool:
 
 
 def picks_can_be_checked(design: Design, log: Log) -> bool:
-    is_hidden = design.constraints is not None or design.selection == "progressive"
+    is_hidden = design.constraints is not None or design.rule.is_random
     return not is_hidden and not lacks_priors(design, log)
 
 
 def picks_show_estimates(design: Design, log: Log) -> bool:
     """Whether an engine with other estimates would soon give other items."""
-    return picks_can_be_checked(design, log) and design.selection not in ("cut", *RANDOM_GROUPS)
+    return (
+        picks_can_be_checked(design, log)
+        and design.selection != "cut"
+        and not design.rule.draws_from_group
+    )
 
 
 class Replayer:
@@ -103,7 +106,7 @@ class Replayer:
             area=test.ranked_in,
             identical=test.identical,
             curvature=greatest_bend(bank),
-            theta_range=np.array(test.aims, float),
+            theta_range=np.array(test.theta_range, float),
             max_slope=float(bank.slope.max()),
             checks_picks=picks_can_be_checked(design, log),
             rejected_return=rejected_return,
@@ -160,7 +163,7 @@ class LogReplay:
         self.bank, self.design, self.k, self.log = bank, design, k, log
         self.everyone = np.arange(len(log))
         self.checks_picks = picks_can_be_checked(design, log)
-        self.counts_draws = self.checks_picks and design.selection not in RANDOM_GROUPS
+        self.counts_draws = self.checks_picks and not design.rule.draws_from_group
         self.replayer = Replayer(bank, design, k, log)
         self.allowances = allowances(tolerance, log.rounding)
         self._pilot = self.everyone[:: -(-len(log) // _PILOT)]

@@ -15,7 +15,7 @@ from itemcast.arrays import FloatArray, IntArray
 from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.compiled.replay import ENDED_EARLY, FIRST_OF_TIE, LEADER_MISSED, Replayed
 from itemcast.cat.simulator import Simulator
-from itemcast.exposure.profile import audit_effort
+from itemcast.exposure.ability_profile import audit_sample_factor
 from itemcast.monitoring.alarms import ONSET_EVIDENCE, RISK_PER_QUESTION, clopper_pearson
 from itemcast.monitoring.log.model import UNANSWERED, Log
 from itemcast.monitoring.rule.log_replay import LogReplay
@@ -118,7 +118,7 @@ def overused_first_item(
     is_it = first_items == item
     if not len(is_it) or is_it.mean() <= min(design.max_exposure, 0.5):
         return None
-    count = ceil(_FIRST_ITEMS_SIMULATED * audit_effort(simulator))
+    count = ceil(_FIRST_ITEMS_SIMULATED * audit_sample_factor(simulator))
     traces = simulator.trace(k, Cohort(design.population, count, _STREAM), count)
     expected = (traces["id"][traces["position"] == 1] == simulator.bank.ids[item]).sum()
     most = clopper_pearson(np.array([expected]), count, risk)[1] + tolerance * design.max_exposure

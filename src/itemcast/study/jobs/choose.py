@@ -12,9 +12,8 @@ from itemcast.formula.expression import Expression, parse, size
 from itemcast.formula.methods import TERMINALS, Method
 from itemcast.formula.stored import Formula, predict_k
 from itemcast.formula.training_range import TrainingRange
-from itemcast.study.calibrated_pools import CalibratedPool, read_calibrated_pools
 from itemcast.study.examples import example_table
-from itemcast.study.results import Settings, read_result
+from itemcast.study.results import CalibratedPool, Settings, read_calibrated_pools, read_result
 from itemcast.study.score import score
 from itemcast.tables import write_table
 

@@ -10,9 +10,15 @@ from snakemake.iocontainers import Snakemake
 from itemcast.arrays import FloatArray
 from itemcast.formula.methods import TERMINALS, Method
 from itemcast.formula.terminals import compute_terminals
-from itemcast.study.calibrated_pools import CalibratedPool, read_calibrated_pools
 from itemcast.study.examples import example_table
-from itemcast.study.results import Settings, files_at, read_result, stack_by_theta
+from itemcast.study.results import (
+    CalibratedPool,
+    Settings,
+    files_at,
+    read_calibrated_pools,
+    read_result,
+    stack_by_theta,
+)
 from itemcast.study.score import score
 from itemcast.tables import write_table
 

@@ -11,9 +11,8 @@ from snakemake.iocontainers import Snakemake
 from itemcast.cat.simulator import Simulator
 from itemcast.control.sympson_hetter import Schedule, fit_k
 from itemcast.formula.stored import Formula
-from itemcast.study.calibrated_pools import CalibratedPool, read_calibrated_pools
 from itemcast.study.naming import derive_seed
-from itemcast.study.results import Settings, files_at
+from itemcast.study.results import CalibratedPool, Settings, files_at, read_calibrated_pools
 from itemcast.study.score import score
 from itemcast.tables import write_table
 

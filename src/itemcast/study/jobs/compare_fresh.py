@@ -3,9 +3,8 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
-from itemcast.study.calibrated_pools import read_calibrated_pools
 from itemcast.study.comparisons import read_formulas, score_formulas
-from itemcast.study.results import Settings
+from itemcast.study.results import Settings, read_calibrated_pools
 from itemcast.tables import write_table
 
 

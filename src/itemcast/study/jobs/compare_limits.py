@@ -7,11 +7,10 @@ from snakemake.iocontainers import Snakemake
 
 from itemcast.bank.generate import PoolRecipe, generate_bank
 from itemcast.bank.read import read_bank
-from itemcast.study.calibrated_pools import CalibratedPool
 from itemcast.study.comparisons import read_formulas, score_formulas
 from itemcast.study.fits import fit_precisely
 from itemcast.study.naming import derive_seed
-from itemcast.study.results import Settings, design_at
+from itemcast.study.results import CalibratedPool, Settings, design_at
 from itemcast.tables import write_table
 
 

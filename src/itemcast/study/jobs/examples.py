@@ -2,9 +2,8 @@ from collections.abc import Mapping
 
 from snakemake.iocontainers import Snakemake
 
-from itemcast.study.calibrated_pools import read_calibrated_pools
 from itemcast.study.examples import example_table
-from itemcast.study.results import Settings
+from itemcast.study.results import Settings, read_calibrated_pools
 from itemcast.tables import write_table
 
 

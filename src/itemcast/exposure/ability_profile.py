@@ -75,7 +75,7 @@ class AbilityProfile:
         return pd.DataFrame(columns)
 
 
-def audit_effort(simulator: Simulator) -> float:
+def audit_sample_factor(simulator: Simulator) -> float:
     """The share of its usual examinees that an audit takes: less under a wider margin."""
     return min(1, (MARGIN / margin_of(simulator.test)) ** 2)
 
@@ -85,7 +85,7 @@ def ability_profile(
 ) -> AbilityProfile:
     pool, design = ItemsAndPassages.of(simulator.test), simulator.design
     examinees *= _MORE_IF_DIRECT if design.has_examinee_priors else 1
-    factors, examinees = pool.factors(k), ceil(examinees * audit_effort(simulator))
+    factors, examinees = pool.exposure_factors(k), ceil(examinees * audit_sample_factor(simulator))
     exposure = np.full((len(abilities), len(factors)), np.nan)
     moments = np.full((len(abilities), 4), np.nan)
 

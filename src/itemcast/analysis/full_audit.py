@@ -16,6 +16,7 @@ from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.protocol import control_for
 from itemcast.control.targets import ExposureTargets
 from itemcast.design.caps import item_caps
+from itemcast.exposure.ability_profile import Question, audit_sample_factor
 from itemcast.exposure.audit import (
     Sensitivity,
     by_ability,
@@ -25,7 +26,6 @@ from itemcast.exposure.audit import (
     stress,
 )
 from itemcast.exposure.cap_bound import cap_lower_bound
-from itemcast.exposure.profile import Question, audit_effort
 from itemcast.exposure.results import Result
 from itemcast.progress import Listener
 
@@ -60,7 +60,7 @@ def audit(result: Result, progress: Listener | None = None) -> Audit:
     simulator = Simulator(result.bank, result.design, progress)
     uncontrolled = None
     if (result.k < 1).any():
-        examinees = ceil(UNCONTROLLED_EXAMINEES * audit_effort(simulator))
+        examinees = ceil(UNCONTROLLED_EXAMINEES * audit_sample_factor(simulator))
         uncontrolled = simulator.run(None, examinees, stream=Purpose.AUDIT).exposure_rate
     items = _item_table(result, simulator)
     caps = ItemsAndPassages.of(simulator.test).caps(result.design.max_exposure)
@@ -90,7 +90,7 @@ def _cost_of_blueprint(
     targets = ExposureTargets.of(free.test, result.conditional)
 
     def rmse(under: Simulator, k: FloatArray | None) -> float:
-        return design.reporting.distance(cost_tally(under, k, audit_effort(simulator)).rmse)
+        return design.reporting.distance(cost_tally(under, k, audit_sample_factor(simulator)).rmse)
 
     rows = [(1.0, rmse(simulator, None), rmse(free, None))]
     if design.has_cap and (result.k < 1).any() and cap_lower_bound(free, targets).cap < cap:
@@ -154,7 +154,7 @@ def by_true_ability(simulator: Simulator, k: FloatArray) -> pd.DataFrame:
     k leaves someone without items.
     """
     design, scale = simulator.design, simulator.design.reporting
-    examinees = max(ceil(_GROUPED_EXAMINEES * audit_effort(simulator)), _FEWEST_GROUPED)
+    examinees = max(ceil(_GROUPED_EXAMINEES * audit_sample_factor(simulator)), _FEWEST_GROUPED)
     cohort = Cohort(design.population, examinees, (Purpose.AUDIT, Question.BY_TRUE_ABILITY))
     cuts = design.cut or ()
     reach = [f"reach_{cut + 1}" for cut in range(len(cuts))]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from itemcast.arrays import BoolArray, FloatArray
-from itemcast.bank.formats.table import MAX_THRESHOLDS, ItemTable, Parameters
+from itemcast.bank.item_table import MAX_THRESHOLDS, ItemTable, Parameters
 from itemcast.bank.model import Model
 from itemcast.messages import shorten
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from itemcast.arrays import IntArray
-from itemcast.cat.compiled.state import Twins
+from itemcast.cat.compiled.state import TiedSets
 
 Keys = NDArray[np.uint64]
 
@@ -26,11 +26,11 @@ def number_alike(traits: ArrayLike, areas: ArrayLike) -> IntArray:
     return numbers
 
 
-def find_twins(sets: IntArray, keys: Keys, random_ties: bool) -> Twins:
+def find_tied_sets(sets: IntArray, keys: Keys, random_ties: bool) -> TiedSets:
     """A set's head is chosen by key, so it depends on neither the bank's order nor the tie rule."""
     by_key = np.lexsort((keys, sets))
     sizes = np.bincount(sets)
     starts = sizes.cumsum() - sizes
     members = by_key if random_ties else np.argsort(sets, kind="stable")
     columns = (by_key[starts][sets], np.append(sizes[sets], 1), starts[sets], members)
-    return Twins(*(column.astype(np.uint16) for column in columns))
+    return TiedSets(*(column.astype(np.uint16) for column in columns))
