@@ -39,6 +39,7 @@ def figure(printed, label):
     return float(re.search(rf"{label} +([\d.]+)", printed)[1])
 
 
+@pytest.mark.slow
 def test_the_licensure_exam(run):
     printed, _ = run("A licensure exam")
     assert printed.startswith("The cap of 0.2 holds")
@@ -48,6 +49,7 @@ def test_the_licensure_exam(run):
     assert len(pd.read_csv("licensure.csv")) == 2000
 
 
+@pytest.mark.slow
 def test_the_school_test(run):
     printed, names = run("A school test with a blueprint")
     assert printed.startswith("The cap of 0.25 holds")

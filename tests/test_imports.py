@@ -50,6 +50,7 @@ def test_text_needs_nothing_of_adaptive_tests(imports):
     assert used.isdisjoint({"design", "cat", "exposure", "analysis", "formula"})
 
 
+@pytest.mark.slow
 def test_a_test_without_a_blueprint_loads_none_of_its_libraries():
     run = (
         "itemcast.simulate(pandas.DataFrame({'b': [0, 1]}), scale=1, length=1, examinees=1).summary"

@@ -40,6 +40,7 @@ def test_peak_memory_is_the_commands_own():
     assert large.megabytes - small.megabytes == pytest.approx(200, abs=10)
 
 
+@pytest.mark.slow
 def test_itemcasts_engine_gives_whole_tests(oracles):
     script = BENCHMARKS / "engines" / "run_itemcast.py"
     command = [sys.executable, script, oracles / "bank.csv", "sympson-hetter", "100", "2"]

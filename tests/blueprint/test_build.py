@@ -12,6 +12,7 @@ from itemcast.bank.read import amend
 from itemcast.blueprint.build import build_blueprint
 from itemcast.blueprint.forced import find_forced, least_cap
 from itemcast.cli.design_flags import add_design_flags, build_design
+from itemcast.design.load import load_design
 from itemcast.design.model import Design
 from itemcast.design.open_bank import load_test
 from itemcast.errors import ItemcastError
@@ -165,7 +166,7 @@ def test_flags_give_the_files():
     files = {name: EXAMPLE / f"{name}.csv" for name in ("constraints", "stimuli", "enemies")}
     flags = [f"--{name}={path}" for name, path in files.items()]
     design, inputs = build_design(parser.parse_args(["bank.csv", *flags]))
-    assert design == Design(**files)
+    assert design == load_design(**files)
     assert set(inputs) == {Path("bank.csv"), *files.values()}
 
 

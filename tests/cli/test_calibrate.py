@@ -21,6 +21,7 @@ def run(line):
     return main(line.split())
 
 
+@pytest.mark.slow
 def test_the_example_s_k_is_the_api_s_and_holds_on_other_examinees(tmp_path, capsys):
     assert run("calibrate bank.csv --scale 1.7 -o k.csv") == 0
     printed = capsys.readouterr()
@@ -34,6 +35,7 @@ def test_the_example_s_k_is_the_api_s_and_holds_on_other_examinees(tmp_path, cap
     assert 0.19 < json.loads((tmp_path / "audit/summary.json").read_text())["max_exposure"] < 0.2
 
 
+@pytest.mark.slow
 def test_the_example_design_with_a_report(tmp_path):
     design = str(EXAMPLES / "design.yaml")
     words = ["calibrate", "bank.csv", "--design", design, "--report", "page.html", "-o", "k.csv"]

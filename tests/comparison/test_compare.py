@@ -100,6 +100,7 @@ def test_the_unbeaten_are_a_staircase(grid):
     assert 0 < ran["unbeaten"].sum() < len(ran)
 
 
+@pytest.mark.slow
 def test_intervals_are_as_wide_as_differences_vary_between_samples(grid):
     pair = [grid.calibrations[f"length=4, max_exposure={cap}"] for cap in (0.3, 0.5)]
     runs = [

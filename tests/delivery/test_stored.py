@@ -45,6 +45,7 @@ def test_a_session_stored_at_every_step_is_the_same_test(engine, examinee, score
     assert (session.done, session.estimate, session.se) == (True, whole.estimate, whole.se)
 
 
+@pytest.mark.slow
 def test_a_session_is_small_and_resumes_in_another_process():
     arguments = f"{str(EXAMPLES / 'bank.csv')!r}, scale=1.7, length=20, exposure=[0.5] * 360"
     session = Engine(EXAMPLES / "bank.csv", scale=1.7, length=20, exposure=[0.5] * 360).start()

@@ -41,14 +41,14 @@ def test_only_formula_only_refuses_a_design_outside_the_range():
 
 
 def test_formula_only_refuses_a_new_setting_unless_it_is_at_its_default():
-    class Grown(itemcast.Design):
-        novel: int = 3
-
+    stored = shipped_formula().model_dump()
+    del stored["trained_on"]["settings"]["max_step"]
+    older = {"formula": Formula.model_validate(stored), "formula_only": True}
     usual = itemcast.predict(pool(), formula_only=True).k_formula
-    assert (itemcast.predict(pool(), Grown(novel=3), formula_only=True).k_formula == usual).all()
+    assert (itemcast.predict(pool(), max_step=None, **older).k_formula == usual).all()
     with pytest.raises(itemcast.ItemcastError) as caught:
-        itemcast.predict(pool(), Grown(), novel=4, formula_only=True)
-    assert caught.value.settings[0] == "novel"
+        itemcast.predict(pool(), max_step=1, **older)
+    assert caught.value.settings[0] == "max_step"
 
 
 def test_a_single_pass_formula_refuses_random_ties_among_many_identical_items():

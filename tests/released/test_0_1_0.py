@@ -48,6 +48,7 @@ def test_a_formula_gives_its_stored_predictions(method, tmp_path):
     assert_same_table(tmp_path / "k.csv", STORED / f"formula_{method}_predictions.csv", 1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not find_spec("torch"), reason="the [text] extra is not installed")
 def test_the_text_model_gives_its_stored_predictions(tmp_path, monkeypatch):
     monkeypatch.setenv("ITEMCAST_TEXT_CACHE", str(tmp_path / "cache"))
