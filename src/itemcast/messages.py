@@ -48,7 +48,12 @@ def as_flag(name: str, value: Any = _NO_VALUE) -> str:
     if isinstance(value, Mapping):
         value = ",".join(f"{key}={_joined(part)}" for key, part in value.items())
     words = value if isinstance(value, list | tuple) else [value]
-    return shlex.join([f"--{flag}", *("none" if word is None else str(word) for word in words)])
+    return as_command([f"--{flag}", *("none" if word is None else str(word) for word in words)])
+
+
+def as_command(words: Iterable[str]) -> str:
+    """The words, quoted so that a shell takes each for text."""
+    return shlex.join(words)
 
 
 def _joined(value: Any) -> str:

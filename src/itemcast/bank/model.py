@@ -61,6 +61,8 @@ class Bank:
     """False if the ids are only row numbers."""
     retired: frozenset[str] = frozenset()
     """Ids that the source holds, but that were excluded or skipped."""
+    outside_pool: frozenset[str] | None = None
+    """If a pool was named: those of `retired` that were left out only for being outside it."""
     columns_read: Mapping[str, str] = field(default_factory=dict)
     """The role of each column that was read, such as id, a or b1, by the column's own name."""
     columns_ignored: tuple[str, ...] = ()
@@ -90,6 +92,11 @@ class Bank:
     @property
     def top_score(self) -> IntArray:
         return np.asarray(np.isfinite(self.steps).sum(axis=1))
+
+    @property
+    def is_part_of_master(self) -> bool:
+        """Whether the source holds only a pool, so that an unknown id may be the master bank's."""
+        return self.outside_pool == frozenset()
 
     @property
     def is_rasch(self) -> bool:

@@ -2,8 +2,10 @@
 
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,14 @@ from itemcast.bank.ambiguity.misread import refuse_misread_columns
 from itemcast.bank.ambiguity.unread import refuse_parameters_in_attributes, refuse_unread_parameters
 from itemcast.bank.formats.detect import open_records
 from itemcast.bank.formats.records import Records
-from itemcast.bank.ids import ID_NAMES, find_id_column, read_ids, row_numbers, similar_id_hint
+from itemcast.bank.ids import (
+    ID_NAMES,
+    find_id_column,
+    read_id_list,
+    read_ids,
+    row_numbers,
+    similar_id_hint,
+)
 from itemcast.bank.item_table import ItemTable, Parameters, UnusableItems
 from itemcast.bank.model import Bank
 from itemcast.bank.options import Columns, ReadingOptions
@@ -32,6 +41,7 @@ def read_bank(
     *,
     attributes: Source | None = None,
     exclude: Iterable[str] = (),
+    pool: Iterable[str] | None = None,
     columns: Columns | None = None,
     model: str | None = None,
     offsets: str | None = None,
@@ -48,6 +58,8 @@ def read_bank(
         scale: The constant D: 1.7 or 1. It is required unless the file settles it.
         attributes: A table of further columns, such as content areas, matched by id.
         exclude: The ids of items to leave out. Their parameters aren't checked.
+        pool: The ids of the items in use, if the source is a master bank. The others are left out
+            in the same way.
         columns: Columns by role, as in `{"a": "Slope", "c": "none"}` or "a=Slope,c=none".
         model: The items' models, as in "graded" or "2PL,3PL", if the file doesn't give them.
         offsets: "minus" or "plus", for category parameters that are offsets from b.
@@ -74,6 +86,8 @@ def read_bank(
     records = open_records(source, name, options)
     whole = _table_with_ids(records.cells, name, options)
     retired = [exclude] if isinstance(exclude, str) else list(map(str, exclude))
+    outside = _outside_pool(whole.ids, pool, name)
+    excluded, retired = retired, [*retired, *outside]
     # Excluding one row of an item that is yet to be merged would leave the item in the bank.
     merging = options.columns.get("repeats") == "merge"
     table = whole.take(_kept_rows(whole.ids, retired, name)) if retired and not merging else whole
@@ -96,7 +110,31 @@ def read_bank(
         bank, retired=left_out, notes=tuple(notes), population=records.population, options=options
     )
     bank = _with_retired_labels(merge_duplicates(bank) if merging else bank, whole.ids, whole.cells)
-    return amend(bank, attributes=attributes, exclude=retired)
+    bank = amend(bank, attributes=attributes, exclude=retired)
+    return bank if pool is None else replace(bank, outside_pool=outside.difference(excluded))
+
+
+def read_item_ids(path: Path) -> tuple[str, ...]:
+    """The ids in a list of them, or in a bank of any format."""
+    with suppress(ItemcastError):
+        options = ReadingOptions()
+        cells = open_records(path, str(path), options).cells
+        if (table := _table_with_ids(cells, str(path), options)).was_read("id"):
+            return table.ids
+    return read_id_list(path)
+
+
+def _outside_pool(ids: Iterable[str], pool: Iterable[str] | None, name: str) -> frozenset[str]:
+    if pool is None:
+        return frozenset()
+    wanted, present = dict.fromkeys(map(str, pool)), frozenset(ids)
+    if unknown := [item for item in wanted if item not in present]:
+        raise UnknownItemsError(
+            f"{name} has no item {list_some(unknown)}, which `pool` names. Give the master bank."
+            + similar_id_hint(unknown, tuple(present)),
+            items=unknown,
+        )
+    return present.difference(wanted)
 
 
 def _table_with_ids(cells: pd.DataFrame, name: str, options: ReadingOptions) -> ItemTable:
@@ -151,8 +189,19 @@ def _items(table: ItemTable, records: Records, scale: float | None) -> Bank:
     return replace(merged, notes=(*merged.notes, *check_duplicates(table, bank)))
 
 
-def amend(bank: Bank, *, attributes: Source | None = None, exclude: Iterable[str] = ()) -> Bank:
-    """Exclude further items from a bank that is already read, and add attributes to it."""
+def amend(
+    bank: Bank,
+    *,
+    attributes: Source | None = None,
+    exclude: Iterable[str] = (),
+    pool: Iterable[str] | None = None,
+) -> Bank:
+    """Leave further items out of a bank that is already read, and add attributes to it."""
+    if pool is not None:
+        outside = _outside_pool([*bank.ids, *bank.retired], pool, bank.source) - bank.retired
+        bank = replace(
+            amend(bank, exclude=outside), outside_pool=outside.union(bank.outside_pool or ())
+        )
     if leaving := [item for item in exclude if item not in bank.retired]:
         kept = np.array(_kept_rows(bank.ids, leaving, bank.source))
         fewer = replace(bank.take(kept), retired=bank.retired.union(leaving))

@@ -30,6 +30,8 @@ class Column:
     live: int
     """How many cells, from the first, are of items or passages that can still be given."""
     holds_ids: bool = False
+    is_partial: bool = False
+    """Whether the bank is one pool of a master bank, whose other ids the rows may name."""
 
     @cached_property
     def numbers(self) -> FloatArray | None:
@@ -92,6 +94,8 @@ class Column:
                 alike = [text]
             elif self.holds_ids and not alike and text not in ("", "NA"):
                 hint = similar_id_hint([text], tuple(self.rows_of))
+                if self.is_partial and not hint:
+                    continue
                 items = [text] if self.name == "ID" else []
                 raise ItemcastError(
                     f"nothing has the {self.name} {shorten(text)}.{hint}", items=items
@@ -120,8 +124,15 @@ class Column:
 class Attributes:
     """Columns by name. Retired rows come last: they only show what a condition once matched."""
 
-    def __init__(self, noun: str, ids: Sequence[str], live: int, ever: int | None = None) -> None:
-        self.noun, self.ids, self.live = noun, ids, live
+    def __init__(
+        self,
+        noun: str,
+        ids: Sequence[str],
+        live: int,
+        ever: int | None = None,
+        is_partial: bool = False,
+    ) -> None:
+        self.noun, self.ids, self.live, self.is_partial = noun, ids, live, is_partial
         self.ever = len(ids) if ever is None else ever
         """How many, from the first, are live or retired. The rest are passages with no items."""
         self._columns: dict[str, list[Column]] = {}
@@ -131,7 +142,7 @@ class Attributes:
 
     def add(self, name: str, cells: Sequence[str], *, holds_ids: bool = False) -> None:
         composed = [unicodedata.normalize("NFC", cell) for cell in cells]
-        column = Column(name.upper(), composed, self.ids, self.live, holds_ids)
+        column = Column(name.upper(), composed, self.ids, self.live, holds_ids, self.is_partial)
         self._columns.setdefault(attribute_key(name), []).append(column)
 
     def offer(self, name: str, cells: Sequence[str], *, holds_ids: bool = False) -> None:
@@ -164,7 +175,7 @@ class Attributes:
 def item_attributes(bank: Bank, passage_column: str | None) -> Attributes:
     """The bank's labels, with ID, INDEX, and the parameters A, B, C and D."""
     retired = sorted(bank.retired)
-    items = Attributes("item", [*bank.ids, *retired], len(bank))
+    items = Attributes("item", [*bank.ids, *retired], len(bank), is_partial=bank.is_part_of_master)
     before: list[Mapping[str, str]] = [bank.listed.get(item, {}) for item in retired]
 
     def with_retired(name: str, cells: Sequence[str]) -> list[str]:

@@ -45,7 +45,7 @@ def find_passages(
 
     records = _records(design, passages) if design.stimuli else {name: {} for name in named}
     ids = list(named | dict.fromkeys(records))
-    attributes = Attributes("passage", ids, len(passages), len(named))
+    attributes = Attributes("passage", ids, len(passages), len(named), items.is_partial)
     attributes.add("stid", ids, holds_ids=True)
     for name in next(iter(records.values()), ()):
         attributes.add(name, [records.get(each, {}).get(name, "") for each in ids])

@@ -67,7 +67,8 @@ def _resolved(row: ConstraintRow, among: Attributes, passage_count: int) -> Cons
     several = row.type in (RowType.ENEMY, RowType.ALL_OR_NONE)
     matched = _matches(row.condition, among, least=2 if several else 1)
     if row.type == RowType.INCLUDE:
-        for empty in np.flatnonzero(evaluate(row.condition, among)[among.ever :] == 1):
+        unfilled = evaluate(row.condition, among)[among.ever :] == 1
+        for empty in () if among.is_partial else np.flatnonzero(unfilled):
             name = shorten(among.ids[among.ever + int(empty)])
             raise ItemcastError(f"no item belongs to {name}, so it can't be included.")
     kind, words, low, high = {
@@ -93,9 +94,9 @@ def _is_column(condition: str, among: Attributes) -> bool:
 def _matches(condition: str, among: Attributes, least: int) -> IndexArray:
     """Retired rows count towards `least`, so that retiring an item breaks no row."""
     matched = evaluate(condition, among) == 1
-    if not matched.any():
+    if not matched.any() and not among.is_partial:
         raise ItemcastError(f"no {among.noun} matches. Correct the condition, or set ONOFF to OFF.")
-    if matched.sum() < least:
+    if matched.sum() < least and not among.is_partial:
         only = among.ids[matched.argmax()]
         raise ItemcastError(f"only {shorten(only)} matches, and it takes two or more.")
     return np.flatnonzero(matched[: among.live])
