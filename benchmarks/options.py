@@ -36,6 +36,7 @@ OPTIONS = [
     Option("5-4-3-2-1", {"selection": "mcbride-martin"}),
     Option("Stop at SE 0.3", {"stop_se": 0.3, "min_length": 5}),
     Option("Progressive", {"selection": "progressive"}),
+    Option("Proportional", {"selection": "proportional"}),
     Option("a-stratified", {"selection": "a-stratified"}),
     Option("Posterior information", {"selection": "posterior-information"}),
     Option("At a cut, with a 95% stop", {"selection": "cut", "cut": 0, "stop_confidence": 0.95}),

@@ -17,6 +17,8 @@ from scipy.special import expit, ndtri, softmax
 from itemcast.bank.model import Model
 
 INFORMATION_TOLERANCE, DISTANCE_TOLERANCE = 1e-6, 1e-5
+_USE_AMOUNTS = ("progressive", "proportional", "posterior-information")
+"""Rules that need more than the order of information, which distance gives in a Rasch bank."""
 _STEP = 1e-4
 _POSTERIOR_GRID = np.linspace(-12, 12, 481)
 
@@ -56,7 +58,7 @@ class Rules:
         self.logistic = bank.models == Model.LOGISTIC
         rasch = self.logistic.all() and not (bank.c.any() or (1 - bank.d).any() or np.ptp(bank.a))
         self.by_distance = design.selection in ("nearest-b", "a-stratified") or (
-            rasch and design.selection not in ("progressive", "posterior-information")
+            rasch and design.selection not in _USE_AMOUNTS
         )
         self.tolerance = DISTANCE_TOLERANCE if self.by_distance else INFORMATION_TOLERANCE
         step = min(0.02, 0.1 / (bank.scale * bank.a.max()))
@@ -186,13 +188,13 @@ class Sitting:
         return "se" if design.stop_se is not None and se <= design.stop_se else None
 
     def progress(self):
-        """The progressive rule's weight."""
+        """The weight of information in the progressive and proportional rules."""
         design, given = self.design, len(self.answers)
         if given == 0:
             return 0.0
         if design.stop_se:
             share = max((design.stop_se / self.se) ** 2, given / (design.length - 1))
-            return min(share**design.acceleration, 1)
+            return share**design.acceleration
         powers = [n**design.acceleration for n in range(1, design.length)]
         return sum(powers[:given]) / sum(powers)
 
@@ -218,9 +220,17 @@ class Sitting:
         return np.where(allowed, self.rules.criteria(self.rules.aim(self.estimate)), -np.inf)
 
     def with_random_terms(self, criteria, shares):
-        fisher, weight = np.exp(criteria), self.progress()
+        fisher, weight = np.exp(criteria), min(self.progress(), 1)
         mixed = weight * fisher + (1 - weight) * fisher.max() * shares
         return np.where(np.isfinite(criteria), np.log(mixed.clip(1e-300)), -np.inf)
+
+    def chances(self):
+        """Of each item, under the proportional rule."""
+        design, criteria = self.design, self.candidates()
+        power = self.progress() * (design.stop_se**-2 if design.stop_se else design.length)
+        allowed, chances = np.isfinite(criteria), np.zeros(len(criteria))
+        chances[allowed] = softmax(power * criteria[allowed])
+        return chances
 
     def tied_for_best(self, criteria):
         tied = np.flatnonzero(
@@ -236,6 +246,8 @@ class Sitting:
         while True:
             if self.design.selection == "a-stratified":
                 criteria = self.candidates()
+            if self.design.selection == "proportional":
+                group = [random.choice(len(k), p=self.chances())]
             while len(group) < self.group_size() and len(tied := self.tied_for_best(criteria)):
                 group.append(tied[random.integers(len(tied))])
                 criteria[group[-1]] = -np.inf
@@ -247,6 +259,8 @@ class Sitting:
     def may_select(self):
         """Every item that some run of draws could select now."""
         criteria, possible = self.candidates(), set()
+        if self.design.selection == "proportional":
+            return set(np.flatnonzero(self.chances() > 1e-12).tolist())
         if self.design.selection == "progressive" and self.progress() < 1:
             luckiest, unluckiest = (self.with_random_terms(criteria, share) for share in (1, 0))
             return set(np.flatnonzero(luckiest >= unluckiest.max()).tolist())

@@ -26,6 +26,7 @@ DESIGNS = {
     "identical in order": (IDENTICAL, {"ties": "bank-order"}),
     "strata": (mixed_bank(90, 3), {"selection": "a-stratified"}),
     "progressive": (mixed_bank(90, 4), {"selection": "progressive"}),
+    "proportional": (mixed_bank(90, 6), {"selection": "proportional"}),
     "posterior": (mixed_bank(90, 5), {"selection": "posterior-information"}),
 }
 

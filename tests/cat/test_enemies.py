@@ -29,7 +29,10 @@ def as_matrix(groups):
     return csr_array(np.array([np.isin(range(10), list(group)) for group in groups], float))
 
 
-@pytest.mark.parametrize("more", [{}, {"selection": "randomesque"}, {"content_column": "area"}])
+@pytest.mark.parametrize(
+    "more",
+    [{}, {"selection": "randomesque"}, {"selection": "proportional"}, {"content_column": "area"}],
+)
 def test_giving_an_item_removes_its_enemies_and_rejecting_one_does_not(more):
     bank = three_parameter_bank(90, area=["x", "y"] * 45)
     content = {"x": 0.5, "y": 0.5} if "content_column" in more else None

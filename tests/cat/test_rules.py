@@ -1,5 +1,7 @@
 """Cuts, the further selection rules, limited steps, final scores and examinee-specific priors."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,8 +18,10 @@ from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.outcomes import ENDINGS
 from itemcast.cat.simulator import Simulator
+from itemcast.design import selection as selection_rules
 
-RULES = ["progressive", "a-stratified", "posterior-information", "cut"]
+RULES = list(selection_rules.RULES)
+RANDOM_RULES = [name for name, rule in selection_rules.RULES.items() if rule.is_random]
 CONTENT = {"content_column": "area", "content": {"x": 0.5, "y": 0.2, "z": 0.3}}
 
 
@@ -62,21 +66,22 @@ def test_the_final_score_matches_catr(oracles, oracle_bank, final):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("stop_se", [None, 0.55])
-def test_progressive_rates_match_a_plain_implementation(stop_se):
-    """k is low, so that terms drawn anew after a rejection would show."""
+@pytest.mark.parametrize("selection", RANDOM_RULES)
+def test_random_rules_rates_match_a_plain_implementation(selection, stop_se):
+    """k is low, so that a wrong draw after a rejection would show."""
     random = np.random.default_rng(1)
     bank, k = three_parameter_bank(30, 1), random.uniform(0.05, 0.5, 30)
     k[::5] = 1
-    design = Design(length=5, selection="progressive", stop_se=stop_se)
+    design = Design(length=5, selection=selection, stop_se=stop_se)
     slow = reference.rates(bank, design, k, norm.ppf((np.arange(1500) + 0.5) / 1500), random)
     assert_same_rates(slow[0], Simulator(bank, design).run(k, 50_000).selection_rate, 1500)
 
 
 @pytest.mark.slow
-@settings(max_examples=30)
+@settings(max_examples=45)
 @given(
     seed=st.integers(0, 999),
-    selection=st.sampled_from([*RULES, "information"]),
+    selection=st.sampled_from(RULES),
     estimator=st.sampled_from(["eap", "map", "wle", "ml"]),
     final_estimator=st.sampled_from([None, "eap", "map", "ml"]),
     max_step=st.sampled_from([None, 0.4]),
@@ -109,12 +114,21 @@ def test_any_mix_follows_the_rules_in_the_simulator_and_live(seed, specific_prio
 
 
 @pytest.mark.parametrize("selection", RULES)
-def test_the_order_of_the_bank_changes_no_result(selection):
+def test_the_docs_list_each_rule(selection):
+    docs = Path(__file__).parents[2] / "docs"
+    assert f"\n| `{selection}` |" in (docs / "method.md").read_text(encoding="utf-8")
+    manual = (docs / "command-line.md").read_text(encoding="utf-8").splitlines()
+    assert any(row.startswith("| `--selection`") and f"`{selection}`" in row for row in manual)
+
+
+@pytest.mark.parametrize("selection", RULES)
+def test_the_order_of_the_bank_and_the_threads_change_no_result(selection):
     bank, order = mixed_bank(90, 4), np.random.default_rng(0).permutation(90)
     k = np.random.default_rng(1).uniform(0.3, 1.5, 90).clip(max=1)
-    design = Design(length=8, selection=selection, cut=0, **CONTENT)
+    design = Design(length=8, selection=selection, cut=0, threads=1, **CONTENT)
     given = Simulator(bank, design).run(k, 2000).given
-    assert list(Simulator(bank.take(order), design).run(k[order], 2000).given) == list(given[order])
+    other = Simulator(bank.take(order), design.replace(threads=3))
+    assert list(other.run(k[order], 2000).given) == list(given[order])
 
 
 @pytest.mark.parametrize("selection", RULES)

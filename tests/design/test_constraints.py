@@ -62,6 +62,7 @@ def test_the_length_row_sets_the_length_and_leaves_with_it():
         ([THIRTY], {"length": 20}, ["length", "constraints"]),
         ([THIRTY], {"stop_se": 0.3}, ["stop_se", "constraints"]),
         ([THIRTY], {"selection": "randomesque"}, ["selection", "constraints"]),
+        ([THIRTY], {"selection": "proportional"}, ["selection", "constraints"]),
         ([THIRTY], {"content_column": "x", "content": {"a": 1}}, ["content", "constraints"]),
         (None, {"stimuli": [{"STID": "p"}]}, ["stimuli", "constraints"]),
         ([row("Number", "", 10, 30)], {}, ["stop_se", "stop_confidence"]),

@@ -15,6 +15,7 @@ RULES = {
     "three cuts": {"selection": "cut", "cut": (-1, 0, 1)},
     "confidence": {"cut": 0, "stop_confidence": 0.9, "min_length": 2},
     "progressive": {"selection": "progressive"},
+    "proportional": {"selection": "proportional"},
     "a-stratified": {"selection": "a-stratified"},
     "posterior": {"selection": "posterior-information"},
     "steps": {"estimator": "ml", "max_step": 1, "final_estimator": "wle"},

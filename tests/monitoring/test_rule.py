@@ -162,7 +162,9 @@ def test_one_broken_test_is_named_with_its_position(made, sound_log):
     assert found.first_break[:3] == ("217", "", 4)
 
 
-@pytest.mark.parametrize("selection", ["randomesque", "mcbride-martin", "progressive"])
+@pytest.mark.parametrize(
+    "selection", ["randomesque", "mcbride-martin", "progressive", "proportional"]
+)
 def test_random_selection_gives_no_verdict_unless_it_is_broken(made, selection):
     log = log_of(made, 40, selection=selection)
     found = checked(made, log, selection=selection)

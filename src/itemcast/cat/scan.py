@@ -1,4 +1,4 @@
-"""Builds the table of information from which the progressive and posterior rules pick."""
+"""Builds the table of information from which the rules in `SCANNED` pick."""
 
 from math import ceil
 
@@ -7,14 +7,26 @@ import numpy as np
 from itemcast.arrays import FloatArray, IndexArray
 from itemcast.bank.model import Bank
 from itemcast.cat.compiled.estimation import Estimator
-from itemcast.cat.compiled.scan import NEIGHBOURS, POSTERIOR, PROGRESSIVE, RANKED, Scan
+from itemcast.cat.compiled.scan import (
+    NEIGHBOURS,
+    POSTERIOR,
+    PROGRESSIVE,
+    PROPORTIONAL,
+    RANKED,
+    Scan,
+)
 from itemcast.cat.content import ContentSequence
 from itemcast.cat.identical_items import Keys
 from itemcast.cat.items import sharpness
 from itemcast.cat.quadrature import information_table
 from itemcast.design.model import Design
 
-SCANNED = {"progressive": PROGRESSIVE, "posterior-information": POSTERIOR}
+SCANNED = {
+    "progressive": PROGRESSIVE,
+    "proportional": PROPORTIONAL,
+    "posterior-information": POSTERIOR,
+}
+"""Any other rule is ranked."""
 _NODES_PER_SLOPE = 10
 """Nodes in the 1 / a over which a curve bends, at which interpolation is as good as float32."""
 
@@ -33,16 +45,17 @@ def build_scan(
         items = items[:0]
     nodes_per_unit = _NODES_PER_SLOPE * float(sharpness(bank).max())
     lowest = estimates[0] - NEIGHBOURS / nodes_per_unit
-    if rule == PROGRESSIVE:
-        count = ceil((estimates[1] - lowest) * nodes_per_unit) + NEIGHBOURS
-        information = information_table(
-            bank.take(items), lowest + np.arange(count) / nodes_per_unit
-        )
+    if rule == RANKED:
+        information = np.empty((0, 0), np.float32)
     elif rule == POSTERIOR:
         nodes = np.linspace(posterior.lowest, posterior.highest, len(posterior.nodes))
         information = information_table(bank.take(items), nodes)
     else:
-        information = np.empty((0, 0), np.float32)
+        count = ceil((estimates[1] - lowest) * nodes_per_unit) + NEIGHBOURS
+        information = information_table(
+            bank.take(items), lowest + np.arange(count) / nodes_per_unit
+        )
+    stop_variance = (design.stop_se or 0.0) ** 2
     return Scan(
         rule=rule,
         posterior=posterior,
@@ -54,13 +67,14 @@ def build_scan(
         keys=keys[items],
         first_column=np.append(0, content.sizes.cumsum()).astype(np.uint32),
         weight_at=_weights(design),
-        stop_variance=(design.stop_se or 0.0) ** 2,
+        full_power=1 / max(stop_variance, 1e-300) if design.stop_se else float(design.length),
+        stop_variance=stop_variance,
         acceleration=float(design.acceleration),
     )
 
 
 def _weights(design: Design) -> FloatArray:
-    """The progressive rule's weights, as in catR: 0 at the first position, and 1 at the last.
+    """The weights of information, as in catR: 0 at the first position, and 1 at the last.
 
     Barrada, Olea, Ponsoda & Abad (2008), British Journal of Mathematical and Statistical
     Psychology, 61, 493–513.

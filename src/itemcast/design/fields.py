@@ -162,7 +162,7 @@ class Fields(BaseModel):
     group_size: Annotated[int, Field(ge=1, le=100), _for_rules("group_size")] = 5
     """How many of the best items `randomesque` draws among, and `mcbride-martin` starts with."""
     acceleration: Annotated[float, Field(ge=0, le=10), _for_rules("acceleration")] = 1.0
-    """The higher it is, the longer `progressive` stays random."""
+    """The higher it is, the longer `progressive` or `proportional` stays random."""
     strata: Annotated[int, Field(ge=2, le=20), _for_rules("strata")] = 4
     """How many levels of a `a-stratified` goes through."""
     ties: Annotated[TieRule, Help("RULE")] = "random"

@@ -42,6 +42,12 @@ RULES = {
         is_random=True,
         takes_weak_items=True,
     ),
+    "proportional": SelectionRule(
+        "drawn in proportion to a rising power of its information (proportional{acceleration})",
+        ("acceleration",),
+        is_random=True,
+        takes_weak_items=True,
+    ),
     "a-stratified": SelectionRule(
         _NEAREST + ", from {strata} strata of rising a (a-stratified)",
         ("strata",),

@@ -21,7 +21,7 @@ from itemcast.cat.compiled.criteria import DISTANCE_TOLERANCE
 from itemcast.cat.compiled.draws import ACCEPTANCE, GROUP, one_of, uniform
 from itemcast.cat.compiled.estimation import Estimator, begin, standard_error, update
 from itemcast.cat.compiled.jit import Index, inlined, rarely, signed
-from itemcast.cat.compiled.scan import RANKED, UNAVAILABLE, Scan, list_best, value_area
+from itemcast.cat.compiled.scan import RANKED, UNAVAILABLE, Scan, list_contenders, value_area
 from itemcast.cat.compiled.selection import Items, Ranking, best_available, break_tie, locate
 from itemcast.cat.compiled.shadow.data import HELD, Work
 from itemcast.cat.compiled.shadow.rule import (
@@ -310,15 +310,15 @@ def _accept_in(
 
 @inlined
 def _accept_scanned(tables: Tables, state: State, scratch: Scratch, lane: Index) -> bool:
-    """Like `_accept_ranked`. Items are valued once, so random terms last through rejections."""
+    """Like `_accept_ranked`. Items are valued once, and contenders listed for each selection."""
     scan, sitting = tables.scan, state.sittings[lane]
     area, occasion = tables.rules.areas_at[sitting["length"], 0], sitting["length"] * _OCCASIONS
     value_area(scan, state, scratch, lane, area)
     while True:
-        count = list_best(scan, scratch, area)
+        occasion += 1
+        count = list_contenders(scan, state, scratch, lane, area, occasion)
         if count == 0:
             return False
-        occasion += 1
         item = break_tie(tables.items, state, lane, scratch.contenders[:count], occasion)
         scratch.by_column[scan.column[item]], sitting["item"] = UNAVAILABLE, item
         take_out(tables.items.tied_sets, state, lane, item, REJECTED)
