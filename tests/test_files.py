@@ -2,7 +2,7 @@ import pytest
 
 from itemcast import files
 from itemcast.errors import ItemcastError
-from itemcast.files import decode, read_bytes, refuse_overwriting, write_atomically, write_together
+from itemcast.files import read_bytes, refuse_overwriting, write_atomically, write_together
 
 
 def test_writes_utf8_into_new_folders_and_leaves_no_draft(tmp_path):
@@ -71,14 +71,3 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
 def test_an_unreadable_path_is_named(tmp_path, name):
     with pytest.raises(ItemcastError, match="can't read"):
         read_bytes(tmp_path / name)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
-def test_text_opens_however_excel_saved_it(tmp_path, encoding):
-    text = '"id"\r\nExclusão ’×€\r\n'
-    assert decode(text.encode(encoding), tmp_path) == text
-
-
-def test_unicode_text_that_is_cut_short_is_refused(tmp_path):
-    with pytest.raises(ItemcastError, match="damaged"):
-        decode("id".encode("utf-16")[:-1], tmp_path)

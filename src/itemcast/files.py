@@ -42,16 +42,6 @@ def check_size(size: int, path: Path) -> None:
         )
 
 
-def decode(data: bytes, path: Path) -> str:
-    """UTF-8 text, or what Excel saves as plain CSV (Windows-1252) or Unicode text (UTF-16)."""
-    from ftfy import guess_bytes
-
-    try:
-        return guess_bytes(data)[0].removeprefix("\ufeff")
-    except UnicodeDecodeError:
-        raise ItemcastError(f"{path} is damaged Unicode text. Save it again.") from None
-
-
 def write_atomically(path: PathLike, content: str | bytes) -> None:
     """Write a whole file or leave the old one. Text is UTF-8, and missing folders are made."""
     write_together({Path(path): content})

@@ -6,13 +6,14 @@ from typing import Any
 
 import yaml
 
+from itemcast.decoding import decode
 from itemcast.design.fields import SETTINGS
 from itemcast.design.model import Design
 from itemcast.design.overrides import is_idle
 from itemcast.design.setting import NONE
 from itemcast.design.sources import files_of
 from itemcast.errors import ItemcastError
-from itemcast.files import decode, read_bytes
+from itemcast.files import read_bytes
 
 _UNSET = ("", "~", "null")
 

@@ -10,9 +10,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
+from itemcast.decoding import decode
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
-from itemcast.files import decode, read_bytes, write_atomically
+from itemcast.files import read_bytes, write_atomically
 from itemcast.formula.expression import Expression, evaluate, parse, terminals_in
 from itemcast.formula.methods import SINGLE_PASS_TERMINALS, TERMINALS, Method
 from itemcast.formula.training_range import TrainingRange

@@ -15,8 +15,9 @@ import pandas as pd
 import yaml
 
 from itemcast.bank.generate import PoolRecipe, generate_bank
+from itemcast.decoding import decode
 from itemcast.errors import ItemcastError
-from itemcast.files import decode, read_bytes, write_together
+from itemcast.files import read_bytes, write_together
 from itemcast.formula.stored import Formula
 from itemcast.study.plan import Study, plan_trials
 from itemcast.study.reporting import markdown

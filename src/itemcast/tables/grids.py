@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from itemcast.decoding import decode
 from itemcast.errors import ItemcastError
-from itemcast.files import check_size, decode, read_bytes
+from itemcast.files import check_size, read_bytes
+from itemcast.spaces import trimmed
 from itemcast.tables.write import unguard, unix_lines
 
 MAX_COLUMNS = 2_000
@@ -20,7 +22,6 @@ _SEPARATORS = ("\t", ",", ";", "|", " ")
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _LEADING_ZEROS = re.compile(r"0{2,}")
-_INVISIBLE = " \t\r\n\xa0\u200b\u202f\u3000\ufeff"
 
 
 class Row(NamedTuple):
@@ -74,7 +75,7 @@ def text_grids(data: bytes, path: Path) -> list[CellGrid]:
 
 
 def clean(cell: str) -> str:
-    return unguard(cell.strip(_INVISIBLE))
+    return unguard(trimmed(cell))
 
 
 def _unless_blank(line: int, texts: Iterable[str]) -> list[Row]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from itemcast.arrays import IndexArray
+from itemcast.decoding import encoding_of
 from itemcast.errors import ItemcastError
 from itemcast.files import open_input
 from itemcast.tables.grids import is_workbook, text_grids
@@ -69,14 +70,12 @@ class LongTable:
             raise ItemcastError(f"{self.name} has a header but no rows. Add the data below it.")
 
     def _find_layout(self, path: Path, head: bytes, header_hints: Collection[str]) -> None:
-        from ftfy import guess_bytes
-
         chosen = best_reading(readings_of(text_grids(head, path), path, header_hints))
         unnamed = chosen.lacks_row_name_heading(chosen.top[chosen.header_at + 1 :])
         self.header = ["", *chosen.header] if unnamed else chosen.header
         self._layout: dict[str, Any] = {
             "sep": r"\s+" if chosen.grid.spaced else chosen.grid.separator,
-            "encoding": guess_bytes(head)[1],
+            "encoding": encoding_of(_telling_part(path, head), path),
             "skiprows": chosen.top[chosen.header_at].line,
         }
 
@@ -115,3 +114,13 @@ def _read_head(path: Path) -> bytes:
             raise ItemcastError(f"{path} is a stream, which can be read only once. Save it.")
         head = file.read(_HEAD_BYTES)
         return head if b"\0" in head else head + file.readline(_HEAD_BYTES)
+
+
+def _telling_part(path: Path, head: bytes) -> bytes:
+    """The first part of a file that isn't plain ASCII, which every encoding reads alike."""
+    part = head
+    with open_input(path) as file:
+        file.seek(len(head))
+        while part and part.isascii():
+            part = file.read(_HEAD_BYTES) + file.readline(_HEAD_BYTES)
+    return part
