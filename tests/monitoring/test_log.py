@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_up import three_parameter_bank
 
-from itemcast import ItemcastError
+from itemcast import ItemcastError, read_bank
 from itemcast.monitoring.log.counts import read_counts
 from itemcast.monitoring.log.read import read_log
 from itemcast.tables.long import LongTable
@@ -227,3 +229,39 @@ def test_counts_that_are_none_are_refused(count, examinees):
         read_counts(pd.DataFrame({"id": ["i0"], "count": [count]}), examinees, BANK)
     at_fault = (("i0",), ()) if examinees else ((), ("counts", "examinees"))
     assert (caught.value.items, caught.value.settings) == at_fault
+
+
+FAULTS = Path(__file__).parents[1] / "faults"
+
+
+def test_scores_under_an_unknown_name_are_asked_about():
+    log, bank = FAULTS / "log-fraction.csv", read_bank(FAULTS / "logs.bank.csv", 1)
+    with pytest.raises(ItemcastError) as caught:
+        read_log(log, bank)
+    named, unread = (each["log_columns"] for each in caught.value.suggestions)
+    assert read_log(log, bank, named).scores.tolist()[:6] == [0, 0, 1, 0, 0, 1]
+    assert read_log(log, bank, unread).ignored_columns == ("fraction",)
+
+
+def test_positions_under_an_unknown_name_are_asked_about():
+    log = LOG.rename(columns={"position": "slot"})
+    named = refusal(log).suggestions[0]["log_columns"]
+    assert contents(read_log(log, BANK, columns=named)) == EXPECTED
+
+
+def test_columns_that_are_neither_positions_nor_scores_raise_no_question():
+    others = {"female": [1, 1, 1, 0, 0], "area": [1, 0, 0, 0, 1], "seconds": [31, 8, 12, 40, 9]}
+    log = LOG[["examinee", "id"]].assign(row=range(1, 6), **others)
+    assert read_log(log, BANK).ignored_columns == ("row", *others)
+
+
+@pytest.mark.parametrize("columns", [None, "examinee=ID", "examinee=ID,id=L1"])
+def test_a_wide_log_is_called_wide(columns):
+    with pytest.raises(ItemcastError, match="is a wide table") as caught:
+        read_log(FAULTS / "log-wide.csv", read_bank(FAULTS / "logs.bank.csv", 1), columns)
+    assert caught.value.settings == ()
+
+
+def test_a_log_with_a_column_for_each_position_is_called_wide():
+    log = pd.DataFrame([[1, "i0", "i1", "i2"]], columns=["examinee", "item1", "item2", "item3"])
+    assert "is a wide table" in str(refusal(log))

@@ -7,11 +7,13 @@ from typing import NoReturn
 import pandas as pd
 
 from itemcast.bank.ids import ID_NAMES
+from itemcast.bank.model import Bank
 from itemcast.bank.options import NONE, Columns
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_LOG_ROWS
 from itemcast.messages import list_all, list_some, shorten, suggest
 from itemcast.monitoring.log.cells import NOT_A_SCORE, read_scores
+from itemcast.monitoring.log.shapes import could_be, wide_columns
 from itemcast.tables import column_key
 from itemcast.tables.long import Cells, LongTable
 
@@ -82,12 +84,13 @@ def header_hints(chosen: Mapping[str, str]) -> tuple[str, ...]:
     return (*chosen.values(), *(name for names in NAMES.values() for name in names))
 
 
-def find_log_columns(table: LongTable, chosen: Mapping[str, str], top_score: int) -> dict[str, int]:
+def find_log_columns(table: LongTable, chosen: Mapping[str, str], bank: Bank) -> dict[str, int]:
     """By role: a place in the header."""
+    top_score = int(bank.top_score.max())
     keys = [column_key(name) for name in table.header]
     places = {r: _named(table, keys, r, name) for r, name in chosen.items() if name != NONE}
 
-    def refuse(problem: str, *choices: tuple[str, int]) -> NoReturn:
+    def refuse(problem: str, *choices: tuple[str, int | None]) -> NoReturn:
         answers = (
             suggest("log_columns", {**chosen, role: _reference(table, keys, place)})
             for role, place in choices
@@ -119,6 +122,13 @@ def find_log_columns(table: LongTable, chosen: Mapping[str, str], top_score: int
             raise ItemcastError(f"{table.name} has two columns called {name}. Rename one.")
         if found:
             places[role] = found[0]
+    is_whole = "examinee" in places and "id" in places
+    if wide := wide_columns(table.header, bank.ids, by_numbering=not is_whole):
+        raise ItemcastError(
+            f"{table.name} is a wide table, with the columns {list_some(wide, 4)}. A log has one "
+            "row for each item given, under examinee, position, id and response. Export it that "
+            "way, or reshape it, as with pivot_longer in R or melt in pandas."
+        )
     for role, what in (("examinee", "examinee"), ("id", "item id")):
         if role not in places:
             raise ItemcastError(
@@ -126,6 +136,13 @@ def find_log_columns(table: LongTable, chosen: Mapping[str, str], top_score: int
                 f"log has one row for each item given: name its columns in `log_columns`, as "
                 f"{role}=COLUMN."
             )
+    for role, what in (("position", "item's place in the test"), ("response", "item's score")):
+        if role in places or role in chosen:
+            continue
+        if found := could_be(role, table, places, top_score):
+            names = list_some([table.header[place] or str(place + 1) for place in found])
+            problem = f"no column is called {role}, but {names} could hold the {what}"
+            refuse(problem, *((role, place) for place in [*found, None]))
     return places
 
 
@@ -140,8 +157,10 @@ def _named(table: LongTable, keys: list[str], role: str, name: str) -> int:
     )
 
 
-def _reference(table: LongTable, keys: list[str], place: int) -> str:
+def _reference(table: LongTable, keys: list[str], place: int | None) -> str:
     """How `log_columns` can name a column: by its number, if its name won't do."""
+    if place is None:
+        return NONE
     is_clear = keys.count(keys[place]) == 1 and re.fullmatch(r"[\w .-]+", table.header[place])
     return table.header[place] if is_clear else str(place + 1)
 

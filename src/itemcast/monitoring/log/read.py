@@ -38,7 +38,7 @@ def read_log(
     scale: ReportingScale = ReportingScale(),  # noqa: B008
 ) -> Log:
     window_start = None if since is None else parse_since(since)
-    rows = read_rows(source, columns, date_format, int(bank.top_score.max()))
+    rows = read_rows(source, columns, date_format, bank)
     if window_start is not None and "date" not in rows:
         raise ItemcastError(
             f"{rows.source} has no dates, so `since` can't be applied. Name their column in "

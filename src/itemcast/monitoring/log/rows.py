@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itemcast.arrays import BoolArray
+from itemcast.bank.model import Bank
 from itemcast.bank.options import NONE, PRIOR_ROLES, Columns
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_LOG_ROWS
@@ -64,12 +65,10 @@ class Rows:
             self.take(~unwanted)
 
 
-def read_rows(
-    source: Source, columns: Columns | None, date_format: str | None, top_score: int
-) -> Rows:
+def read_rows(source: Source, columns: Columns | None, date_format: str | None, bank: Bank) -> Rows:
     chosen = parse_log_columns(columns)
     table = LongTable(source, header_hints(chosen), "the log")
-    places = find_log_columns(table, chosen, top_score)
+    places = find_log_columns(table, chosen, bank)
     titles = {role: table.header[place] for role, place in places.items()}
     where = {role: f"{table.name}: column {shorten(titles.get(role, ''))}" for role in NAMES}
     names = {role: TextCodes() for role in _NAMED if role in places}
