@@ -1,7 +1,8 @@
 """Columns that tie items to each other: passages and enemies."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 Labels = Mapping[str, tuple[str, ...]]
 
@@ -17,10 +18,12 @@ _GROUP = re.compile(
 """Words that may also describe a whole bank, as in a unit of measurement."""
 _FRIEND = re.compile(r"friends?(?!l)|companion|(goes|linked|paired)[\W_]*(with|to)")
 _ENEMY = re.compile(
-    r"enem(y|ies)|exclusion[\W_]*(group|set)|mutually|incompatible|conflicts?|not[\W_]*with|"
+    r"enem(y|ies)|exclusion[\W_]*(group|set)|mutually|incompatible|conflicts?|preclu[ds]|"
+    r"excludes|exclusive|(not|never|avoid)[\W_]*(appear|given?|used?)?[\W_]*(with|together)|"
     r"^overlap[\W_]*(s|group|set|id)$|(clone|variant|sibling)s?[\W_]*(of|group|set)"
 )
 _NOTHING = {"", "0", "-", "na", "n/a", "none", "no", "n", "false"}
+_CODE_FOR_NONE = re.compile(r"0+([.,]0+)?|-\d+|99+|no?|false|[–—]|-+|\?", re.IGNORECASE)
 
 
 def passage_columns(labels: Labels) -> tuple[str, ...]:
@@ -39,6 +42,14 @@ def _groups_items(name: str, text: tuple[str, ...]) -> bool:
 
 def enemy_columns(labels: Labels) -> tuple[str, ...]:
     return tuple(name for name, text in labels.items() if _ENEMY.search(name) and _filled(text))
+
+
+def doubtful_group(labels: Iterable[str]) -> str | None:
+    """A label such as 0 that may stand for no group, since it is commoner than any real one."""
+    sizes = Counter(labels)
+    codes = [label for label, _ in sizes.most_common() if _CODE_FOR_NONE.fullmatch(label)]
+    largest = max((size for label, size in sizes.items() if label not in codes), default=0)
+    return codes[0] if codes and sizes[codes[0]] > largest else None
 
 
 def _filled(text: tuple[str, ...]) -> list[str]:

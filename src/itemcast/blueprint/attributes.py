@@ -15,6 +15,7 @@ from itemcast.bank.ids import ID_NAMES, similar_id_hint
 from itemcast.bank.model import Bank
 from itemcast.errors import ItemcastError
 from itemcast.messages import list_some, shorten
+from itemcast.spaces import trimmed
 from itemcast.tables import read_numbers
 from itemcast.tables.columns import parse_number
 
@@ -87,6 +88,7 @@ class Column:
 
     def among(self, texts: Sequence[str]) -> BoolArray:
         """Which cells are one of these texts, in any letter case where that is unambiguous."""
+        texts = list(map(trimmed, texts))
         meant, wanted = [], set(texts)
         for text in texts:
             alike = self.spellings.get(_plain(text), [])
@@ -136,6 +138,7 @@ class Attributes:
         self.ever = len(ids) if ever is None else ever
         """How many, from the first, are live or retired. The rest are passages with no items."""
         self._columns: dict[str, list[Column]] = {}
+        self._misnumbered: set[str] = set()
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -150,6 +153,14 @@ class Attributes:
         if name not in self:
             self.add(name, cells, holds_ids=holds_ids)
 
+    def number_rows(self, name: str, numbers: Sequence[str]) -> None:
+        """TestDesign puts row numbers in place of a column of this name, so the two must agree."""
+        for own in self._columns.get(attribute_key(name), ()):
+            pairs = zip(own.cells[: self.live], numbers, strict=False)
+            if any(parse_number(cell) != parse_number(number) for cell, number in pairs):
+                self._misnumbered.add(attribute_key(name))
+        self.offer(name, numbers)
+
     def alias(self, name: str, other: str) -> None:
         self._columns.setdefault(attribute_key(name), self._columns[attribute_key(other)])
 
@@ -163,6 +174,12 @@ class Attributes:
             raise ItemcastError(
                 f"the {self.noun}s have no column {shorten(name)}. Text needs quotes around it, "
                 f"and the columns are {list_some(names, 20)}."
+            )
+        if attribute_key(name) in self._misnumbered:
+            raise ItemcastError(
+                f"{shorten(name)} may be the row number, as in TestDesign, or the {self.noun}s' "
+                "own column of that name, which differs. Remove the column to use row numbers, or "
+                "rename it there and in the condition."
             )
         exact = [column for column in alike if column.name == name.upper()] or alike
         if len(exact) > 1:
@@ -187,7 +204,7 @@ def item_attributes(bank: Bank, passage_column: str | None) -> Attributes:
     for name in ID_NAMES:
         items.alias(name, "id")
     number = {item: str(n) for n, item in enumerate(bank.listed or bank.ids, start=1)}
-    items.offer("index", [number.get(item, "") for item in items.ids])
+    items.number_rows("index", [number.get(item, "") for item in items.ids])
     for name, values in {"a": bank.a, "b": bank.b, "c": bank.c, "d": bank.d}.items():
         items.offer(name, with_retired(name, list(map(repr, values.tolist()))))
     return items

@@ -1,10 +1,11 @@
 """The bank's passages, with their columns and their own bounds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
+from itemcast.bank.dependence import doubtful_group
 from itemcast.bank.ids import similar_id_hint
 from itemcast.bank.model import Bank
 from itemcast.blueprint.attributes import Attributes
@@ -14,8 +15,7 @@ from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.messages import list_some, shorten
 from itemcast.tables import find_column
-
-_NO_PASSAGE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-", ".")
+from itemcast.tables.columns import is_blank
 
 
 def passage_column(bank: Bank, design: Design) -> str | None:
@@ -38,12 +38,18 @@ def find_passages(
 ) -> tuple[Passages, Attributes]:
     """In the order of their first items. Those with no item left are among the attributes only."""
     cells = [""] * len(items) if column is None else items[column].cells
-    named = dict.fromkeys(cell for cell in cells if cell.casefold() not in _NO_PASSAGE)
+    named = dict.fromkeys(cell for cell in cells if not is_blank(cell))
+    code = doubtful_group(cell for cell in cells if cell in named)
+    if code and not (design.stimuli and code in _records(design)):
+        raise ItemcastError(
+            f"many items have the passage {code}, which may mean that they stand alone. If so, "
+            "leave those cells blank. If not, give the passage another id, or a row in `stimuli`."
+        )
     place = {name: n for n, name in enumerate(named)}
     of_item = np.array([place.get(cell, STAND_ALONE) for cell in cells[: items.live]], np.intp)
     passages = Passages(tuple(named)[: of_item.max() + 1], of_item)
 
-    records = _records(design, passages) if design.stimuli else {name: {} for name in named}
+    records = _records(design, passages.ids) if design.stimuli else {name: {} for name in named}
     ids = list(named | dict.fromkeys(records))
     attributes = Attributes("passage", ids, len(passages), len(named), items.is_partial)
     attributes.add("stid", ids, holds_ids=True)
@@ -52,7 +58,7 @@ def find_passages(
     for name in (*PASSAGE_COLUMNS, "id"):
         attributes.alias(name, "stid")
     number = {name: str(n) for n, name in enumerate(records, start=1)}
-    attributes.offer("stindex", [number.get(name, "") for name in ids])
+    attributes.number_rows("stindex", [number.get(name, "") for name in ids])
     return passages, attributes
 
 
@@ -76,7 +82,7 @@ def stimuli_bounds(passages: Attributes) -> Iterator[Constraint]:
         yield Constraint(f"passage {name}", text, Kind.PER_PASSAGE, True, group, low, high)
 
 
-def _records(design: Design, passages: Passages) -> dict[str, dict[str, str]]:
+def _records(design: Design, needed: Sequence[str] = ()) -> dict[str, dict[str, str]]:
     table = pd.DataFrame(design.stimuli)
     column = find_column(table, [*PASSAGE_COLUMNS, "id"])
     if column is None:
@@ -89,7 +95,7 @@ def _records(design: Design, passages: Passages) -> dict[str, dict[str, str]]:
         name: dict(zip(table.columns, row, strict=True))
         for name, row in zip(ids, table.to_numpy().tolist(), strict=True)
     }
-    if missing := [name for name in passages.ids if name not in records]:
+    if missing := [name for name in needed if name not in records]:
         raise ItemcastError(
             f"`stimuli` has no row for passage {list_some(missing)}. Add the missing rows."
             + similar_id_hint(missing, tuple(records))

@@ -10,13 +10,15 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
+from itemcast.bank.dependence import doubtful_group
 from itemcast.bank.ids import ID_NAMES
 from itemcast.design.rows import PASSAGE_WORDS, ConstraintRow, RowType
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_CONSTRAINTS, MAX_ENEMY_GROUPS, MAX_PASSAGES
-from itemcast.messages import list_some, shorten
+from itemcast.messages import counted, list_some, shorten
+from itemcast.spaces import trimmed
 from itemcast.tables import column_key, find_column, read_table
-from itemcast.tables.columns import parse_number
+from itemcast.tables.columns import is_blank, parse_number
 from itemcast.tables.header import find_readings, has_header
 from itemcast.tables.read import limited
 
@@ -64,7 +66,15 @@ def read_constraints(source: Any) -> tuple[ConstraintRow, ...]:
     found = {role: find_column(table, names) for role, names in _COLUMNS.items()}
     if found["type"] is None:
         raise ItemcastError(f"there is no column TYPE. {_EXPECTED}")
-    _refuse_unread(table, [*found.values(), *_MATCH_COUNTS], f"Every row is binding. {_EXPECTED}")
+    read = [*found.values(), *_MATCH_COUNTS]
+    lacks_a_part = found["condition"] is None or not (found["lb"] or found["ub"])
+    if lacks_a_part and (unread := _unread(table, read)):
+        raise ItemcastError(
+            f"the table is not in TestDesign's layout, and what it says in {list_some(unread)} "
+            "can't be read. Write each row's items as a CONDITION, such as ID %in% c(71, 72), and "
+            f"its bounds as LB and UB. {_EXPECTED} Remarks go in NOTE."
+        )
+    _refuse_unread(table, read, f"Every row is binding. {_EXPECTED}")
     cells = {role: [""] * len(table) if at is None else table[at] for role, at in found.items()}
     rows = tuple(
         _row(dict(zip(cells, row, strict=True)), number)
@@ -92,16 +102,19 @@ def _table_of(source: Any, hints: Sequence[str], max_rows: int) -> pd.DataFrame:
     return read_table(source, hints, max_rows=max_rows)
 
 
-def _refuse_unread(table: pd.DataFrame, read: Sequence[str | None], advice: str) -> None:
+def _unread(table: pd.DataFrame, read: Sequence[str | None]) -> list[str]:
     """A column that holds anything must be read, or be known to be harmless."""
     known = {column_key(name) for name in (*read, *_REMARKS) if name is not None}
     named = table.columns[1:] if table.columns[0] in _ROW_NAMES else table.columns
-    unread = [
+    return [
         name or "with no name"
         for name in named
         if column_key(name) not in known and table[name].any()
     ]
-    if unread:
+
+
+def _refuse_unread(table: pd.DataFrame, read: Sequence[str | None], advice: str) -> None:
+    if unread := _unread(table, read):
         raise ItemcastError(
             f"the column {list_some(unread)} would be ignored. Remove it, or call it NOTE. {advice}"
         )
@@ -177,7 +190,7 @@ def read_bound(column: str, cell: str) -> float | None:
 Group = tuple[str, ...]
 
 _GROUP_NAMES = ("group", "group_id", "enemy_group", "enemy_set", "set", "pair", "pair_id")
-_ENEMY = re.compile(r"enem(y|ies)(item|items)?(id|ids)?(\d*|[a-z])")
+_ENEMY = re.compile(r"(enem(y|ies)|precludes)(item|items)?(id|ids)?(\d*|[a-z])")
 _MEMBER = re.compile(r"(item|id|itemid|member|v|x)(\d+|[a-z])(id)?|\d+|first|second|items|members")
 _HINTS = (
     *("item_1", "item_2", *ID_NAMES, *_GROUP_NAMES, "enemy", "enemies", "enemy_id", "enemy_item"),
@@ -192,7 +205,7 @@ _LAYOUTS = (
 def read_enemies(source: Any) -> tuple[Group, ...]:
     """From a file, a DataFrame, or a list of groups of ids."""
     if isinstance(source, list | tuple) and all(isinstance(g, list | tuple | set) for g in source):
-        groups = [tuple(map(str, sorted(g) if isinstance(g, set) else g)) for g in source]
+        groups = [tuple(map(trimmed, sorted(g) if isinstance(g, set) else g)) for g in source]
     elif isinstance(source, str | Path) and not has_header(found := find_readings(source, _HINTS)):
         widest = max(found, key=lambda reading: len(reading.header))
         groups = [_ids(row.cells) for row in limited(widest.rows(), MAX_ENEMY_GROUPS, str(source))]
@@ -230,9 +243,14 @@ def _from_table(table: pd.DataFrame) -> list[Group]:
     for labels, row in zip(table[label], rows, strict=True):
         for name in _ids([labels]):
             by_label[name] += row
+    if code := doubtful_group(name for name, group in by_label.items() for _ in group):
+        raise ItemcastError(
+            f"{label} is {code} for {counted(len(by_label[code]), 'item')}, which may mean that "
+            "they have no enemies. If so, leave those cells blank. If not, rename the group."
+        )
     return list(by_label.values())
 
 
 def _ids(cells: Iterable[str]) -> Group:
-    parts = (part.strip() for cell in cells for part in re.split("[,;|]", cell))
-    return tuple(part for part in parts if part not in ("", "NA"))
+    parts = (trimmed(part) for cell in cells for part in re.split("[,;|]", cell))
+    return tuple(part for part in parts if not is_blank(part))

@@ -30,6 +30,10 @@ def find_column(table: pd.DataFrame, names: Iterable[str]) -> str | None:
     return next((spellings[key] for key in map(column_key, names) if key in spellings), None)
 
 
+def is_blank(text: str) -> bool:
+    return text.casefold() in _BLANKS
+
+
 def parse_number(text: str) -> float | None:
     """A cell's finite number, with a decimal point or comma; NaN if blank; None if neither."""
     try:
@@ -38,7 +42,7 @@ def parse_number(text: str) -> float | None:
         number = math.nan
     if math.isfinite(number) and "_" not in text:
         return number
-    return math.nan if text.casefold() in _BLANKS else None
+    return math.nan if is_blank(text) else None
 
 
 def parse_numbers(cells: list[str]) -> FloatArray:
