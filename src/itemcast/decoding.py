@@ -30,11 +30,8 @@ _BESIDE_PLAIN = re.compile(rb"[A-Za-z][\xc0-\xff]|[\xc0-\xff][a-z]|[\xc0-\xdf][A
 _named: ContextVar[str | None] = ContextVar("encoding")
 """Unset for the files of a command that has no such setting."""
 
-# Windows reads the five bytes that cp1252 leaves undefined as Latin-1 does, and so did 0.2.0.
-codecs.register_error(
-    "itemcast-latin-1",
-    lambda error: (chr(error.object[error.start]), error.start + 1),  # type: ignore[attr-defined]
-)
+_WINDOWS_LETTERS = "".join(bytes([n]).decode(WESTERN, "ignore") or chr(n) for n in range(256))
+"""Windows reads the five bytes that cp1252 leaves undefined as Latin-1 does, and so did 0.2.0."""
 
 
 @contextmanager
@@ -79,8 +76,9 @@ def encoding_of(data: bytes, path: Path) -> str:
 
 
 def _decoded(data: bytes, encoding: str) -> str:
-    is_western = codecs.lookup(encoding).name == WESTERN
-    return data.decode(encoding, "itemcast-latin-1" if is_western else "strict")
+    if codecs.lookup(encoding).name == WESTERN:
+        return data.decode("latin-1").translate(_WINDOWS_LETTERS)
+    return data.decode(encoding)
 
 
 def _fits(data: bytes, encoding: str) -> bool:

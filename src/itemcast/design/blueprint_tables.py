@@ -211,6 +211,8 @@ def read_enemies(source: Any) -> tuple[Group, ...]:
         groups = [_ids(row.cells) for row in limited(widest.rows(), MAX_ENEMY_GROUPS, str(source))]
     else:
         groups = _from_table(_table_of(source, _HINTS, MAX_ENEMY_GROUPS))
+        if not groups:
+            raise ItemcastError("no item has an enemy. Fill the table in, or leave it out.")
     if len(groups) > MAX_ENEMY_GROUPS:
         raise ItemcastError(f"there are more than {MAX_ENEMY_GROUPS:,} groups, which is the limit")
     for group in groups:
