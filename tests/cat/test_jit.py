@@ -42,6 +42,17 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, damage):
     assert [cache_hits_of_a_new_process(tmp_path) for _ in range(2)] == [0, 1]
 
 
+def test_with_nowhere_to_write_each_process_compiles(tmp_path, monkeypatch):
+    # Not even root can make a folder where a file is.
+    in_the_way = tmp_path / "__pycache__"
+    in_the_way.touch()
+    monkeypatch.setattr("numba.config.CACHE_DIR", "")
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(in_the_way))
+    (tmp_path / "doubling.py").write_text(SOURCE)
+    assert [cache_hits_of_a_new_process(tmp_path) for _ in range(2)] == [0, 0]
+
+
 def libraries_imported(file):
     for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):

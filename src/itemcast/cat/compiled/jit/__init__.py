@@ -4,6 +4,7 @@ docs/architecture.md says what each use of their internals gains, to check after
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -73,5 +74,7 @@ def allocating(function: F) -> F:
 
 def _cached(function: F, **options: Any) -> F:
     compiled = njit(**options)(function)
-    compiled._cache = CheckedCache(function)
+    # Numba raises this if it can write to no folder. Each process then compiles for itself.
+    with suppress(RuntimeError):
+        compiled._cache = CheckedCache(function)
     return cast(F, compiled)
