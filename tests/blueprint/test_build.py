@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 from argparse import ArgumentParser
 from pathlib import Path
 
@@ -129,6 +130,23 @@ def test_limits(small):
         small(bank=logistic_bank(1, np.zeros(10_001)))
     with pytest.raises(ItemcastError, match=r"501 counts.*500"):
         small(row("Number", "INDEX", 0, 2), bank=logistic_bank(1, np.zeros(501)))
+
+
+@pytest.mark.parametrize("wide", [row("Number", "INDEX", 0, 2), row("AllOrNone", "INDEX > 0")])
+def test_too_many_counts_are_refused_before_they_are_built(small, wide):
+    bank = logistic_bank(1, np.zeros(1000))
+    tracemalloc.start()
+    try:
+        with pytest.raises(ItemcastError, match="500"):
+            small(*[wide] * 200, bank=bank)
+        assert tracemalloc.get_traced_memory()[1] < 5e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_exactly_500_counts_are_within_the_limit(small):
+    bank = logistic_bank(1, np.zeros(500))
+    assert len(small(row("Number", "INDEX", 0, 2), bank=bank, feasible=False).rows) == 500
 
 
 @pytest.mark.parametrize("columns_in", ["bank", "attributes", "a bank already read"])

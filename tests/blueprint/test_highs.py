@@ -1,3 +1,4 @@
+import highspy
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +8,8 @@ from testdesign_examples import EXAMPLES, read_example
 
 from itemcast.blueprint.build import build_blueprint
 from itemcast.blueprint.check import Checker
-from itemcast.blueprint.highs import HighsModel
+from itemcast.blueprint.highs import HighsModel, Undecided
+from itemcast.errors import ItemcastError
 
 
 @pytest.mark.slow
@@ -22,6 +24,40 @@ def test_the_best_tests_are_testdesign_s(shared, name):
         held = model.best_test(objective.ravel())[: len(bank)]
         assert [bank.ids[item] for item in np.flatnonzero(held)] == theirs.ids.split()
         assert objective[held].sum() == pytest.approx(theirs.information)
+
+
+def test_the_caller_may_solve_with_other_thread_counts_before_and_after(small):
+    def callers_solve(threads):
+        highs = highspy.Highs()
+        highs.setOptionValue("output_flag", False)
+        highs.setOptionValue("threads", threads)
+        highs.addVar(0, 1)
+        return highs.run()
+
+    for threads in (2, 3):
+        assert callers_solve(threads) == highspy.HighsStatus.kOk
+        best = HighsModel(small()).best_test(np.arange(8.0))
+        assert np.flatnonzero(best).tolist() == [5, 6, 7]
+
+
+def test_a_failed_solve_is_neither_an_answer_nor_a_lack_of_time(small, monkeypatch):
+    model = HighsModel(small())
+    monkeypatch.setattr(highspy.Highs, "run", lambda _: highspy.HighsStatus.kError)
+    with pytest.raises(ItemcastError) as caught:
+        model.any_test(1)
+    assert not isinstance(caught.value, Undecided)
+
+
+def test_each_solve_has_the_same_time_limit(small, monkeypatch):
+    model, run, limits = HighsModel(small()), highspy.Highs.run, []
+
+    def noting_the_limit(highs):
+        limits.append(highs.getOptions().time_limit)
+        return run(highs)
+
+    monkeypatch.setattr(highspy.Highs, "run", noting_the_limit)
+    assert all(model.any_test(5).sum() == 3 for _ in range(3))
+    assert limits == [5, 5, 5]
 
 
 def test_bounds_and_lengths_last_for_one_solve(small):

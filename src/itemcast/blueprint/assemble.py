@@ -49,7 +49,7 @@ def assemble(
             most[matched] = np.minimum(most[matched], each.high)
         elif each.kind is Kind.ORDER:
             orders[each.on_passages] = each.values
-        elif each.kind in (Kind.ENEMY, Kind.COUNT) and each.low <= 0 and each.high == 1:
+        elif _makes_enemies(each):
             groups = (first + group for group in each.groups if len(group) > 1)
             enemies += [(place, Row(group, np.ones(len(group)), -np.inf, 1)) for group in groups]
         else:
@@ -69,6 +69,21 @@ def assemble(
         item_order=orders.get(False),
         passage_order=orders.get(True),
     )
+
+
+def fewest_rows(each: Constraint) -> tuple[int, int]:
+    """The linear rows and enemy groups that it comes to. A mean may take one row more."""
+    if _makes_enemies(each):
+        return 0, sum(len(group) > 1 for group in each.groups)
+    if each.kind is Kind.COUNT:
+        return len(each.groups), 0
+    if each.kind is Kind.ALL_OR_NONE:
+        return len(each.groups[0][1:]), 0
+    return int(each.kind in (Kind.SUM, Kind.MEAN)), 0
+
+
+def _makes_enemies(each: Constraint) -> bool:
+    return each.kind in (Kind.ENEMY, Kind.COUNT) and each.low <= 0 and each.high == 1
 
 
 def stack(placed: Sequence[tuple[int, Row]], width: int) -> Rows:

@@ -1,11 +1,11 @@
 """The blueprint of a bank and a design."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from itemcast.bank.model import Bank
-from itemcast.blueprint.assemble import assemble
+from itemcast.blueprint.assemble import assemble, fewest_rows
 from itemcast.blueprint.attributes import Attributes, item_attributes
 from itemcast.blueprint.conflicts import require_feasible
 from itemcast.blueprint.model import Blueprint, Constraint, Kind, bounds_text
@@ -33,7 +33,7 @@ def build_blueprint(bank: Bank, design: Design, *, feasible: bool = True) -> Blu
     _limit(len(passages), MAX_PASSAGES, "passages")
 
     rows = [row for row in design.constraints or () if row.onoff == "ON"]
-    constraints = [resolve_row(row, items, passage_attributes) for row in rows]
+    constraints = list(_within_limits(resolve_row(row, items, passage_attributes) for row in rows))
     _refuse_two_orders(constraints)
     if design.constraints is not None and not any(row.is_length for row in rows):
         text, everything = f"{bounds_text(*lengths)} items in a test", (np.arange(len(bank)),)
@@ -43,8 +43,7 @@ def build_blueprint(bank: Bank, design: Design, *, feasible: bool = True) -> Blu
     constraints += _enemy_groups(design.enemies or (), items)
 
     blueprint = assemble(constraints, bank.ids, passages, lengths)
-    _limit(len(blueprint.rows), MAX_LINEAR_ROWS, "counts, sums, means and all-or-none links")
-    _limit(len(blueprint.enemies), MAX_ENEMY_GROUPS, "enemy groups")
+    _limit_rows(len(blueprint.rows), len(blueprint.enemies))
     if feasible and not blueprint.only_enemies:
         require_feasible(blueprint)
     return blueprint
@@ -72,6 +71,21 @@ def _refuse_two_orders(constraints: Sequence[Constraint]) -> None:
                 f"constraints {list_some(orders)} each set the order, and only one can. "
                 "Set ONOFF to OFF in the others."
             )
+
+
+def _within_limits(constraints: Iterable[Constraint]) -> Iterator[Constraint]:
+    """One row can come to thousands, so none is resolved after the one that passes a limit."""
+    linear = enemies = 0
+    for each in constraints:
+        more_linear, more_enemies = fewest_rows(each)
+        linear, enemies = linear + more_linear, enemies + more_enemies
+        _limit_rows(linear, enemies, f" up to constraint {each}")
+        yield each
+
+
+def _limit_rows(linear: int, enemies: int, where: str = "") -> None:
+    _limit(linear, MAX_LINEAR_ROWS, f"counts, sums, means and all-or-none links{where}")
+    _limit(enemies, MAX_ENEMY_GROUPS, f"enemy groups{where}")
 
 
 def _limit(count: int, most: int, what: str) -> None:

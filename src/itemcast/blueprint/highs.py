@@ -68,7 +68,7 @@ class HighsModel:
     ) -> BoolArray | None:
         """The first test that the search for a large `leaning` comes to, or None if none exists."""
         self.highs.setOptionValue("mip_max_improving_sols", 1)
-        self.highs.setOptionValue("time_limit", self.highs.getRunTime() + seconds)
+        self.highs.setOptionValue("time_limit", seconds)
         try:
             return self.best_test(self._padded(leaning, 0), upper=upper)
         finally:
@@ -84,8 +84,20 @@ class HighsModel:
 
 def solve(highs: highspy.Highs) -> bool:
     """Whether the program has a solution, which `highs` then holds."""
-    highs.run()
+    # A thread's first solve fixes its count of workers, and HiGHS refuses any solve with another.
+    # So the caller's own solves and ours each start afresh. Other threads are not affected.
+    highs.resetGlobalScheduler(True)
+    try:
+        outcome = highs.run()
+    finally:
+        highs.resetGlobalScheduler(True)
     status = highs.getModelStatus()
+    if outcome == highspy.HighsStatus.kError:
+        raise ItemcastError(
+            f"the solver, HiGHS {highs.version()}, failed on this blueprint "
+            f"({highs.modelStatusToString(status).lower()}). Check its sums and means for extreme "
+            "values, or install the version of highspy that itemcast's constraints.txt names."
+        )
     if status in (_Status.kInfeasible, _Status.kUnboundedOrInfeasible):
         return False
     if status not in (_Status.kOptimal, _Status.kSolutionLimit):
