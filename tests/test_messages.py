@@ -1,13 +1,16 @@
 import pickle
+import random
 import re
 import shlex
+import subprocess
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from itemcast import ItemcastError
-from itemcast.messages import shorten, suggest, with_flags
+from itemcast.messages import as_command, shorten, suggest, with_flags
 from itemcast.study.fingerprint import PACKAGE
 
 
@@ -19,7 +22,7 @@ from itemcast.study.fingerprint import PACKAGE
         (False, "--no-some-setting"),
         (None, "--some-setting none"),
         ((50, 10), "--some-setting 50 10"),
-        ({"c": "Guess rate", "d": "none"}, "--some-setting 'c=Guess rate,d=none'"),
+        ({"c": "Guess rate", "d": "none"}, '--some-setting "c=Guess rate,d=none"'),
         ({"length": [20, 30]}, "--some-setting length=20,30"),
     ],
 )
@@ -36,6 +39,62 @@ def test_any_name_in_a_suggestion_stays_one_word_of_text(name):
     message = suggest("cap_column", name)
     assert ItemcastError(message).suggestions == [{"cap_column": name}]
     assert shlex.split(with_flags(message)) == ["--cap-column", name]
+
+
+def awkward_words(seed, signs):
+    draw = random.Random(seed)
+    return ["".join(draw.choices(signs, k=draw.randrange(6))) for _ in range(2000)]
+
+
+SIGNS = [*"a é$`%^&!|<>()'\"\\*~#;,={}", "%OS%", "$HOME"]
+
+
+def test_sh_takes_every_word_for_text(tmp_path):
+    words = awkward_words(1, [*SIGNS, "\n"])
+    command = ["sh", "-c", as_command(["printf", r"%s\0", *words])]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+    assert done.stdout.decode().split("\0")[:-1] == words
+
+
+def through_cmd(line):
+    """What cmd.exe's prompt passes on: ss64.com/nt/syntax-esc.html."""
+    assert "%OS%" not in line
+    passed, quoted, letters = "", False, iter(line)
+    for letter in letters:
+        assert letter != "\n" and (quoted or letter not in "&|<>()")
+        quoted ^= letter == '"'
+        passed += next(letters) if letter == "^" and not quoted else letter
+    return passed
+
+
+def as_windows_splits(line):
+    """The C runtime's rules for a program's arguments."""
+    words, quoted = [""], False
+    for token in re.finditer(r'(\\*)"|.', line):
+        if token[1] is not None:
+            pairs, escaped = divmod(len(token[1]), 2)
+            assert escaped or not (quoted and line.startswith('"', token.end()))
+            words[-1] += "\\" * pairs + '"' * escaped
+            quoted ^= not escaped
+        elif token[0] == " " and not quoted:
+            words.append("")
+        else:
+            words[-1] += token[0]
+    return words
+
+
+def test_cmd_takes_every_word_for_text():
+    words = awkward_words(2, SIGNS)
+    with patch("sys.platform", "win32"):
+        line = as_command([*words, "two\r\nlines"])
+    assert as_windows_splits(through_cmd(line)) == [*words, "two lines"]
+
+
+@pytest.mark.parametrize("platform", ["linux", "win32"])
+def test_ordinary_names_are_quoted_alike_for_both_shells(platform):
+    with patch("sys.platform", platform):
+        line = as_command(["R&D (Ann's)", r"C:\new bank\b.csv", ".[text]", "k.csv"])
+    assert line == r""""R&D (Ann's)" "C:\new bank\b.csv" ".[text]" k.csv"""
 
 
 @given(st.lists(st.sampled_from(["`", "length", "=", "3", " "])).map("".join))

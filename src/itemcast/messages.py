@@ -7,6 +7,7 @@ A message names a setting as a Python keyword in backticks, alone or with the va
 import ast
 import re
 import shlex
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from os import PathLike, fspath
@@ -14,6 +15,8 @@ from typing import Any
 
 _SETTING = re.compile(r"`(?P<name>[a-z][a-z0-9_]*)(?:=(?P<value>[^`\n]+))?`")
 _NO_VALUE = ...
+_PLAIN_WORD = re.compile(r"[\w+=:,./-]+", re.ASCII)
+_LIVE_IN_DOUBLE_QUOTES = re.compile(r'[$`"!]|\\(?:\\|$)', re.MULTILINE)
 
 
 def suggest(name: str, value: Any) -> str:
@@ -52,8 +55,31 @@ def as_flag(name: str, value: Any = _NO_VALUE) -> str:
 
 
 def as_command(words: Iterable[str]) -> str:
-    """The words, quoted so that a shell takes each for text."""
-    return shlex.join(words)
+    """The words, quoted so that this system's shell, sh or cmd.exe, takes each for text.
+
+    The two get the same line, unless a word holds a sign that only one of them acts on.
+
+    >>> as_command(["itemcast", "calibrate", "R&D bank.csv"])
+    'itemcast calibrate "R&D bank.csv"'
+    """
+    quote = _for_cmd if sys.platform == "win32" else _for_sh
+    return " ".join(word if _PLAIN_WORD.fullmatch(word) else quote(word) for word in words)
+
+
+def _for_sh(word: str) -> str:
+    return shlex.quote(word) if _LIVE_IN_DOUBLE_QUOTES.search(word) else f'"{word}"'
+
+
+def _for_cmd(word: str) -> str:
+    """cmd.exe expands % even in quotes, as PowerShell does $, and ^ escapes only outside them.
+
+    The program then splits its own line, in which backslashes escape only before a quote. No
+    quoting carries a line break, after which the rest would run as a command.
+    """
+    escaped = {"%": "^%", "$": "^$", '"': r'\^"'}
+    parts = filter(None, re.split(r'([%$"])', re.sub(r"[\r\n]+", " ", word)))
+    quoted = (escaped.get(part) or '"' + re.sub(r"(\\+)$", r"\1\1", part) + '"' for part in parts)
+    return "".join(quoted) or '""'
 
 
 def _joined(value: Any) -> str:

@@ -58,6 +58,8 @@ def test_the_command_given_restores_the_cap(run, made, tmp_path, capsys):
     assert command in capsys.readouterr().out
     assert main(shlex.split(command)[1:]) == 0
     new_k = shlex.split(command)[-1]
+    (kept,) = (tmp_path / "new folder/populations").glob("*/abilities*")
+    assert kept.name == f"abilities_{kept.parent.name}.csv"
     assert run(log.head(3000), "-o", "new folder", "--exposure", new_k) == 3
     before, after = (
         itemcast.simulate("bank.csv", exposure=k, examinees=50_000, **moved)

@@ -105,7 +105,7 @@ def _remove_earlier_abilities(folder: Path) -> None:
     """They would be taken for this run's. A file of which no copy was kept is not ours."""
     from itemcast.monitoring.recalibration import ABILITIES_FILE, KEPT_FOLDER
 
-    latest, kept = folder / ABILITIES_FILE, folder.glob(f"{KEPT_FOLDER}/*/{ABILITIES_FILE}")
+    latest, kept = folder / ABILITIES_FILE, folder.glob(f"{KEPT_FOLDER}/*/abilities*.csv")
     if latest.is_file() and any(filecmp.cmp(latest, copy, shallow=False) for copy in kept):
         latest.unlink()
 

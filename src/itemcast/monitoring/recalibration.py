@@ -1,12 +1,12 @@
 """The files and the command that calibrate k for the population that a log shows."""
 
-import shlex
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from itemcast.design.fields import WITH_ABILITIES
 from itemcast.design.file import design_text
+from itemcast.messages import as_command
 from itemcast.monitoring.result import Monitoring
 from itemcast.tables import table_text
 
@@ -30,9 +30,11 @@ class Recalibration(NamedTuple):
             result.population.design, ("abilities", *WITH_ABILITIES), naming_files=True
         )
         kept = folder / KEPT_FOLDER / sha256((abilities + design).encode()).hexdigest()[:8]
-        flags = {"--design": kept / "design.yaml", "--abilities": kept / ABILITIES_FILE}
+        # A k file refuses to choose between files of one name, and a bank may have abilities.csv.
+        copy = kept / f"abilities_{kept.name}.csv"
+        flags = {"--design": kept / "design.yaml", "--abilities": copy}
         words = [str(word) for flag in {**flags, "-o": kept / "k.csv"}.items() for word in flag]
         conditional = ["--conditional"] if result.conditional else []
         command = ["itemcast", "calibrate", bank, *conditional, *words]
         files = dict(zip(flags.values(), (design, abilities), strict=True))
-        return cls({folder / ABILITIES_FILE: abilities, **files}, shlex.join(command))
+        return cls({folder / ABILITIES_FILE: abilities, **files}, as_command(command))
