@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -35,3 +36,26 @@ def test_bad_input_is_one_line_on_stderr_and_a_failing_status(tmp_path):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert done.stderr.startswith("itemcast: can't read missing.csv")
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--help",
+        "--version",
+        "monitor --help",
+        "study --list-rules",
+        "simulate bank.csv --scale 1 --length 2 --examinees 100 -o out",
+    ],
+)
+def test_a_full_stdout_is_a_message(tmp_path, words):
+    (tmp_path / "bank.csv").write_text("a,b\n" + "".join(f"1.5,{b / 9}\n" for b in range(-20, 20)))
+    command = [sys.executable, "-m", "itemcast", *words.split()]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert "standard output" in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stderr
+    assert (tmp_path / "out/items.csv").exists() == ("-o" in command)

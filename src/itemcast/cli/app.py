@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import io
 import re
 import sys
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Any
 
 from itemcast import interrupt
 from itemcast.cli import calibrate, compare, monitor, predict, simulate, study, text
+from itemcast.cli.output import reporting_failed_output
 from itemcast.errors import ItemcastError
 from itemcast.messages import with_flags
 
@@ -19,15 +19,9 @@ COMMANDS = (study, calibrate, simulate, compare, monitor, predict, text)
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status. With no `argv`, it is the process's own."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with interrupt.ending_the_process() if argv is None else nullcontext():
-            arguments = _parse(argv)
-            if "passed_on" not in arguments:
-                return arguments.run(arguments) or 0
-        # Snakemake answers Ctrl-C itself, and needs time to cancel its jobs.
-        return arguments.run(arguments) or 0
+        with reporting_failed_output():
+            return _run(argv) or 0
     except ItemcastError as error:
         print(f"itemcast: {with_flags(str(error))}", file=sys.stderr)
         return 1
@@ -38,6 +32,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         if argv is None:
             # The process is about to end, and a last sweep of numba's objects would delay that.
             gc.freeze()
+
+
+def _run(argv: Sequence[str] | None) -> int | None:
+    with interrupt.ending_the_process() if argv is None else nullcontext():
+        arguments = _parse(argv)
+        if "passed_on" not in arguments:
+            return arguments.run(arguments)
+    # Snakemake answers Ctrl-C itself, and needs time to cancel its jobs.
+    return arguments.run(arguments)
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
