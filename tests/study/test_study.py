@@ -142,7 +142,7 @@ def test_a_changed_setting_reruns_only_what_depends_on_it(copy, change, reruns):
 )
 def test_changed_code_reruns_only_the_jobs_that_use_it(copy, tmp_path, edited, targets, reruns):
     library = tmp_path / "library" / "itemcast"
-    shutil.copytree(Path(itemcast.__file__).parent, library, symlinks=True)
+    shutil.copytree(Path(itemcast.__file__).parent, library)
     copy.environment["PYTHONPATH"] = str(library.parent)
     for name in edited:
         with (library / name).open("a") as source:

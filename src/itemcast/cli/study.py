@@ -9,8 +9,9 @@ from pathlib import Path
 from itemcast.errors import ItemcastError
 from itemcast.files import write_together
 
-# In an editable install this is a link, which leads to the workflow in the checkout.
-WORKFLOW = (Path(__file__).parents[1] / "study" / "Snakefile").resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel has a copy of the workflow. An editable install uses the clone's own.
+WORKFLOW = _PACKAGE / "study" if (_PACKAGE / "study/Snakefile").exists() else _PACKAGE.parents[1]
 STARTER_FILES = (
     "config.yaml",
     "configs/large.yaml",

@@ -1,1 +1,1 @@
-"""The study of formulas for k. The links here let a wheel carry its Snakemake workflow."""
+"""The study of formulas for k. A wheel carries its Snakemake workflow in this folder too."""
