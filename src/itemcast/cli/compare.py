@@ -3,7 +3,6 @@
 from argparse import Namespace, _SubParsersAction
 from pathlib import Path
 
-from itemcast.cli.results import print_summary
 from itemcast.errors import ItemcastError
 from itemcast.limits import COMPARED_EXAMINEES, MAX_DESIGNS
 
@@ -76,6 +75,6 @@ def run(arguments: Namespace) -> None:
     written = [str(folder.table), *map(str, page)]
     if count := len(comparison.calibrations):
         written.append(f"{counted(count, 'k file')} in {folder.k_folder}")
-    print_summary(describe_comparison(comparison, others, written))
+    print(describe_comparison(comparison, others, written))
     if comparison.reference is None:
         raise ItemcastError("every design failed")

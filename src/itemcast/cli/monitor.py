@@ -82,7 +82,6 @@ def run(arguments: Namespace) -> int:
 
 
 def _finish(result: "Monitoring", bank: str, folder: Path, report: Path | None) -> None:
-    from itemcast.cli.results import print_summary
     from itemcast.cli.summary import as_json
     from itemcast.monitoring.recalibration import Recalibration
     from itemcast.tables import table_text
@@ -98,7 +97,7 @@ def _finish(result: "Monitoring", bank: str, folder: Path, report: Path | None) 
     write_together(contents)
     if not files:
         _remove_earlier_abilities(folder)
-    print_summary(_describe(result, command, list(contents)))
+    print(_describe(result, command, list(contents)))
 
 
 def _remove_earlier_abilities(folder: Path) -> None:

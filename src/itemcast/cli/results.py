@@ -1,7 +1,5 @@
 """The end of a command: its files, written together, and its summary."""
 
-import os
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from pathlib import Path
@@ -59,13 +57,4 @@ def finish(
     if summary is not None:
         contents[summary] = summary_json(result, sensitivity)
     write_together(contents)
-    print_summary(describe(result, sensitivity, contents))
-
-
-def print_summary(text: str) -> None:
-    try:
-        print(text, flush=True)
-    except BrokenPipeError:
-        # The files are written, so a reader such as `head` may stop early. Python would try
-        # the closed pipe again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    print(describe(result, sensitivity, contents))
