@@ -105,6 +105,7 @@ def test_a_user_s_text_never_names_a_setting(text):
 def test_the_library_spells_no_flags():
     """The command line does, and so do the commands that are written out for it."""
     writing_commands = {"messages.py", "recalibration.py", "provenance.py", "variants.py"}
+    writing_commands.add("verified.py")
     spelling = [
         f"{file.relative_to(PACKAGE)}: {flag}"
         for file in PACKAGE.rglob("*.py")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from itemcast.comparison.result import Comparison as Comparison
     from itemcast.delivery.engine import Engine as Engine
     from itemcast.delivery.session import Session as Session
+    from itemcast.delivery.verified import UnverifiedError as UnverifiedError
     from itemcast.design.model import Design as Design
     from itemcast.errors import ItemcastError as ItemcastError
     from itemcast.exposure.feasibility import CapError as CapError
@@ -37,6 +38,7 @@ _HOMES = {
     "Monitoring": "monitoring.result",
     "Session": "delivery.session",
     "Simulation": "analysis.simulation",
+    "UnverifiedError": "delivery.verified",
     "audit_page": "reporting.audit",
     "calibrate": "analysis.calibration",
     "compare": "comparison.api",

@@ -13,7 +13,7 @@ from difflib import get_close_matches
 from os import PathLike, fspath
 from typing import Any
 
-_SETTING = re.compile(r"`(?P<name>[a-z][a-z0-9_]*)(?:=(?P<value>[^`\n]+))?`")
+_SETTING = re.compile(r"(?<![\w/])`(?P<name>[a-z][a-z0-9_]*)(?:=(?P<value>[^`\n]+))?`(?!\.?\w)")
 _NO_VALUE = ...
 _PLAIN_WORD = re.compile(r"[\w+=:,./-]+", re.ASCII)
 _LIVE_IN_DOUBLE_QUOTES = re.compile(r'[$`"!]|\\(?:\\|$)', re.MULTILINE)

@@ -40,7 +40,7 @@ def describe(error: ValidationError, model: type[BaseModel], keywords: bool = Fa
     if kind == "extra_forbidden":
         return f"{name} is not a setting{did_you_mean(place[-1], _names_in(model, place[:-1]))}"
     if keywords and place:
-        name = name.replace(str(place[0]), f"`{place[0]}`", 1)
+        name = f"`{place[0]}`" if len(place) == 1 else f"a value in `{place[0]}`"
     if kind == "missing":
         return f"{name} is missing"
     if kind == "value_error":

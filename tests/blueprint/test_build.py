@@ -193,4 +193,4 @@ def test_the_example_has_room_for_its_cap():
     blueprint = build_blueprint(bank, design)
     assert (design.length, len(blueprint.passages), len(blueprint.enemies)) == (20, 30, 31)
     assert find_forced(blueprint) == ()
-    assert least_cap(blueprint, ()).cap < design.max_exposure / 2
+    assert least_cap(blueprint, blueprint.included).cap < design.max_exposure / 2

@@ -77,7 +77,7 @@ def test_flags_and_a_file_build_the_design_that_python_builds():
 def test_flags_override_the_file_even_with_their_default_values():
     Path("d.yaml").write_text("length: 30\nseed: 5\npopulation_mean: 1\nexclude: [a]")
     design = design_of("--design d.yaml --length 20 --theta 0 --exclude b")
-    assert design == Design(seed=5, theta=0, exclude="b")
+    assert design == Design(seed=5, theta=0, exclude=["a", "b"])
     assert design.model_fields_set == {"length", "seed", "theta", "exclude"}
 
 

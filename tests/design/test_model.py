@@ -51,7 +51,7 @@ def test_a_design_only_names_its_files_and_the_loader_reads_them(tmp_path):
     paths = {name: tmp_path / f"{name}.csv" for name in FILES}
     design = pickle.loads(pickle.dumps(Design(**paths).replace(seed=2)))
     assert set(design.files) == set(paths.values())
-    assert design.model_dump(include={*paths}) == {n: str(path) for n, path in paths.items()}
+    assert design.model_dump(include={*paths}) == paths
     for name, path in paths.items():
         path.write_text(FILES[name])
     loaded = pickle.loads(pickle.dumps(load_design(design)))
@@ -77,3 +77,18 @@ def test_settings_come_in_the_forms_people_have():
 
 def test_one_ability_replaces_any_population():
     assert Design(population_sd=2, length=9).at(1.5) == Design(theta=1.5, length=9)
+
+
+@pytest.mark.parametrize("name", ["ability_weights", "prior_means"])
+def test_a_list_that_comes_with_a_file_of_abilities_can_be_turned_off(tmp_path, name):
+    (tmp_path / "people.csv").write_text("theta,weight,prior_mean\n0,1,0.5\n1,3,0.5\n")
+    named, off = {"abilities": tmp_path / "people.csv"}, {name: None}
+    assert getattr(load_design(named), name) is not None
+    for design in (Design(**named).replace(**off), load_design(named, **off), named | off):
+        assert getattr(load_design(design), name) is None
+
+
+@pytest.mark.parametrize("name", ["abilities", "enemies", "constraints"])
+def test_only_ids_may_come_from_a_list_of_files(tmp_path, name):
+    with refused(name):
+        load_design(**{name: [tmp_path / "file.csv"]})

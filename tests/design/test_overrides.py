@@ -26,7 +26,7 @@ def simulated_design(design, bank=None, **settings):
         ({"theta": 1}, {"abilities": [0, 1]}, {"abilities": [0, 1]}),
         ({"population_sd": 2}, {"population_mean": 1}, {"population_sd": 2, "population_mean": 1}),
         ({"population_sd": 2}, {"theta": None}, {"population_sd": 2, "theta": None}),
-        ({"exclude": ["x"]}, {"exclude": ["y"]}, {"exclude": ["y"]}),
+        ({"exclude": ["x"]}, {"exclude": ["y"]}, {"exclude": ["x", "y"]}),
         ({"ties": "bank-order"}, {"ties": "random"}, {"ties": "random"}),
         ({"stop_se": 0.3}, {"stop_se": None}, {"stop_se": None}),
     ],

@@ -48,7 +48,7 @@ def record(bank="bank.csv", conditional=False, to="k.csv", **design):
     """A k file for this design, without the wait for a calibration."""
     bank, design = load_test(bank, {"scale": 1.7}, design)
     rates = pd.DataFrame({"id": bank.ids, "k": np.linspace(0.5, 1, len(bank))})
-    write(table := k_file_table(rates, bank, design, conditional), to)
+    write(table := k_file_table(rates, bank, design, conditional, True), to)
     return table
 
 
@@ -118,7 +118,7 @@ def test_predict_records_its_test_and_its_files():
 def test_any_rows_in_any_order_from_a_spreadsheet_hold_the_whole_design(seed, rows, marks):
     table = record(conditional=True, **RICH).sample(rows, random_state=seed)
     table = table.astype({"k_format": float, "bank_row": float})
-    table.to_csv("k.csv", sep=marks[0], decimal=marks[1], float_format="%.4f")
+    table.to_csv("k.csv", sep=marks[0], decimal=marks[1], float_format="%.9f")
     test = inherit(bank=ITEMS[ITEMS["id"].isin([*table["id"], "0007"])])
     assert (test.design, test.conditional) == (Design(scale=1.7, **RICH), True)
     assert changes(test) == ([(Change.ROWS_DELETED,)] if rows < 199 else [])
@@ -303,8 +303,8 @@ def test_the_recorded_scale_never_misreads_another_file():
     [
         ("k_design", ("length: 20", "length: 21"), "length"),
         ("k_design", ("}", ""), "k_design"),
-        ("k_format", ("1", "9"), "k_format 9"),
-        ("k_format", ("1", "one"), "one"),
+        ("k_format", ("2", "9"), "k_format 9"),
+        ("k_format", ("2", "one"), "one"),
         ("ties", ("random", "bank-order"), "bank-order"),
     ],
 )
@@ -415,12 +415,10 @@ def test_a_bank_s_group_that_has_moved_replaces_the_recorded_population():
     assert simulate(moved, exposure=chosen.items, examinees=9).design.population_mean == 2
 
 
-def test_an_engine_points_out_k_whose_own_rates_break_the_cap():
+def test_an_engine_points_out_a_passage_column_that_its_test_ignores():
     bank = pd.DataFrame({"id": [*"xyz"], "a": [2, 1.5, 1], "b": 0})
     fitted = calibrate(bank, scale=1, length=1, max_exposure=0.36)
     assert Engine(bank, exposure=fitted).notes == []
-    with pytest.warns(UserWarning, match=r"item x .* 0\.400"):
-        Engine(bank, exposure=fitted.items.assign(k=fitted.items.k.round(1)))
     with pytest.warns(UserWarning, match="column passage"):
         Engine(bank.assign(passage="p"), exposure=fitted)
 
@@ -445,7 +443,7 @@ def test_a_list_s_file_that_has_changed_is_asked_for_however_short(name, then, n
     before = inherit()
     assert before.notes == []
     rates = pd.DataFrame({"id": before.bank.ids, "k": before.k})
-    write(k_file_table(rates, before.bank, before.design, False), "audited.csv")
+    write(k_file_table(rates, before.bank, before.design, False, True), "audited.csv")
 
     path.write_text(now)
     for k in ("k.csv", "audited.csv"):
@@ -487,7 +485,7 @@ def test_each_file_among_the_exclusions_is_watched_through_later_audits(exclude,
     audited = inherit(exclude=Path("later.txt"))
     assert audited.bank.retired >= {*listed, "0180", "0190"}
     rates = pd.DataFrame({"id": audited.bank.ids, "k": audited.k})
-    write(k_file_table(rates, audited.bank, audited.design, False), "audited.csv")
+    write(k_file_table(rates, audited.bank, audited.design, False, True), "audited.csv")
 
     Path("old.txt").write_text("\n".join([*listed, "0170"]))
     for k in ("k.csv", "audited.csv"):
@@ -524,5 +522,4 @@ def test_a_file_of_exclusions_that_lists_nothing_new_is_no_obstacle():
 @pytest.mark.parametrize("kept", [slice(2, None), slice(-2)])
 def test_items_deleted_from_both_the_bank_and_k_are_counted(kept):
     write(record()[kept], "k.csv")
-    with pytest.warns(UserWarning, match="200"):
-        assert changes(Engine(ITEMS[kept], exposure="k.csv")) == [(Change.ROWS_DELETED,)]
+    assert changes(inherit(bank=ITEMS[kept])) == [(Change.ROWS_DELETED,)]

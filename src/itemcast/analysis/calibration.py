@@ -15,7 +15,7 @@ from itemcast.design.open_bank import load_test
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.cap_bound import cap_lower_bound
 from itemcast.exposure.cut_findings import cut_findings
-from itemcast.exposure.feasibility import not_held, ruled_out
+from itemcast.exposure.feasibility import not_held, refuse_forced, ruled_out
 from itemcast.exposure.notes import notes_on
 from itemcast.exposure.results import Calibration
 from itemcast.exposure.ties import with_tie_effect
@@ -92,7 +92,7 @@ def calibrate(
         bank=bank,
         design=design,
         k=k,
-        items=k_file_table(items, bank, design, conditional),
+        items=k_file_table(items, bank, design, conditional, verdict.holds),
         tally=rates.population,
         verdict=verdict,
         notes=notes,
@@ -113,6 +113,7 @@ def _verified(
     control, cap = control_for(simulator.design), simulator.design.max_exposure
     if targets.pool.lowest_cap(cap) == 1:
         return check_without_control(simulator, targets)
+    refuse_forced(simulator, targets.pool)
     bound = cap_lower_bound(simulator, targets)
     if bound.cap >= cap:
         raise ruled_out(control, simulator, targets, bound)

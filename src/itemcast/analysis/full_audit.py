@@ -103,7 +103,6 @@ def _item_table(result: Result, simulator: Simulator) -> pd.DataFrame:
     """The judged rates are the verdict's, which under `conditional` are at the worst ability."""
     bank, content = result.bank, simulator.content
     factors = 1 if simulator.test.shadow else result.k
-    exempt = [each.variable for each in simulator.test.forced]
     judged_selection = result.items["selection_rate"].to_numpy()
     items = pd.DataFrame(
         {
@@ -115,7 +114,7 @@ def _item_table(result: Result, simulator: Simulator) -> pd.DataFrame:
             "judged_selection": judged_selection,
             "judged_exposure": factors * judged_selection,
             "exposure": factors * result.tally.selection_rate,
-            "forced": np.isin(np.arange(len(bank)), exempt),
+            "exempt": ItemsAndPassages.of(simulator.test).exempt[: len(bank)],
             "used": result.tally.given > 0,
         }
     )

@@ -92,7 +92,7 @@ def simulate(
         >>> itemcast.simulate(bank, exposure=fitted, population_mean=1).verdict.holds
         False
     """
-    bank, design, k, conditional, differences, notes, _ = restore_test(
+    bank, design, k, conditional, differences, notes, *_ = restore_test(
         bank, design, settings, exposure, conditional
     )
     if examinees is not None:
@@ -129,7 +129,7 @@ def simulate(
         bank=bank,
         design=design,
         k=k,
-        items=k_file_table(items, bank, design, conditional),
+        items=k_file_table(items, bank, design, conditional, verdict.holds),
         tally=tally,
         verdict=verdict,
         notes=[*bank.notes, *notes, *notes_on(bank, design, tally)],

@@ -94,6 +94,11 @@ class Bank:
         return np.asarray(np.isfinite(self.steps).sum(axis=1))
 
     @property
+    def excluded(self) -> frozenset[str]:
+        """Those of `retired` that would be in the pool."""
+        return self.retired.difference(self.outside_pool or ())
+
+    @property
     def is_part_of_master(self) -> bool:
         """Whether the source holds only a pool, so that an unknown id may be the master bank's."""
         return self.outside_pool == frozenset()

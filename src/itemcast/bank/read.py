@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -114,14 +113,18 @@ def read_bank(
     return bank if pool is None else replace(bank, outside_pool=outside.difference(excluded))
 
 
-def read_item_ids(path: Path) -> tuple[str, ...]:
+def read_item_ids(source: Source | Bank) -> tuple[str, ...]:
     """The ids in a list of them, or in a bank of any format."""
+    if isinstance(source, Bank):
+        return source.ids
+    name, options = source_name(source, "the pool"), ReadingOptions()
     with suppress(ItemcastError):
-        options = ReadingOptions()
-        cells = open_records(path, str(path), options).cells
-        if (table := _table_with_ids(cells, str(path), options)).was_read("id"):
+        table = _table_with_ids(open_records(source, name, options).cells, name, options)
+        if table.was_read("id"):
             return table.ids
-    return read_id_list(path)
+    if isinstance(source, pd.DataFrame):
+        raise ItemcastError(f"{name} has no column called id. Add one, or give a list of ids.")
+    return read_id_list(source)
 
 
 def _outside_pool(ids: Iterable[str], pool: Iterable[str] | None, name: str) -> frozenset[str]:
@@ -234,7 +237,7 @@ def _kept_rows(ids: tuple[str, ...], exclude: Iterable[str], name: str) -> list[
     unknown = [item for item in retired if item not in present]
     if unknown:
         raise UnknownItemsError(
-            f"{name} has no item {list_some(unknown)} to exclude. Check the ids."
+            f"{name} has no item {list_some(unknown)}, which `exclude` names. Check the ids."
             + similar_id_hint(unknown, ids),
             items=unknown,
         )

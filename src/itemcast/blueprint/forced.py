@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itemcast.arrays import FloatArray, IndexArray
+from itemcast.arrays import BoolArray, FloatArray, IndexArray
 from itemcast.blueprint.conflicts import SECONDS_TO_DECIDE, conflict, require_feasible
 from itemcast.blueprint.highs import HighsModel, all_rows, linear_program, solve
 from itemcast.blueprint.model import Blueprint, Constraint, Kind
@@ -26,7 +26,7 @@ class Forced:
 
 @dataclass(frozen=True)
 class LeastCap:
-    """No mixture of tests keeps every unforced item and passage below `cap`.
+    """No mixture of tests keeps every item and passage below `cap`, unless it is exempt.
 
     It is a lower bound: an adaptive test may need a cap well above it.
     """
@@ -51,12 +51,12 @@ def find_forced(blueprint: Blueprint) -> tuple[Forced, ...]:
     return tuple(found)
 
 
-def least_cap(blueprint: Blueprint, forced: tuple[Forced, ...]) -> LeastCap:
+def least_cap(blueprint: Blueprint, exempt: BoolArray) -> LeastCap:
     """Exposure rates are a mean of tests, so they meet every row that each test meets."""
-    width, exempt = blueprint.variable_count, [each.variable for each in forced]
+    width = blueprint.variable_count
     highs = linear_program(all_rows(blueprint), blueprint.lower, blueprint.upper)
     highs.addCol(1, 0, 1, 0, np.zeros(0, np.int32), np.zeros(0))
-    capped = np.setdiff1d(np.arange(width), exempt)
+    capped = np.flatnonzero(~exempt)
     pairs = np.column_stack([capped, np.full(len(capped), width)]).astype(np.int32)
     count = len(capped)
     highs.addRows(
@@ -74,11 +74,11 @@ def least_cap(blueprint: Blueprint, forced: tuple[Forced, ...]) -> LeastCap:
 
 
 def rows_against(
-    blueprint: Blueprint, forced: tuple[Forced, ...], caps: FloatArray
+    blueprint: Blueprint, exempt: BoolArray, caps: FloatArray
 ) -> tuple[Constraint, ...]:
-    """Any rows by which no mixture of tests keeps every unforced variable below its own cap."""
+    """Any rows by which no mixture of tests keeps all but the exempt below their caps."""
     ceiling = np.where(caps < 1, caps * _JUST_BELOW, 1)
-    ceiling[[each.variable for each in forced]] = 1
+    ceiling[exempt] = 1
     upper = np.minimum(blueprint.upper, ceiling)
     if solve(linear_program(all_rows(blueprint), blueprint.lower, upper)):
         return ()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from itemcast.arrays import FloatArray, IndexArray
+from itemcast.arrays import BoolArray, FloatArray, IndexArray
 from itemcast.messages import shorten
 
 if TYPE_CHECKING:
@@ -124,6 +124,15 @@ class Blueprint:
     @property
     def item_count(self) -> int:
         return len(self.item_ids)
+
+    @property
+    def included(self) -> BoolArray:
+        """The items, and then the passages, that an Include row names."""
+        named = np.zeros(self.variable_count, bool)
+        for row in self.constraints:
+            if row.kind is Kind.INCLUDE:
+                named[row.groups[0] + (self.item_count if row.on_passages else 0)] = True
+        return named
 
     @property
     def variable_count(self) -> int:

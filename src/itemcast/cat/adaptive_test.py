@@ -76,6 +76,8 @@ class AdaptiveTest:
             self._follow_blueprint()
         if design.cap_column is not None:
             self.identical = number_alike(self.identical, item_caps(bank, design))
+        if design.exempt:
+            self.identical = number_alike(self.identical, np.isin(bank.ids, design.exempt))
         self._rank(self._depth_under(np.full(len(bank), 0.9 * design.max_exposure)))
 
     @cached_property

@@ -128,8 +128,8 @@ def _read_values(name: str, words: list[str]) -> list[Any]:
 
 
 def _read_value(setting: Setting, word: str) -> Any:
-    if word.lower() == NONE and (setting.may_be_off or setting.default == ()):
-        return setting.default if setting.default == () else None
+    if word.lower() == NONE and setting.may_be_off:
+        return None
     if setting.choices:
         if word.lower() not in setting.choices:
             hint = did_you_mean(word.lower(), setting.choices)
@@ -225,6 +225,8 @@ def _joined(setting: Setting, words: Any) -> Any:
     """One value from all the words of a flag that may be repeated."""
     if setting.shape in (Shape.ONE, Shape.PAIR) or not isinstance(words, list):
         return words
+    if setting.adds and words[0] is None and None not in words[1:]:
+        return [None, *chain.from_iterable(words[1:])]
     if None in words:
         if len(words) > 1:
             raise ItemcastError(f"{as_flag(setting.name)} has both {NONE} and a value. Give one.")

@@ -111,5 +111,6 @@ def _checksum(content: bytes) -> str:
 
 def _as_kept_in(folder: Path, calibration: Calibration) -> pd.DataFrame:
     """The k table, naming the design's files so that they are found from any working directory."""
-    record = record_of(calibration.bank, calibration.design, calibration.conditional, folder)
+    test = (calibration.bank, calibration.design, calibration.conditional)
+    record = record_of(*test, calibration.verdict.holds, folder)
     return calibration.items.assign(k_design=str(record))

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from itemcast.arrays import BoolArray, FloatArray, IndexArray
+from itemcast.bank.ids import similar_id_hint
 from itemcast.blueprint.model import STAND_ALONE
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.design.caps import item_specific_caps, passage_specific_caps
+from itemcast.errors import UnknownItemsError
+from itemcast.messages import list_some
 
 if TYPE_CHECKING:
     from itemcast.blueprint.forced import Forced
@@ -27,7 +30,9 @@ class ItemsAndPassages:
     uses_shadow_test: bool
     """A shadow test sometimes needs an ineligible item, so its exposure is not k · P(S)."""
     forced: "tuple[Forced, ...]"
-    """The items and passages that the blueprint puts in every test, which are exempt from caps."""
+    """The items and passages that the blueprint puts in every test."""
+    exempt: BoolArray
+    """Those that no cap covers. Only an Include row or the setting `exempt` makes one so."""
     specific_caps: FloatArray
     """The item-specific and passage-specific caps, with NaN where there is none."""
     default_cap: float | None = None
@@ -37,13 +42,17 @@ class ItemsAndPassages:
     def of(cls, test: AdaptiveTest) -> Self:
         items, caps = np.arange(len(test.bank)), item_specific_caps(test.bank, test.design)
         if test.shadow is None:
-            return cls(test.bank.ids, items, uses_shadow_test=False, forced=(), specific_caps=caps)
+            return cls(test.bank.ids, items, False, (), _named(test, test.bank.ids), caps)
         passages = test.shadow.blueprint.passages
         controlled_as = np.where(
             passages.of_item == STAND_ALONE, items, len(items) + passages.of_item
         )
         caps = np.append(caps, passage_specific_caps(test.design, passages.ids))
-        return cls(test.bank.ids + passages.ids, controlled_as, True, test.forced, caps)
+        ids = test.bank.ids + passages.ids
+        included = test.shadow.blueprint.included
+        # An item can't be given without its passage.
+        included[controlled_as[included[: len(items)]]] = True
+        return cls(ids, controlled_as, True, test.forced, included | _named(test, ids), caps)
 
     @property
     def item_count(self) -> int:
@@ -64,6 +73,7 @@ class ItemsAndPassages:
             passages, highest = slice(self.item_count, None), np.zeros(len(caps))
             np.maximum.at(highest, self.controlled_as, caps[: self.item_count])
             caps[passages] = np.where(np.isnan(self.specific_caps), highest, caps)[passages]
+        caps[: self.item_count][self.exempt[: self.item_count]] = 1
         return caps if self.default_cap is None else np.maximum(caps, cap)
 
     def limits(self, cap: float) -> FloatArray:
@@ -95,13 +105,27 @@ class ItemsAndPassages:
 
         That is k for a selection rate, and 1 under a shadow test, where exposure is counted.
         """
-        if not self.uses_shadow_test:
-            return k
-        factors = np.ones(len(self.ids))
-        factors[[each.variable for each in self.forced]] = 0
-        return factors
+        return np.where(self.exempt, 0.0, 1.0 if self.uses_shadow_test else k)
+
+    def forced_over_cap(self, cap: float) -> "list[Forced]":
+        """Whatever is in every test, though it has a cap and nobody asked to exempt it."""
+        is_capped = (self.caps(cap) < 1) & ~self.exempt
+        return [each for each in self.forced if is_capped[each.variable]]
 
     def controlled(self, k: FloatArray, below: float) -> BoolArray:
         """Which passages, and which items outside passages, have a k below this value."""
         drawn = np.bincount(self.controlled_as, minlength=len(self.ids)) > 0
         return np.asarray(drawn & (self.k_of(k) < below))
+
+
+def _named(test: AdaptiveTest, ids: tuple[str, ...]) -> BoolArray:
+    """Those that the design exempts. One that a k file names may have left the bank since."""
+    bank, design, named = test.bank, test.design, set(test.design.exempt or ())
+    unknown = sorted(named.difference(ids, bank.retired))
+    if unknown and "exempt" in design.model_fields_set and not bank.is_part_of_master:
+        raise UnknownItemsError(
+            f"{bank.source} has no item or passage {list_some(unknown)}, which `exempt` names. "
+            f"Check the ids.{similar_id_hint(unknown, ids)}",
+            items=unknown,
+        )
+    return np.array([name in named for name in ids] if named else np.zeros(len(ids), bool))

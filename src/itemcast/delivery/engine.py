@@ -2,7 +2,7 @@
 
 import secrets
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
@@ -16,18 +16,16 @@ from itemcast.cat.compiled import live
 from itemcast.delivery.examinee_priors import ExamineePriors
 from itemcast.delivery.session import Session
 from itemcast.delivery.stored import Checksums, StoredPrior, StoredSession, unusable
-from itemcast.design.caps import item_caps
+from itemcast.delivery.verified import reasons_to_doubt, refusal
 from itemcast.design.load import DesignSource
 from itemcast.errors import ItemcastError, UnknownItemsError
 from itemcast.exposure.verdict import dependence_warning, unmodelled_columns
-from itemcast.kfile.differences import Change
-from itemcast.kfile.restore import KSource, RestoredTest, restore_test
+from itemcast.kfile.restore import KSource, restore_test
 from itemcast.limits import MAX_EXAMINEES
 from itemcast.messages import list_some
 from itemcast.tables import Source
 
 _WHAT_DIFFERS = {"bank": "another bank", "design": "another design", "k": "other k"}
-_CLEARLY_OVER = 1.02
 
 
 class Engine:
@@ -38,13 +36,18 @@ class Engine:
     Args:
         bank: A file, a DataFrame or a `Bank`.
         design: A `Design`, a dict or a design file. Keywords override its settings.
-        exposure: The k to apply, with the settings that it records, as for `simulate`. Without it
-            there is no exposure control.
+        exposure: The k to apply, with the settings that it records, as for `simulate`. It must
+            record this very test, with a cap that held. Only a test with no cap needs none.
+        unverified: Deliver the test even though nothing shows that its cap holds.
         **settings: Any setting of a `Design`.
 
     Attributes:
         differences: How this test differs from the one that k was made for.
         notes: Why the cap may not hold, in sentences. Each is also a warning.
+
+    Raises:
+        UnverifiedError: Nothing shows that the cap holds for this test. The error has the
+            `differences`, and gives the commands that settle them.
 
     Examples:
         >>> k = itemcast.calibrate("examples/bank.csv", scale=1.7, length=5, margin=0.1)
@@ -62,12 +65,20 @@ class Engine:
         design: DesignSource = None,
         *,
         exposure: KSource | None = None,
+        unverified: bool = False,
         **settings: Any,
     ) -> None:
         restored = restore_test(bank, design, settings, exposure, for_delivery=True)
         self.bank, self.design, k = restored.bank, restored.design, restored.k
-        self.differences, self._test = restored.differences, AdaptiveTest(self.bank, self.design)
-        self.notes = list(_warnings(restored, self._test, has_k=exposure is not None))
+        self.differences = reasons_to_doubt(restored, has_k=exposure is not None)
+        if self.differences and self.design.has_cap and not unverified:
+            raise refusal(restored, self.differences, has_k=exposure is not None)
+        self._test, self.notes = (
+            AdaptiveTest(self.bank, self.design),
+            list(map(str, self.differences)),
+        )
+        if self.design.has_cap and (columns := unmodelled_columns(self._test)):
+            self.notes.append(dependence_warning(columns))
         for note in self.notes:
             warnings.warn(f"{note} Check the cap with itemcast.simulate.", stacklevel=2)
         self._tables = self._test.tables(k)
@@ -105,17 +116,38 @@ class Engine:
         Raises:
             ItemcastError: An id is unknown, or too few items are left to finish the test. A test
                 that starts never runs out.
+
+        Examples:
+            >>> engine = itemcast.Engine("examples/bank.csv", scale=1.7, max_exposure=1)
+            >>> first = engine.start().next_item()
+            >>> engine.start(exclude=[first]).next_item() == first
+            False
         """
         key = _key(seed, examinee)
         wanted = [exclude] if isinstance(exclude, str | Integral) else exclude
         wanted = () if wanted is None else wanted
-        excluded = self._rows(set(map(str, wanted)) - self.bank.retired)
+        ids = set(map(str, wanted)) - self.bank.retired
+        if self.bank.is_part_of_master and not similar_id_hint(
+            sorted(ids - self._row_of.keys()), self.bank.ids
+        ):
+            ids &= self._row_of.keys()
+        excluded = self._rows(ids)
         self._check_supply(key, excluded, given=[])
         start = self._priors.checked(first_estimate, prior_mean, prior_sd)
         return self._session(key, excluded, start)
 
     def resume(self, text: str | bytes) -> Session:
-        """The session whose `to_json` gave this text, on an engine for the same test and k."""
+        """The session whose `to_json` gave this text, on an engine for the same test and k.
+
+        Raises:
+            ItemcastError: The text is damaged, or is of another bank, design or k.
+
+        Examples:
+            >>> engine = itemcast.Engine("examples/bank.csv", scale=1.7, max_exposure=1)
+            >>> session = engine.start()
+            >>> engine.resume(session.to_json()).next_item() == session.next_item()
+            True
+        """
         stored = StoredSession.read(text)
         for name, other in _WHAT_DIFFERS.items():
             if getattr(stored.checksums, name) != getattr(self._checksums, name):
@@ -192,29 +224,6 @@ class Engine:
         first = self._row_of[session.next_item()]
         session.record(0)
         Session(self._test, uncontrolled, self._checksums, key, [])._retrace([], [first], [])
-
-
-def _warnings(restored: RestoredTest, test: AdaptiveTest, has_k: bool) -> Iterator[str]:
-    bank, design = test.bank, test.design
-    stated = design.given.keys() | design.inherited.keys()
-    for difference in restored.differences:
-        if difference.kind is not Change.NOT_RECORDED or "length" not in stated:
-            yield str(difference)
-    if not has_k and design.has_cap and stated & {"max_exposure", "cap_column"}:
-        yield "The design has a cap, but no k was given as `exposure`, so nothing holds it."
-    if restored.file and "max_exposure" in restored.file.record.settings:
-        table, caps = restored.file.table, item_caps(bank, design)
-        selected = np.nan_to_num(table.numbers("selection_rate")[table.rows(bank)])
-        # Under a shadow test, a rate of 1 is that of an item which the blueprint forces.
-        rates = selected * (restored.k if design.constraints is None else selected < 1)
-        worst = (rates / caps).argmax()
-        if rates[worst] > _CLEARLY_OVER * caps[worst]:
-            yield (
-                f"By the rates in {table.name}, k gives item {bank.ids[worst]} an exposure of "
-                f"{rates[worst]:.3f}, above the cap of {caps[worst]:g}."
-            )
-    if design.has_cap and (columns := unmodelled_columns(test)):
-        yield dependence_warning(columns)
 
 
 def _key(seed: int | None, examinee: int | None) -> np.uint64:

@@ -14,9 +14,9 @@ from itemcast.validation import describe
 
 _NO_PART_IN_DELIVERY = {
     *("theta", "abilities", *WITH_ABILITIES, "population_mean", "population_sd"),
-    *("ability_range", "margin", "cap_column", "reporting_scale", "seed", "threads"),
+    *("ability_range", "margin", "cap_column", "exempt", "reporting_scale", "seed", "threads"),
     # These only decide what the bank is, and it has a checksum of its own.
-    *("scale", "exclude", "attributes", "columns", "model", "offsets", "skip_unusable"),
+    *("scale", "exclude", "pool", "attributes", "columns", "model", "offsets", "skip_unusable"),
     # What these come to for this bank is in `blueprint_checksum`.
     *("constraints", "stimuli", "enemies"),
 }

@@ -16,6 +16,7 @@ from itemcast.design.setting import (
     BANK,
     EXAMINEES,
     RUN,
+    Adds,
     Help,
     Needs,
     OrFile,
@@ -81,8 +82,10 @@ class Fields(BaseModel):
 
     scale: Annotated[Scale | None, Help("1.7|1", heading=BANK)] = None
     """The constant D that multiplies a; required unless the bank's format fixes it."""
-    exclude: Annotated[tuple[str, ...], OrFile, Help("ID")] = ()
-    """Retired items: their ids, or a file of them."""
+    exclude: Annotated[tuple[str, ...], OrFile, Adds, Help("ID")] = ()
+    """Retired items: their ids, or a file of them. They add to a design's; none clears those."""
+    pool: Annotated[tuple[str, ...] | None, OrFile, Field(min_length=1), _LONG, Help("FILE")] = None
+    """The items in use, if the bank is a master bank: a file of their ids, or a bank of them."""
     attributes: Path | None = None
     """More item columns, matched to the bank by id."""
     columns: Annotated[dict[str, str] | None, Help("ROLE=COLUMN")] = None
@@ -113,6 +116,8 @@ class Fields(BaseModel):
     """The largest share of examinees who may see any one item."""
     cap_column: Annotated[str | None, Help("COLUMN")] = None
     """The column of item-specific caps. A blank cell means `max_exposure`."""
+    exempt: Annotated[tuple[str, ...] | None, OrFile, Field(min_length=1), Help("ID")] = None
+    """Items or passages that the cap doesn't cover, besides those of an Include row."""
     margin: Annotated[float | None, Field(ge=0.005, le=0.25), Help("SHARE")] = None
     """How far under the cap k aims: 0.025, or 0.05 under constraints and 0.1 with passages."""
     reporting_scale: Annotated[tuple[float, float] | None, Help(("MEAN", "SD"))] = None

@@ -11,7 +11,14 @@ from itemcast.design.model import Design
 from itemcast.design.overrides import Layer, merge
 from itemcast.design.plausibility import refuse_implausible
 from itemcast.design.rescaling import in_theta
-from itemcast.design.sources import AbilitiesTable, files_of, from_files, is_unread
+from itemcast.design.sources import (
+    AbilitiesTable,
+    files_of,
+    from_files,
+    id_parts,
+    is_unread,
+    joined_ids,
+)
 from itemcast.errors import ItemcastError
 from itemcast.messages import list_all
 
@@ -96,12 +103,17 @@ def read_files(settings: Layer) -> dict[str, Any]:
     """The settings, with each file replaced by what it holds. Attributes are read with the bank."""
     read = dict(settings)
     for name, value in settings.items():
-        holds_rows = name in SETTINGS and SETTINGS[name].holds_rows
+        setting = SETTINGS.get(name)
         if isinstance(value, AbilitiesTable):
             read |= value.read(beside=settings)
-        elif name == "exclude" and is_unread(value):
-            read[name] = from_files(_listed_ids(value), files_of(value))
-        elif holds_rows and isinstance(value, str | Path):
+        elif setting and setting.holds_ids and is_unread(parts := id_parts(value)):
+            from itemcast.bank.ids import read_id_list
+            from itemcast.bank.read import read_item_ids
+
+            ids_in = read_item_ids if name == "pool" else read_id_list
+            parts = [from_files(ids_in(p), [p]) if isinstance(p, Path) else p for p in parts]
+            read[name] = joined_ids(parts)
+        elif setting and setting.holds_rows and isinstance(value, str | Path):
             from itemcast.design.blueprint_tables import read_rows
 
             try:
@@ -109,10 +121,3 @@ def read_files(settings: Layer) -> dict[str, Any]:
             except ItemcastError as error:
                 raise ItemcastError(f"`{name}`: {error}") from None
     return read
-
-
-def _listed_ids(exclusions: Any) -> list[Any]:
-    from itemcast.bank.ids import read_id_list
-
-    parts = [exclusions] if isinstance(exclusions, Path) else exclusions
-    return [i for part in parts for i in (read_id_list(part) if isinstance(part, Path) else [part])]

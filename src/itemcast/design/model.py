@@ -11,6 +11,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic_core import to_jsonable_python
 
 from itemcast.design.consistency import check_together, lengths_from_constraints
 from itemcast.design.fields import SETTINGS, Fields
@@ -18,7 +19,15 @@ from itemcast.design.overrides import Layer, merge, still_in_force
 from itemcast.design.rescaling import as_read, in_theta
 from itemcast.design.rows import stated_lengths
 from itemcast.design.setting import Shape
-from itemcast.design.sources import AbilitiesTable, FromFiles, files_of, from_files, is_unread
+from itemcast.design.sources import (
+    AbilitiesTable,
+    FromFiles,
+    files_of,
+    from_files,
+    id_parts,
+    is_unread,
+    joined_ids,
+)
 from itemcast.validation import validating
 
 
@@ -33,7 +42,8 @@ class Design(Fields):
             and SEs are given on that scale, and the attributes hold them in θ.
 
     Raises:
-        ItemcastError: A setting is unknown or out of range, or two contradict each other.
+        ItemcastError: A setting is unknown or out of range, or two contradict each other. If a
+            file of abilities or constraints is named, contradictions show once it is read.
 
     Examples:
         >>> design = itemcast.Design(reporting_scale=(50, 10), stop_se=3, length=12)
@@ -118,6 +128,11 @@ class Design(Fields):
     def _accept_as_typed(cls, value: Any, check: Callable[[Any], Any], info: ValidationInfo) -> Any:
         """A choice in any letter case, one value for a list, and a file or table for rows."""
         setting = SETTINGS[str(info.field_name)]
+        if setting.holds_ids and (value is not None or setting.adds):
+            if is_unread(parts := id_parts(value)):
+                return parts[0] if len(parts) == 1 else tuple(parts)
+            ids = joined_ids(parts)
+            return from_files(dict.fromkeys(check(tuple(ids))), ids.files)
         if isinstance(value, FromFiles):
             return from_files(check(tuple(value)), value.files)
         if isinstance(value, str) and setting.choices:
@@ -126,8 +141,8 @@ class Design(Fields):
             value = Path(value)
         if setting.stays_a_file:
             return value if hasattr(value, "columns") else check(value)
-        if setting.takes_file and is_unread(value):
-            return tuple(value) if isinstance(value, list) else value
+        if setting.takes_file and isinstance(value, Path | AbilitiesTable):
+            return value
         if setting.holds_rows and value is not None:
             from itemcast.design.blueprint_tables import read_rows
 
@@ -138,7 +153,8 @@ class Design(Fields):
     @field_serializer(*(name for name in SETTINGS if SETTINGS[name].takes_file), mode="wrap")
     def _dump(self, value: Any, dump: Callable[[Any], Any], info: FieldSerializationInfo) -> Any:
         if is_unread(value) and not SETTINGS[info.field_name].stays_a_file:
-            return list(map(str, value)) if isinstance(value, tuple) else str(*files_of(value))
+            paths = value.source if isinstance(value, AbilitiesTable) else value
+            return to_jsonable_python(paths) if info.mode_is_json() else paths
         return None if hasattr(value, "columns") else dump(value)
 
     @field_validator("columns", mode="before")

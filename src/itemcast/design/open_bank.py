@@ -28,7 +28,12 @@ def open_bank(source: Source | Bank, design: Design, also_exclude: Iterable[str]
     reading, exclude = design.model_dump(include={*READING}), (*design.exclude, *also_exclude)
     if isinstance(source, Source):
         return read_bank(
-            source, design.scale, exclude=exclude, cap_column=design.cap_column, **reading
+            source,
+            design.scale,
+            exclude=exclude,
+            pool=design.pool,
+            cap_column=design.cap_column,
+            **reading,
         )
     if not isinstance(source, Bank):
         raise ItemcastError(f"the bank is a {type(source).__name__}: give a path or a DataFrame")
@@ -44,7 +49,7 @@ def open_bank(source: Source | Bank, design: Design, also_exclude: Iterable[str]
     if design.cap_column is not None:
         options = replace(source.options or ReadingOptions(), cap_column=design.cap_column)
         source = replace(source, options=options)
-    return amend(source, exclude=exclude)
+    return amend(amend(source, exclude=exclude), pool=design.pool)
 
 
 def with_caps_of(source: Source | Bank, design: Design) -> Design:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from itemcast.design.fields import SETTINGS, WITH_ABILITIES
+from itemcast.design.sources import id_parts
 
 Layer = Mapping[str, Any]
 """The settings that one source sets, and no others."""
@@ -15,8 +16,8 @@ POPULATIONS = (("theta",), ("abilities", *WITH_ABILITIES), ("population_mean", "
 def merge(*layers: Layer) -> dict[str, Any]:
     """Each layer overrides those before it.
 
-    A setting is replaced whole, a list included. A population also replaces any of another kind,
-    and new abilities take away the weights and priors of the old.
+    A setting is replaced whole, but exclusions add up. A population also replaces any of another
+    kind, and new abilities take away the weights and priors of the old.
     """
     merged: dict[str, Any] = {}
     for layer in layers:
@@ -24,7 +25,9 @@ def merge(*layers: Layer) -> dict[str, Any]:
             merged.pop(name, None)
         for name in WITH_ABILITIES if "abilities" in layer else ():
             merged.pop(name, None)
-        merged.update(layer)
+        for name, value in layer.items():
+            adds = name in merged and name in SETTINGS and SETTINGS[name].adds
+            merged[name] = [*id_parts(merged[name]), *id_parts(value)] if adds else value
     return merged
 
 

@@ -18,6 +18,13 @@ def in_theta(typed: Layer, reporting_scale: Any, columns: Any) -> dict[str, Any]
     """
     scale = _stated_scale(reporting_scale)
     values = {name: _in_theta(name, value, scale) for name, value in typed.items()}
+    pool: Any = values.get("pool")
+    if isinstance(pool, str):
+        values["pool"] = Path(pool)
+    elif hasattr(pool, "columns") or hasattr(pool, "ids"):
+        from itemcast.bank.read import read_item_ids
+
+        values["pool"] = read_item_ids(pool)
     if _is_table(source := values.get("abilities")):
         values["abilities"] = AbilitiesTable(
             Path(source) if isinstance(source, str) else source, scale, columns

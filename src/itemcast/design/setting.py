@@ -34,6 +34,10 @@ class OrFile:
     """Marks a list that may be given as a file instead, which the loader reads."""
 
 
+class Adds:
+    """Marks a list that adds to those beneath it, where others replace them. None clears it."""
+
+
 class OrTable:
     """Marks rows that a flag gives as a file, which the loader reads."""
 
@@ -84,6 +88,7 @@ class Setting:
     choices: tuple[str, ...]
     takes_file: bool
     may_be_off: bool
+    adds: bool
     needs: Needs | None
     measure: Measure | None
 
@@ -91,6 +96,10 @@ class Setting:
     def stays_a_file(self) -> bool:
         """Whether a design holds only the file's path, where others hold what was read from it."""
         return self.kind is Path and self.shape is Shape.ONE
+
+    @property
+    def holds_ids(self) -> bool:
+        return self.takes_file and self.kind is str
 
     @property
     def holds_rows(self) -> bool:
@@ -116,7 +125,8 @@ def settings_of(model: type[BaseModel]) -> dict[str, Setting]:
             kind=value if value in (bool, int, float, Path) else str,
             choices=get_args(value) if get_origin(value) is Literal else (),
             takes_file=value is Path or OrFile in field.metadata,
-            may_be_off=NoneType in get_args(field.annotation),
+            may_be_off=NoneType in get_args(field.annotation) or Adds in field.metadata,
+            adds=Adds in field.metadata,
             needs=next((mark for mark in field.metadata if isinstance(mark, Needs)), None),
             measure=next((mark for mark in field.metadata if isinstance(mark, Measure)), None),
         )

@@ -30,8 +30,11 @@ class AbilitiesTable:
     roles: Any
     """The setting `columns`, if it was given with the table."""
 
+    def __fspath__(self) -> str:
+        return str(self.source)
+
     def read(self, beside: Mapping[str, Any]) -> dict[str, Any]:
-        """The abilities, and any weights and priors, as settings in θ."""
+        """The abilities, and any weights and priors that aren't turned off, as settings in θ."""
         from itemcast.bank.options import parse_columns
         from itemcast.population.read import read_abilities
 
@@ -45,21 +48,38 @@ class AbilitiesTable:
             if beside.get(name) is not None:
                 what = name.removeprefix("ability_").replace("_", " ")
                 raise ItemcastError(f"the abilities have {what} of their own; leave out `{name}`")
-        return {"abilities": from_files(thetas, files_of(self)), **read}
+        in_use = {name: values for name, values in read.items() if name not in beside}
+        return {"abilities": from_files(thetas, files_of(self)), **in_use}
+
+
+def id_parts(value: Any) -> list[Any]:
+    """A list of ids as its parts: ids, files, lists that are read, and None to clear the rest."""
+    is_one = isinstance(value, str | FromFiles) or not isinstance(value, Iterable)
+    parts = [value] if is_one else list(value)
+    cleared = [place for place, part in enumerate(parts) if part is None]
+    return parts[cleared[-1] :] if cleared else parts
+
+
+def joined_ids(parts: list[Any]) -> FromFiles:
+    """One list from parts whose files are read."""
+    lists = (part if isinstance(part, FromFiles) else [part] for part in parts if part is not None)
+    return from_files((item for ids in lists for item in ids), files_of(parts))
 
 
 def files_of(value: Any) -> tuple[Path, ...]:
     """The files that a setting's value names, or was read from."""
-    if isinstance(value, FromFiles):
-        return value.files
     if isinstance(value, AbilitiesTable):
         value = value.source
-    parts = value if isinstance(value, list | tuple) else [value]
+    if isinstance(value, FromFiles | Path):
+        return value.files if isinstance(value, FromFiles) else (value,)
     # A list of abilities may be very long, and no file is among numbers.
-    if parts and isinstance(parts[0], float):
+    if not isinstance(value, list | tuple) or (value and isinstance(value[0], float)):
         return ()
-    return tuple(dict.fromkeys(part for part in parts if isinstance(part, Path)))
+    parts = (part for part in value if isinstance(part, FromFiles | Path))
+    return tuple(dict.fromkeys(file for part in parts for file in files_of(part)))
 
 
 def is_unread(value: Any) -> bool:
-    return not isinstance(value, FromFiles) and bool(files_of(value))
+    if isinstance(value, list | tuple) and files_of(value):
+        return any(isinstance(part, Path) for part in value)
+    return bool(files_of(value))

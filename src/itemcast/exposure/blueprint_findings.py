@@ -1,6 +1,7 @@
 """What a result says about its blueprint."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ class BlueprintFindings:
         tests_checked: How many were checked, by code that shares nothing with the solver.
         violations: How many of those broke any constraint.
         forced: The items and passages that every test must hold.
+        exempt_passages: The ids of the passages that no cap covers.
         ineligible_rate: Under a shadow test, the share of tests that needed an ineligible item.
         constraints: Each one's id, kind, text, least, most, violations and binding_rate.
         passages: Each one's id, items, k and exposure_rate, at its worst ability if `conditional`.
@@ -33,6 +35,7 @@ class BlueprintFindings:
     tests_checked: int
     violations: int
     forced: "tuple[Forced, ...]"
+    exempt_passages: tuple[str, ...]
     ineligible_rate: float | None
     constraints: pd.DataFrame = field(repr=False)
     passages: pd.DataFrame = field(repr=False)
@@ -67,6 +70,7 @@ def blueprint_findings(
         tests_checked=compliance.tests,
         violations=compliance.violations,
         forced=pool.forced,
+        exempt_passages=tuple(compress(pool.ids[passages], pool.exempt[passages])),
         ineligible_rate=tally.shadow.tests_with_ineligible / tally.examinees
         if pool.uses_shadow_test
         else None,

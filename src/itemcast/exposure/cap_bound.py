@@ -28,8 +28,9 @@ def cap_lower_bound(simulator: Simulator, targets: ExposureTargets) -> CapBound:
     if shadow := simulator.test.shadow:
         return _under_blueprint(shadow.blueprint, pool, cap)
     supplied, areas = _least_supplied(simulator), len(content.targets)
-    left = supplied - np.bincount(content.of_item, np.nan_to_num(pool.specific_caps), areas)
-    sharing = np.bincount(content.of_item, np.isnan(pool.specific_caps), areas)
+    specific = np.where(pool.exempt, 1, pool.specific_caps)
+    left = supplied - np.bincount(content.of_item, np.nan_to_num(specific), areas)
+    sharing = np.bincount(content.of_item, np.isnan(specific), areas)
     means = np.where(left > sharing, inf, np.maximum(left, 0) / np.maximum(sharing, 1))
     area = int(means.argmax())
     effect = f"its items' exposure averages at least {means[area]:.3g}"
@@ -68,10 +69,10 @@ def _under_blueprint(blueprint: Blueprint, pool: ItemsAndPassages, cap: float) -
     from itemcast.blueprint.forced import least_cap, rows_against
 
     if pool.has_item_caps:
-        rows = rows_against(blueprint, pool.forced, pool.caps(cap))
+        rows = rows_against(blueprint, pool.exempt, pool.caps(cap))
         bound, effect = inf if rows else 0, "more often than its cap allows"
     else:
-        least = least_cap(blueprint, pool.forced)
+        least = least_cap(blueprint, pool.exempt)
         bound, rows = least.cap, least.because
         effect = f"to at least {bound:.3g} of the examinees"
     telling = [row for row in rows if row.kind is not Kind.LENGTH]

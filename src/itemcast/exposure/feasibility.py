@@ -12,12 +12,13 @@ import numpy as np
 from itemcast.bank.model import Bank
 from itemcast.cat.simulator import Simulator
 from itemcast.control.fit import Fit
+from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.protocol import Control
 from itemcast.control.targets import ExposureTargets
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.cap_bound import CapBound, area_demand
-from itemcast.exposure.verdict import Verdict
+from itemcast.exposure.verdict import Verdict, forced_over_cap
 from itemcast.exposure.verification import TRIES, Attempt, fit_and_verify, usual_examinees
 from itemcast.messages import list_some, shorten
 
@@ -92,6 +93,14 @@ def tightest_cap(
     return caps[bisect_left(caps, True, lo=not targets.grid, hi=len(caps) - 1, key=holds)]
 
 
+def refuse_forced(simulator: Simulator, pool: ItemsAndPassages) -> None:
+    """No k helps an item or passage that the blueprint puts in every test."""
+    if forced := pool.forced_over_cap(simulator.design.max_exposure):
+        cause = forced_over_cap(forced, simulator.design)
+        message = f"{simulator.bank.source}: the cap can't be held. {cause}"
+        raise CapError(message, 1.0, items=[each.id for each in forced])
+
+
 def ruled_out(
     control: Control, simulator: Simulator, targets: ExposureTargets, bound: CapBound
 ) -> CapError:
@@ -135,7 +144,7 @@ def not_held(
                 f"no k of their own, so {name} reaches {reached:.2f}."
             )
             fix = (
-                "To exempt such items, include them by a row. To control them, let tests choose "
+                "To exempt such items, name them in `exempt`. To control them, let tests choose "
                 "among several passages."
             )
             return search.refusal(cause, budget=0, otherwise=fix, items=items)

@@ -81,6 +81,7 @@ class Result:
             "cap_holds": verdict.holds,
             "max_exposure_upper": verdict.upper,
             **shares,
+            "exempt": list(verdict.exempt),
             "population": verdict.population,
             "test": verdict.test,
             "unmodelled_columns": list(verdict.unmodelled),

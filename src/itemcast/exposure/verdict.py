@@ -23,11 +23,13 @@ from itemcast.control.rates import Rates
 from itemcast.control.targets import ExposureTargets
 from itemcast.design.describe import describe_test
 from itemcast.design.fields import TieRule
+from itemcast.design.model import Design
 from itemcast.messages import counted, list_some, shorten, suggest
 
 if TYPE_CHECKING:
     from itemcast.blueprint.forced import Forced
 
+_MOST_SUGGESTED = 20
 _TIE_RULES = {"random": "at random", "bank-order": "in bank order"}
 
 
@@ -93,7 +95,8 @@ class Verdict:
         items_over: How many items are shown to be over their cap.
         passages_over: The same for passages, or None if the test has none.
         cap_used: The mean exposure of the items with k < 0.9, if any, as a share of their caps.
-        forced: What every test holds, and the rows that force it. The figures leave these out.
+        exempt: The items and passages that no cap covers, in words. The figures leave them out.
+        forced: Why the cap can't hold, if the blueprint puts others in every test.
         unmodelled: The bank's passage and enemy columns that the test makes no use of.
         ties: The effect of the tie rule, or None if it changes no item's exposure.
         own_caps: The figures under item-specific caps, if there are any. They then decide
@@ -123,7 +126,8 @@ class Verdict:
     items_over: int
     passages_over: int | None
     cap_used: float | None
-    forced: tuple[str, ...] = ()
+    exempt: tuple[str, ...] = ()
+    forced: str | None = None
     unmodelled: tuple[str, ...] = ()
     ties: TieEffect | None = None
     own_caps: ItemCaps | None = None
@@ -135,6 +139,8 @@ class Verdict:
     @property
     def holds(self) -> bool | None:
         """Whether the cap holds: None if the examinees were too few to tell, True with no cap."""
+        if self.forced:
+            return False
         bounds, limit = (self.own_caps, 1) if self.own_caps else (self, self.cap)
         if bounds.upper <= limit:
             return True
@@ -151,7 +157,9 @@ class Verdict:
         if self.own_caps:
             sentences.append(self.own_caps.description)
         if self.forced:
-            sentences.append(f"In every test, and so exempt: {'; '.join(self.forced)}.")
+            sentences.append(self.forced)
+        if self.exempt:
+            sentences.append(f"Exempt from the cap: {list_some(self.exempt, 20)}.")
         sentences.append(f"The test has {self.test}.")
         if self.unmodelled:
             sentences.append(dependence_warning(self.unmodelled))
@@ -162,8 +170,7 @@ class Verdict:
         return f"the highest exposure is {self.highest:.4f} ({worst})"
 
     def _without_cap(self) -> str:
-        forced = "; ".join(self.forced)
-        apart = f", apart from what every test holds: {forced}" if forced else ""
+        apart = f", apart from what is exempt: {list_some(self.exempt, 20)}" if self.exempt else ""
         return f"For {self.population}, {self.describe_highest()}{apart}."
 
     def _finding(self) -> str:
@@ -178,8 +185,8 @@ class Verdict:
             )
             if shares.nearest_cap == 1:
                 return f"The caps have nothing to limit. {self._without_cap()}"
-        if self.forced and not self.highest:
-            return f"{caps} {has} nothing to limit: every test has the same items."
+        if self.exempt and not self.highest:
+            return f"{caps} {has} nothing to limit: every item that is given is exempt."
         whose = "item's" if self.passages_over is None else "item's or passage's"
         if self.holds:
             only = "independent items only, and for " if self.unmodelled else ""
@@ -194,6 +201,8 @@ class Verdict:
                 f"between {lower} and {upper}. More than {self.examinees:,} examinees would "
                 "narrow that."
             )
+        if self.forced:
+            return f"{caps} {does} not hold for {self.population}: {worst}."
         counts = {"item": self.items_over, "passage": self.passages_over or 0}
         over = " and ".join(counted(n, kind) for kind, n in counts.items() if n)
         verb, whose = ("is", "its cap") if sum(counts.values()) == 1 else ("are", "their caps")
@@ -247,7 +256,10 @@ def judge(
         passages_over=int(over[pool.item_count :].sum()) if pool.has_passages else None,
         cap_used=float(used.mean()) if len(used) else None,
         own_caps=shares,
-        forced=tuple(map(_describe_forced, pool.forced)),
+        exempt=tuple(f"{pool.kind(i)} {pool.ids[i]}" for i in np.flatnonzero(pool.exempt).tolist()),
+        forced=forced_over_cap(over_cap, test.design)
+        if (over_cap := pool.forced_over_cap(cap))
+        else None,
     )
 
 
@@ -286,6 +298,12 @@ def unmodelled_columns(test: AdaptiveTest) -> tuple[str, ...]:
     return (() if test.blueprint and test.blueprint.passages else bank.passage_columns) + enemies
 
 
-def _describe_forced(forced: "Forced") -> str:
-    rows = list_some([row.id for row in forced.because])
-    return f"{'passage' if forced.is_passage else 'item'} {shorten(forced.id)} (by {rows})"
+def forced_over_cap(forced: "list[Forced]", design: Design) -> str:
+    rows = list_some(dict.fromkeys(row.id for each in forced for row in each.because))
+    names = list_some([f"{'passage' if each.is_passage else 'item'} {each.id}" for each in forced])
+    exempt = [*(design.exempt or ()), *(each.id for each in forced)]
+    fix = suggest("exempt", exempt) if len(exempt) <= _MOST_SUGGESTED else "their ids as `exempt`"
+    return (
+        f"To meet the constraints {rows}, every test holds {names}. Add items that can take their "
+        f"place, or loosen those constraints. If everyone may see them, give {fix}."
+    )

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic_core import to_jsonable_python
 
 from itemcast.bank.model import Bank
 from itemcast.blueprint.columns_used import columns_used
@@ -20,10 +21,11 @@ from itemcast.design.rescaling import as_read
 from itemcast.design.sources import files_of
 from itemcast.kfile import legacy
 from itemcast.kfile.read import KFile
-from itemcast.kfile.record import BANK_ROW, STRATUM, Digest, checksum_of
+from itemcast.kfile.record import BANK_ROW, CHECKSUM, LABELS, STRATUM, Digest, checksum_of
+from itemcast.kfile.write import labels_in_use
 from itemcast.messages import counted, list_some
 
-_SHOWN_BY_THE_ITEMS = ("scale", "exclude", *READING)
+_SHOWN_BY_THE_ITEMS = ("scale", "exclude", "pool", *READING)
 _PROMISES = {
     True: "the cap at every ability (`conditional`)",
     False: "the cap over the population only",
@@ -47,6 +49,10 @@ class Change(StrEnum):
     STRATA = auto()
     NOT_RECORDED = auto()
     """k came with no design, so the test can't be compared."""
+    EDITED = auto()
+    """The k file itself has other numbers, or fewer columns, than when it was verified."""
+    NOT_VERIFIED = auto()
+    """There is no k, or its cap was not shown to hold. Only an `Engine` gives this kind."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,9 @@ def differences(
         found.append(_changed(["conditional"], _PROMISES[not conditional], _PROMISES[conditional]))
     found += _in_items(stored, bank, design)
     found += _in_order(stored, bank, design)
-    if "selection" not in record.settings:
+    if record.has_design:
+        found += _in_the_file(stored, bank, design)
+    else:
         name, has_strata = stored.table.name, stored.strata is not None
         found += unrecorded(name, design, has_strata, legacy.rates_in_words(stored.table))
     return found
@@ -116,6 +124,37 @@ def unrecorded(
         f"No design is recorded in {name}, so this test is the one that you stated, with defaults "
         f"for the rest. {evidence}".strip(),
     )
+
+
+def _in_the_file(stored: KFile, bank: Bank, design: Design) -> Iterator[Difference]:
+    table = stored.table
+    needed = ["a", "c", "d", "scale", "b" if any(table.cells("b")) else "b1", BANK_ROW]
+    if stored.version > 1:
+        needed.append(CHECKSUM)
+    if stored.record.settings["cap_column"] is not None:
+        needed.append(K_FILE_COLUMN)
+    if labels_in_use(bank, design, bank.labels if stored.version > 1 else None) and all(
+        _is_same(stored.record.settings[name], getattr(design, name))
+        for name in ("content_column", "constraints")
+    ):
+        needed.append(LABELS)
+    if missing := [name for name in needed if not any(table.cells(name))]:
+        yield Difference(
+            Change.EDITED,
+            f"{table.name} has lost the column {list_some(missing)}, by which it shows what test "
+            "k was made for.",
+        )
+    elif edited := [table.ids[row] for row in np.flatnonzero(stored.edited)]:
+        what = (
+            "The design that it records, or every row,"
+            if stored.edited.all()
+            else f"The k or the parameters of {counted(len(edited), 'item')} ({list_some(edited)})"
+        )
+        yield Difference(
+            Change.EDITED,
+            f"{what} changed in {table.name} since it was verified.",
+            items=tuple(edited),
+        )
 
 
 def _in_items(stored: KFile, bank: Bank, design: Design) -> Iterator[Difference]:
@@ -196,7 +235,7 @@ def _in_settings(recorded: Layer, design: Design) -> Iterator[Difference]:
         # A reporting scale changes no test.
         if is_population or unused or name == "reporting_scale":
             continue
-        if checksum_of(value) == checksum_of(getattr(design, name)):
+        if _is_same(value, getattr(design, name)):
             continue
         if SETTINGS[name].holds_rows and isinstance(value, list) and values[name]:
             yield _changed(
@@ -207,6 +246,13 @@ def _in_settings(recorded: Layer, design: Design) -> Iterator[Difference]:
         if ours == then(name) or (then(name) == _UNNAMED and ours != "none"):
             ours += ", with other contents"
         yield _changed([name], f"`{name}` {then(name)}", ours)
+
+
+def _is_same(recorded: Any, value: Any) -> bool:
+    # The order of a dict counts, since that of content areas settles ties between them.
+    if isinstance(recorded, Digest | dict) or hasattr(value, "columns"):
+        return checksum_of(recorded) == checksum_of(value)
+    return bool(recorded == to_jsonable_python(value))
 
 
 def _changed(names: Sequence[str], was: str, now: str) -> Difference:

@@ -1,12 +1,20 @@
-"""k files that record no design: those of 0.1.0, and plain ones from other programs."""
+"""k files of earlier kinds, and what their columns show in place of what they don't record.
 
+Those of 0.1.0, like plain ones from other programs, record no design. Those of format 1 record no
+verdict, no exemptions and no checksum.
+"""
+
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from itemcast.arrays import FloatArray
+from itemcast.arrays import BoolArray, FloatArray
 from itemcast.bank.model import Bank
+from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.control.precision import CONTROLLED_BELOW, MARGIN
+from itemcast.design.caps import K_FILE_COLUMN
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.kfile.record import Record
@@ -27,6 +35,42 @@ def record_shown_by(table: KTable) -> Record:
         # 0.1.0 wrote these columns, and took ties in bank order.
         settings["ties"] = "bank-order"
     return Record(settings, conditional=table.has("worst_theta") or None)
+
+
+def unlike_their_rates(table: KTable, record: Record) -> BoolArray:
+    """In format 1, the rows whose k is no longer the exposure rate over the selection rate."""
+    settings = record.settings
+    if settings["constraints"] is not None:
+        return np.zeros(len(table.k), bool)
+    gaps = np.abs(table.k * table.numbers("selection_rate") - table.numbers("exposure_rate"))
+    noise = 2 * (settings["margin"] or MARGIN) * _caps(table, record)
+    return np.asarray(gaps > noise)
+
+
+def with_verdict(table: KTable, record: Record, bank: Bank, design: Design) -> Record:
+    """A record of format 1, which exempts what its test forced, and holds if its own rates do."""
+    selected, caps = table.numbers("selection_rate"), _caps(table, record)
+    if record.settings["constraints"] is None:
+        return replace(record, holds=bool((table.k * selected <= caps).all()))
+    passages = [name for name in table.cells("stimulus") if name]
+    inside = np.array(table.cells("stimulus")) != ""
+    ids = np.array([*table.ids, *passages])
+    rates = np.append(selected, table.numbers("stimulus_exposure_rate")[inside])
+    # A passage's cap is at most the highest of its items', unless the stimuli give it one.
+    highest = pd.Series(caps[inside]).groupby(np.array(passages)).transform("max")
+    caps, exempt = np.append(caps, highest), []
+    if (rates == 1).any() and design.constraints is not None:
+        forced = AdaptiveTest(bank, design).forced
+        exempt = [each.id for each in forced if each.id in ids[rates == 1]]
+    holds = bool(((rates <= caps) | np.isin(ids, exempt)).all())
+    return replace(record, settings={**record.settings, "exempt": exempt or None}, holds=holds)
+
+
+def _caps(table: KTable, record: Record) -> FloatArray:
+    specific = table.numbers(K_FILE_COLUMN) if record.settings["cap_column"] else np.nan
+    return np.where(
+        np.isnan(specific), np.full(len(table.k), record.settings["max_exposure"]), specific
+    )
 
 
 def rates_in_words(table: KTable) -> str:

@@ -1,7 +1,7 @@
 """Finding again the files and long lists that a k file only names."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,17 +35,22 @@ class NamedFiles:
         return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113
 
     def find(self, names: Sequence[str], file: str | None) -> dict[str, Any] | None:
-        """These settings as they were recorded. They come from one file, that of the first."""
-        recorded = [checksum_of(self.record.settings[name]) for name in names]
-        for settings in self._candidates(names[0], file):
-            with suppress(ItemcastError):
-                if [checksum_of(settings.get(name)) for name in names] == recorded:
-                    return {name: settings.get(name) for name in names}
-        return None
+        """These settings as they were recorded. They come from one file, that of the first.
 
-    def asking_for(self, name: str, file: str | None) -> ItemcastError:
-        if changed := self.paths(file):
-            problem = f"from {file}, and {changed[0]} has changed since"
+        Every file of that name must still give them, since any of them may be the one in use.
+        """
+        if self.earlier is not None and (found := self._as_recorded(names, [self.earlier])):
+            return found
+        copies = [self._as_recorded(names, self._readings(names[0], p)) for p in self.paths(file)]
+        return copies[0] if copies and all(copies) else None
+
+    def asking_for(self, names: Sequence[str], file: str | None) -> ItemcastError:
+        name = names[0]
+        paths = (
+            p for p in self.paths(file) if not self._as_recorded(names, self._readings(name, p))
+        )
+        if changed := next(paths, None):
+            problem = f"from {file}, and {changed} has changed since, or is another file"
         elif file:
             problem = f"from {file}, which is not here, nor beside k or the bank"
         else:
@@ -85,12 +90,19 @@ class NamedFiles:
                         items=retired,
                     )
 
-    def _candidates(self, name: str, file: str | None) -> Iterator[Layer]:
-        if self.earlier is not None:
-            yield self.earlier
+    def _as_recorded(
+        self, names: Sequence[str], readings: Iterable[Layer]
+    ) -> dict[str, Any] | None:
+        recorded = [checksum_of(self.record.settings[name]) for name in names]
+        for settings in readings:
+            with suppress(ItemcastError):
+                if [checksum_of(settings.get(name)) for name in names] == recorded:
+                    return {name: settings.get(name) for name in names}
+        return None
+
+    def _readings(self, name: str, path: Path) -> Iterator[Layer]:
         settings = self.record.settings
         # A reporting scale may have been added since the file was read.
-        scales = [*filter(None, [settings.get("reporting_scale")]), None]
-        for path, scale in product(self.paths(file), scales):
+        for scale in [*filter(None, [settings.get("reporting_scale")]), None]:
             with suppress(ItemcastError):
                 yield read_files(in_theta({name: path}, scale, settings.get("columns")))

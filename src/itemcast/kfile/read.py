@@ -15,6 +15,8 @@ from itemcast.design.setting import RUN
 from itemcast.errors import ItemcastError
 from itemcast.kfile import legacy
 from itemcast.kfile.record import (
+    CHECKED,
+    CHECKSUM,
     DESIGN,
     FORMAT,
     FORMAT_COLUMN,
@@ -23,10 +25,13 @@ from itemcast.kfile.record import (
     STRATUM,
     Record,
     from_line,
+    row_checksums,
 )
 from itemcast.kfile.table import KTable
 from itemcast.messages import list_some
 from itemcast.tables.columns import parse_number
+
+_SPREADSHEET_ERROR = 8e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +42,25 @@ class KFile:
     """By row: whether someone added it after k was made."""
     strata: FloatArray | None
     """By row, from 1, if k was made for a-stratified selection."""
+    edited: BoolArray
+    """By row: whether its k, its parameters or the record have changed since they were verified."""
+    version: int
+    """Of the format, or 0 if the file records no design."""
 
     @classmethod
     def read(cls, table: KTable) -> Self:
         lines = table.cells(DESIGN)
-        _check_format(table, required=any(lines))
-        if any(lines):
-            record, added = _one_record(table, set(lines) - {""}), np.array([not x for x in lines])
-            is_stratified = record.settings["selection"] == "a-stratified"
-        else:
-            record, added = legacy.record_shown_by(table), np.zeros(len(lines), bool)
-            is_stratified = table.has(STRATUM)
-        return cls(table, record, added, table.numbers(STRATUM) if is_stratified else None)
+        version, none = _version(table, required=any(lines)), np.zeros(len(lines), bool)
+        if not any(lines):
+            strata = table.numbers(STRATUM) if table.has(STRATUM) else None
+            return cls(table, legacy.record_shown_by(table), none, strata, none, 0)
+        stored, added = _one_record(table, set(lines) - {""}), np.array([not x for x in lines])
+        record = replace(stored, settings=_known_settings(table.name, stored.settings))
+        strata = table.numbers(STRATUM) if record.settings["selection"] == "a-stratified" else None
+        edited = (
+            legacy.unlike_their_rates(table, record) if version == 1 else _edited(table, stored)
+        )
+        return cls(table, record, added, strata, edited & ~added, version)
 
     @cached_property
     def labels(self) -> list[dict[str, Any]]:
@@ -97,7 +109,16 @@ class KFile:
         return with_strata(bank, design, strata.astype(np.int64) - 1)
 
 
-def _check_format(table: KTable, required: bool) -> None:
+def _edited(table: KTable, record: Record) -> BoolArray:
+    numbers = np.column_stack(
+        list(map(table.numbers, sorted(filter(CHECKED.fullmatch, table.columns))))
+    )
+    stored = [cell[1:] if cell[1:].isdecimal() else "nan" for cell in table.cells(CHECKSUM)]
+    gaps = (np.array(stored, float) / 1e7 - row_checksums(record, table.ids, numbers)) % 1
+    return ~(np.minimum(gaps, 1 - gaps) < _SPREADSHEET_ERROR)
+
+
+def _version(table: KTable, required: bool) -> int:
     stated = set(table.cells(FORMAT_COLUMN)) - {""}
     versions = {parse_number(cell) for cell in stated}
     if newer := [version for version in versions if version and version > FORMAT]:
@@ -105,12 +126,13 @@ def _check_format(table: KTable, required: bool) -> None:
             f"{table.name} has {FORMAT_COLUMN} {max(newer):g}, and this itemcast reads up to "
             f"{FORMAT}. Upgrade itemcast."
         )
-    if versions - {FORMAT} or (required and not versions):
+    if len(versions) > 1 or versions - {1, FORMAT} or (required and not versions):
         raise ItemcastError(
             f"{table.name}: the column {FORMAT_COLUMN} holds "
-            f"{list_some(sorted(stated)) or 'nothing'}, which is no version of the format. "
-            f"Restore it: this itemcast writes {FORMAT}."
+            f"{list_some(sorted(stated)) or 'nothing'}, which is not one version of the format. "
+            "Restore it."
         )
+    return int(versions.pop() or 0) if versions else 0
 
 
 def _one_record(table: KTable, lines: set[str]) -> Record:
@@ -132,7 +154,7 @@ def _one_record(table: KTable, lines: set[str]) -> Record:
             f"{record.settings.get('ties')}. Restore the column, and give `ties` to try another "
             "rule."
         )
-    return replace(record, settings=_known_settings(table.name, record.settings))
+    return record
 
 
 def _known_settings(name: str, settings: dict[str, Any]) -> dict[str, Any]:

@@ -1,27 +1,34 @@
 """The format of a k file: its columns, and the line in which every row records the test."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from math import inf
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import yaml
 from pydantic_core import to_jsonable_python
 
+from itemcast.arrays import FloatArray
 from itemcast.files import read_bytes
 from itemcast.population.priors import PriorSummary
 
-FORMAT = 1
+FORMAT = 2
 """Raise it if a setting is renamed or changes its meaning, or if a new one's default changes the
 test: a setting that a file lacks is at its default."""
 
 DESIGN, FORMAT_COLUMN, BANK_ROW, LABELS = "k_design", "k_format", "bank_row", "item_labels"
+CHECKSUM = "k_checksum"
 STRATUM, IN_STRATUM = "stratum", "in stratum"
 """A column, and its copy among the labels, by which an edit shows."""
+
+CHECKED = re.compile(r"k|[abcd]|b\d+|scale")
+"""The columns that the checksum covers."""
 
 _DIGITS = 16
 
@@ -50,6 +57,12 @@ class Record:
     bank_size: int = 0
     bank_group: tuple[float, ...] | None = None
     """The mean and SD that the bank's file stated, if it did."""
+    holds: bool | None = None
+    """The verdict on the recorded test."""
+
+    @property
+    def has_design(self) -> bool:
+        return "length" in self.settings
 
     def __str__(self) -> str:
         files = {
@@ -60,7 +73,11 @@ class Record:
         return as_line(
             {name: vars(v) if isinstance(v, Digest) else v for name, v in self.settings.items()}
             | {key: value for key, value in files.items() if value}
-            | {"conditional": self.conditional, "bank_size": self.bank_size}
+            | {
+                "conditional": self.conditional,
+                "bank_size": self.bank_size,
+                "cap_holds": self.holds,
+            }
             | ({"bank_group": list(self.bank_group)} if self.bank_group else {})
         )
 
@@ -78,10 +95,12 @@ class Record:
                 settings.pop("conditional"),
                 int(settings.pop("bank_size")),
                 tuple(settings.pop("bank_group", None) or ()) or None,
+                settings.pop("cap_holds", None),
             )
         except (AttributeError, KeyError, TypeError, ValueError):
             return None
-        return record if isinstance(record.conditional, bool) else None
+        is_sound = isinstance(record.conditional, bool) and isinstance(record.holds, bool | None)
+        return record if is_sound else None
 
 
 def as_line(values: Mapping[str, Any]) -> str:
@@ -112,6 +131,24 @@ def checksum_of(value: Any) -> str:
     else:
         content = json.dumps(to_jsonable_python(value)).encode()
     return sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:_DIGITS]
+
+
+def row_checksums(record: Record, ids: Sequence[str], numbers: FloatArray) -> FloatArray:
+    """A share from 0 to 1 for each row, from its id, its k and parameters, and the whole record.
+
+    It is linear in the numbers, so the digits that a spreadsheet drops hardly move it. Settings
+    that are off are left out, so that a later release may add some, and so are the names of files.
+    """
+    settings = {
+        name: checksum_of(value) if isinstance(value, Digest) else value
+        for name, value in sorted(record.settings.items())
+        if value is not False and value not in (None, [])
+    }
+    test = checksum_of([settings, record.conditional, record.bank_size, record.holds])
+    digests = (sha256(f"{test}{item}".encode(errors="surrogatepass")).hexdigest() for item in ids)
+    offsets = np.array([int(digest[:12], 16) for digest in digests]) / 16**12
+    weights = 1 + np.sqrt(np.arange(numbers.shape[1]) + np.pi) % 1
+    return np.asarray((offsets + np.nan_to_num(numbers) @ weights) % 1)
 
 
 def _digest_or(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """The test that k was made for, beneath what the user says."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,13 +15,13 @@ from itemcast.bank.model import Bank
 from itemcast.bank.read import amend
 from itemcast.cat.adaptive_test import checked_k
 from itemcast.design.fields import SETTINGS, WITH_ABILITIES
-from itemcast.design.load import DesignSource, StatedSettings
+from itemcast.design.load import DesignSource, StatedSettings, with_defaults
 from itemcast.design.model import Design
 from itemcast.design.open_bank import READING, load_test, with_caps_of, with_population_of
 from itemcast.design.overrides import Layer, still_in_force
 from itemcast.design.setting import EXAMINEES
-from itemcast.design.sources import files_of, from_files
-from itemcast.errors import ItemcastError
+from itemcast.design.sources import files_of, from_files, id_parts
+from itemcast.errors import ItemcastError, UnknownItemsError
 from itemcast.exposure.results import Result
 from itemcast.kfile import legacy
 from itemcast.kfile.differences import Difference, differences, unrecorded
@@ -46,6 +46,8 @@ class RestoredTest(NamedTuple):
     differences: list[Difference]
     notes: list[str]
     """The differences in words, and anything else that was assumed."""
+    stated: Collection[str]
+    """The settings that the user gave."""
     file: KFile | None = None
 
 
@@ -64,14 +66,13 @@ def restore_test(
     """
     if (table := _k_table(exposure)) is not None:
         earlier = exposure if isinstance(exposure, Result) else None
-        stated = StatedSettings.of(design, keywords)
-        return _Restoring(source, stated, KFile.read(table), earlier, for_delivery).test(
-            conditional
-        )
+        user = StatedSettings.of(design, keywords)
+        return _Restoring(source, user, KFile.read(table), earlier, for_delivery).test(conditional)
     bank, design = load_test(source, design, keywords)
+    stated = [*design.inherited, *design.given]
     k = checked_k(np.ones(len(bank)) if exposure is None else exposure, bank)  # type: ignore[arg-type]
     found = [] if exposure is None else list(unrecorded("the k given", design))
-    return RestoredTest(bank, design, k, bool(conditional), found, list(map(str, found)))
+    return RestoredTest(bank, design, k, bool(conditional), found, list(map(str, found)), stated)
 
 
 def starting_k(start: KSource, bank: Bank) -> FloatArray:
@@ -116,9 +117,19 @@ class _Restoring:
         legacy.refuse_unfit_defaults(table, bank, design, defaulted)
 
         conditional = bool(record.conditional) if conditional is None else conditional
-        found = differences(self.file, bank, design, conditional, ignoring=self._unneeded)
+        file = self.file
+        if file.version == 1:
+            file = replace(file, record=legacy.with_verdict(table, record, bank, design))
+            design = (
+                with_defaults(design, exempt=file.record.settings["exempt"])
+                if design.exempt is None
+                else design
+            )
+        found = differences(file, bank, design, conditional, ignoring=self._unneeded)
         bank, notes = self.file.in_recorded_strata(bank, design), [*map(str, found), *notes]
-        return RestoredTest(bank, design, k, conditional, found, notes, self.file)
+        return RestoredTest(
+            bank, design, k, conditional, found, notes, self.user.stated.keys(), file
+        )
 
     @cached_property
     def _files(self) -> NamedFiles:
@@ -126,7 +137,7 @@ class _Restoring:
         bank = self.source.source if isinstance(self.source, Bank) else self.source
         beside = [Path(path).parent for path in (name, bank) if isinstance(path, str | Path)]
         if self.earlier is not None:
-            earlier = {**dict(self.earlier.design), "exclude": sorted(self.earlier.bank.retired)}
+            earlier = {**dict(self.earlier.design), "exclude": sorted(self.earlier.bank.excluded)}
         return NamedFiles(name, self.file.record, [*beside, Path()], earlier)
 
     @cached_property
@@ -153,6 +164,10 @@ class _Restoring:
             for name, file in record.list_files.items()
             if name in settings and name not in self._unneeded and self._files.paths(file)
         }
+        if "pool" in files and not self._files.paths(files["pool"]):
+            del files["pool"]
+        if "pool" not in files and settings.get("pool") is not None:
+            left_out.add("pool")
         if self.for_delivery and not files.keys().isdisjoint(_OF_EXAMINEES):
             left_out.update(_OF_EXAMINEES)
         settings = {name: value for name, value in settings.items() if name not in left_out}
@@ -163,23 +178,28 @@ class _Restoring:
                 beside = WITH_ABILITIES if name == "abilities" else ()
                 names = [name, *filter(settings.__contains__, beside)]
                 if (lists := self._files.find(names, file)) is None:
-                    raise self._files.asking_for(name, file)
+                    raise self._files.asking_for(names, file)
                 found |= lists
         return settings | found
 
     def _open(self, design: Design) -> tuple[Bank, Design]:
         table, record, excluded = self.file.table, self.file.record, self._files.exclusions()
+        if None in id_parts(self.user.given.get("exclude", ())):
+            record, excluded = replace(record, settings={**record.settings, "exclude": []}), []
         reading = {
             name: value
             for name, value in record.settings.items()
             if name in READING and value != SETTINGS[name].default and name not in self.user.stated
         }
         scale, stored = record.settings.get("scale"), record.settings.get("exclude")
-        bank, design = reopen_bank(self.source, design, table, scale, reading, excluded)
+        if record.settings.get("pool") is None or "pool" in self.user.stated:
+            bank, design = reopen_bank(self.source, design, table, scale, reading, excluded)
+        else:
+            bank, design = self._open_pool(design, scale, reading, excluded)
         if isinstance(stored, Digest) and (lacking := table.lacking(bank)):
             # The items that have no k are the list itself, unless the bank has changed since.
             if (
-                checksum_of(sorted(bank.retired.difference(table.ids).union(lacking)))
+                checksum_of(sorted(bank.excluded.difference(table.ids).union(lacking)))
                 == stored.sha256
             ):
                 bank = amend(bank, exclude=lacking)
@@ -193,10 +213,26 @@ class _Restoring:
                     items=lacking,
                 )
         self._files.refuse_newly_excluded(bank, excluded)
-        added = sorted(bank.retired.difference(design.exclude)) if stored else []
+        added = sorted(bank.excluded.difference(design.exclude)) if stored else []
         watched = [paths[0] for paths in self._files.exclusion_files.values()]
-        exclude = from_files([*design.exclude, *added], [*files_of(design.exclude), *watched])
+        exclude = from_files(added, watched)
         return bank, design.replace(scale=bank.scale, exclude=exclude)
+
+    def _open_pool(
+        self, design: Design, scale: float | None, reading: Layer, excluded: Sequence[str]
+    ) -> tuple[Bank, Design]:
+        """The rows of k are the pool itself, so it needs no file. Some may have left the bank."""
+        table = self.file.table
+        pool = design.pool or from_files(table.ids, ())
+        while True:
+            try:
+                in_use = with_defaults(design, pool=pool)
+                return reopen_bank(self.source, in_use, table, scale, reading, excluded)
+            except UnknownItemsError as error:
+                left = set(error.items)
+                if not left < set(pool) or "pool" not in error.settings:
+                    raise
+                pool = from_files([item for item in pool if item not in left], files_of(pool))
 
     def _with_attributes(self, bank: Bank, design: Design) -> Bank:
         """A `Bank` may hold attributes already, perhaps newer ones, so its own columns stay."""

@@ -56,6 +56,10 @@ class KTable:
         self.has_ids = column is not None and not self._table.find([_ROW_IDS])
         self._items_on_scale: dict[float, Bank | None] = {}
 
+    @property
+    def columns(self) -> list[str]:
+        return [name.strip().lower() for name in self._table.columns]
+
     def has(self, column: str) -> bool:
         return self._table.find([column]) is not None
 

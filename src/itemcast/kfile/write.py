@@ -1,6 +1,7 @@
 """Writing a k file: each item's rates and parameters, and the test that they belong to."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from itemcast.design.setting import RUN
 from itemcast.design.sources import files_of
 from itemcast.kfile.record import (
     BANK_ROW,
+    CHECKED,
+    CHECKSUM,
     DESIGN,
     FORMAT,
     FORMAT_COLUMN,
@@ -30,6 +33,7 @@ from itemcast.kfile.record import (
     Record,
     as_line,
     checksum_of,
+    row_checksums,
 )
 from itemcast.kfile.table import parameter_columns
 
@@ -39,10 +43,21 @@ _CHARACTERS_A_LIST = 10_000_000
 
 
 def k_file_table(
-    rates: pd.DataFrame, bank: Bank, design: Design, conditional: bool
+    rates: pd.DataFrame, bank: Bank, design: Design, conditional: bool, holds: bool | None
 ) -> pd.DataFrame:
     """A result's `items`. Each row holds the whole design, so any of them may be deleted."""
-    labels = _labels_in_use(bank, design)
+    table = pd.concat([rates, item_columns(bank, design)], axis=1)
+    record = record_of(bank, design, conditional, holds)
+    numbers = table[sorted(filter(CHECKED.fullmatch, table.columns))].to_numpy(float)
+    # The letter keeps it text in a spreadsheet.
+    checksums = [f"x{int(each * 1e7):07}" for each in row_checksums(record, bank.ids, numbers)]
+    columns: dict[str, Any] = {FORMAT_COLUMN: FORMAT, CHECKSUM: checksums, DESIGN: str(record)}
+    return table.assign(**columns)
+
+
+def item_columns(bank: Bank, design: Design) -> pd.DataFrame:
+    """All that the test uses of each item, by which a later change shows."""
+    labels = labels_in_use(bank, design, bank.labels)
     columns: dict[str, Any] = {"ties": design.ties, BANK_ROW: np.arange(1, len(bank) + 1)}
     if design.cap_column is not None:
         columns = {K_FILE_COLUMN: item_caps(bank, design), **columns}
@@ -53,17 +68,20 @@ def k_file_table(
         rows = list(zip(*labels.values(), strict=True))
         lines = {row: as_line(dict(zip(labels, row, strict=True))) for row in set(rows)}
         columns[LABELS] = [lines[row] for row in rows]
-    columns |= {FORMAT_COLUMN: FORMAT, DESIGN: str(record_of(bank, design, conditional))}
-    return pd.concat([rates, parameter_columns(bank)], axis=1).assign(**columns)
+    return parameter_columns(bank).assign(**columns)
 
 
-def record_of(bank: Bank, design: Design, conditional: bool, kept_in: Path | None = None) -> Record:
+def record_of(
+    bank: Bank, design: Design, conditional: bool, holds: bool | None, kept_in: Path | None = None
+) -> Record:
     """Every setting of the test, at its default too, so that no later default can stand in.
 
     Given the folder that the k file is `kept_in`, it names files so that they are found from there.
     """
     longest = min(_LONGEST_LIST, _CHARACTERS_A_LIST // len(bank))
-    values = {**dict(design), **_reading_of(bank, design), "exclude": sorted(bank.retired)}
+    values = {**dict(design), **_reading_of(bank, design), "exclude": sorted(bank.excluded)}
+    if bank.outside_pool is not None and design.pool is None:
+        values["pool"] = bank.ids
     settings, list_files = {}, {}
     named = {
         name: [_file_name(file, Path(bank.source).parent, kept_in) for file in files_of(value)]
@@ -82,7 +100,14 @@ def record_of(bank: Bank, design: Design, conditional: bool, kept_in: Path | Non
         settings[name] = plain
     exclusion_files, priors = [*dict.fromkeys(named["exclude"])], design.population.prior_summaries
     return Record(
-        settings, list_files, exclusion_files, priors, conditional, len(bank), bank.population
+        settings,
+        list_files,
+        exclusion_files,
+        priors,
+        conditional,
+        len(bank),
+        bank.population,
+        holds,
     )
 
 
@@ -113,8 +138,10 @@ def _file_name(path: Path, bank_folder: Path, kept_in: Path | None) -> str:
     return named.as_posix()
 
 
-def _labels_in_use(bank: Bank, design: Design) -> dict[str, tuple[str, ...]]:
-    """The bank's columns that content or constraints use."""
+def labels_in_use(
+    bank: Bank, design: Design, among: Iterable[str] | None
+) -> dict[str, tuple[str, ...]]:
+    """The columns that content or constraints use, among these or else the bank file's own."""
     named = filter(None, [design.content_column])
-    columns = (column.strip().lower() for column in (*named, *columns_used(bank, design)))
+    columns = (column.strip().lower() for column in (*named, *columns_used(bank, design, among)))
     return {column: bank.labels[column] for column in columns if column in bank.labels}

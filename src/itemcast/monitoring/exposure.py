@@ -39,16 +39,10 @@ class ExpectedExposure:
         targets = ItemsAndPassages.of(simulator.test)
         most = FEWEST_SIMULATED if targets.uses_shadow_test else MOST_SIMULATED
         count = ceil(min(max(observed, FEWEST_SIMULATED), most) * audit_sample_factor(simulator))
-        tally, factors = simulator.run(k, count, stream=_STREAM), targets.exposure_factors(k)
-        caps = np.where(
-            targets.uses_shadow_test & (factors == 0),
-            1,
-            targets.caps(simulator.design.max_exposure),
-        )
-        selection, factors = (
-            tally.item_and_passage_counts / count,
-            np.where(targets.uses_shadow_test, 1, factors),
-        )
+        tally = simulator.run(k, count, stream=_STREAM)
+        caps = np.where(targets.exempt, 1, targets.caps(simulator.design.max_exposure))
+        selection = tally.item_and_passage_counts / count
+        factors = 1 if targets.uses_shadow_test else k
         se = factors * np.sqrt((selection * (1 - selection) + 1 / count) / count)
         return cls(targets, factors * selection, se, caps, tally.mean_length)
 

@@ -92,7 +92,7 @@ def render_audit(findings: Audit, all_items: bool = False) -> str:
 
 def _most_exposed(items: pd.DataFrame, has_item_caps: bool) -> pd.DataFrame:
     """With item-specific caps, these are the items nearest to their caps."""
-    judged = items[~items["forced"] & ((items["cap"] < 1) | (not has_item_caps))]
+    judged = items[~items["exempt"] & ((items["cap"] < 1) | (not has_item_caps))]
     exposure = judged["judged_exposure"] / (judged["cap"] if has_item_caps else 1)
     return judged.loc[exposure.nlargest(ITEMS_LISTED).index]
 

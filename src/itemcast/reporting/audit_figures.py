@@ -72,7 +72,7 @@ def exposure_by_item(
 @styled
 def exposure_against_caps(items: pd.DataFrame) -> Figure:
     figure, axes = new_figure(height=3.0)
-    capped = items[(items["cap"] < 1) & ~items["forced"]]
+    capped = items[(items["cap"] < 1) & ~items["exempt"]]
     axes.scatter(
         capped["cap"],
         capped["judged_exposure"],

@@ -30,7 +30,7 @@ Examinees = Annotated[int, Field(ge=100, le=100_000_000)]
 
 SET_BY_THE_STUDY = {
     *("theta", "abilities", "population_mean", "population_sd", "seed", "threads"),
-    *("exclude", "attributes", "content", "content_column"),
+    *("exclude", "pool", "exempt", "attributes", "content", "content_column"),
     *("columns", "model", "offsets", "skip_unusable", "ability_weights"),
     *("first_estimates", "prior_means", "prior_sds", "reporting_scale", "cap_column"),
 }
