@@ -1,6 +1,16 @@
 """Live tests with scores settled beforehand."""
 
+import warnings
+
 import pandas as pd
+
+from itemcast import Engine
+
+
+def any_engine(*arguments, **keywords):
+    """For tests of the steps themselves, whose k need not be verified."""
+    with warnings.catch_warnings(action="ignore"):
+        return Engine(*arguments, **keywords, unverified=True)
 
 
 def finish(session, scores):

@@ -75,7 +75,10 @@ def test_every_answer_is_that_of_trying_every_test(small, rows, length, seed):
         assert every_test(blueprint, each.because)[:, each.variable].all()
         for fewer in without_each(each.because):
             assert not every_test(blueprint, fewer)[:, each.variable].all()
-    assert least_cap(blueprint, forced).cap <= best_mixture(tests[:, ~tests.all(axis=0)]) + 1e-9
+    assert (
+        least_cap(blueprint, tests.all(axis=0)).cap
+        <= best_mixture(tests[:, ~tests.all(axis=0)]) + 1e-9
+    )
 
 
 def best_mixture(tests):

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from made_up_blueprints import row
 from testdesign_examples import read_example
@@ -42,5 +43,10 @@ def test_an_included_item_forces_its_passage(small):
 )
 def test_the_least_cap_and_its_cause(small, rows, cap, because):
     blueprint = small(*rows)
-    least = least_cap(blueprint, find_forced(blueprint))
+    least = least_cap(
+        blueprint,
+        np.isin(
+            range(blueprint.variable_count), [each.variable for each in find_forced(blueprint)]
+        ),
+    )
     assert (least.cap, ids(least.because)) == (pytest.approx(cap), because)

@@ -5,9 +5,9 @@ import pytest
 import reference
 from made_up import logistic_bank, mixed_bank, three_parameter_bank
 from made_up_blueprints import made_up_blueprint
-from scripted import finish
+from scripted import any_engine, finish
 
-from itemcast import Design, Engine
+from itemcast import Design
 from itemcast.cat.ability_grid import AbilityGrid
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Cohort, Purpose
@@ -37,7 +37,7 @@ def people(design, examinees=EXAMINEES, **lists):
 
 def blocked_traces(bank, design, k, spared=()):
     """Each examinee's test without the items of their first, checked against a live session's."""
-    simulator, engine = Simulator(bank, design), Engine(bank, design, exposure=k)
+    simulator, engine = Simulator(bank, design), any_engine(bank, design, exposure=k)
     first = simulator.outcomes(k, people(design), with_items=True).items
     blocked = np.where(np.isin(first, spared), NO_ITEM, first)
     cohort = people(design, blocked=blocked)

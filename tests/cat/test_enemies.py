@@ -10,8 +10,9 @@ from made_up import logistic_bank, three_parameter_bank
 from sampling import assert_same_rates
 from scipy.sparse import csr_array
 from scipy.stats import norm
+from scripted import any_engine
 
-from itemcast import Design, Engine, ItemcastError, simulate
+from itemcast import Design, ItemcastError, simulate
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.content import ContentSequence
 from itemcast.cat.enemies import Enemies, enemy_cliques
@@ -41,7 +42,7 @@ def test_giving_an_item_removes_its_enemies_and_rejecting_one_does_not(more):
     traces = simulate(bank, design, exposure=k, examinees=25, traces=25).traces
     reference.follow(bank, design, traces, 1e-4)
 
-    engine = Engine(bank, design, exposure=k)
+    engine = any_engine(bank, design, exposure=k)
     session = engine.start(seed=1, examinee=1)
     for step in traces[traces.examinee == 1].itertuples():
         assert session.next_item() == step.id
@@ -87,14 +88,14 @@ def test_enough_certain_items_let_nobody_run_out():
     assert 10 < certain.sum() < 25
     assert Simulator(bank, design).run(certain, 2000).mean_length == 10
     with pytest.raises(ItemcastError, match="enemies"):
-        Engine(bank, design, exposure=np.isin(range(60), np.argsort(bank.b)[:10]))
+        any_engine(bank, design, exposure=np.isin(range(60), np.argsort(bank.b)[:10]))
 
 
 def test_enemies_that_could_use_up_the_bank_are_refused():
     with pytest.raises(
         ItemcastError,
     ) as caught:
-        Engine(three_parameter_bank(4), length=3, enemies=[["i0", "i1"], ["i2", "i3"]])
+        any_engine(three_parameter_bank(4), length=3, enemies=[["i0", "i1"], ["i2", "i3"]])
     assert caught.value.settings == ("constraints",)
 
 

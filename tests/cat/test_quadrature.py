@@ -5,9 +5,9 @@ import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import logistic_bank, mixed_bank, three_parameter_bank
-from scripted import replay
+from scripted import any_engine, replay
 
-from itemcast import Design, Engine, simulate
+from itemcast import Design, simulate
 
 ESTIMATORS = ["eap", "map", "wle", "ml"]
 
@@ -24,7 +24,7 @@ def test_final_estimates_match_catr(oracles, oracle_bank, estimator):
         bank.labels["place"] = bank.ids
         content = dict.fromkeys(bank.ids, 5)
         design = Design(estimator=estimator, content_column="place", content=content)
-        replayed = replay(Engine(bank, design), test.response)
+        replayed = replay(any_engine(bank, design), test.response)
         assert list(replayed.id) == list(test.id)
         assert replayed.estimate.iloc[-1] == pytest.approx(test[estimator].iloc[-1], abs=3e-4)
 
@@ -55,7 +55,7 @@ def test_rounding_in_a_rasch_estimate_is_far_inside_the_tie_tolerance(estimator,
 def test_the_highest_of_several_peaks_wins(estimator):
     bank = logistic_bank([2, 2, 2, 2.5, 2.5, 2.5], [-2, -1.8, -1.5, 1.5, 1.7, 2], 0.2, 0.95)
     design = Design(length=6, estimator=estimator, prior_sd=3)
-    engine, rules = Engine(bank, design), reference.Rules(bank, design)
+    engine, rules = any_engine(bank, design), reference.Rules(bank, design)
     for pattern in range(64):
         test = replay(engine, [pattern >> place & 1 for place in range(6)])
         height = rules.log_objective(answers_of(bank, test))
@@ -68,7 +68,7 @@ def test_the_highest_of_several_peaks_wins(estimator):
 def test_estimates_never_move_against_the_answers(estimator, side, guessing):
     random = np.random.default_rng(1)
     bank = logistic_bank(random.uniform(0.5, 2.5, 40), side * random.uniform(2, 4, 40), guessing)
-    test = replay(Engine(bank, estimator=estimator), [int(side < 0)] * 20)
+    test = replay(any_engine(bank, estimator=estimator), [int(side < 0)] * 20)
     assert (side * np.diff([0, *test.estimate])).max() <= 1e-6
 
 
@@ -76,7 +76,7 @@ def test_estimates_never_move_against_the_answers(estimator, side, guessing):
 @pytest.mark.parametrize("a", [1, 50])
 def test_ml_sits_at_a_bound_while_all_answers_are_alike(score, bound, a):
     bank = logistic_bank(a, np.linspace(-1, 1, 9), 0.2)
-    test = replay(Engine(bank, length=5, estimator="ml", bounds=(-3, 2.5)), [score] * 5)
+    test = replay(any_engine(bank, length=5, estimator="ml", bounds=(-3, 2.5)), [score] * 5)
     assert list(test.estimate) == [bound] * 5
 
 

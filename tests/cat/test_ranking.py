@@ -4,8 +4,9 @@ import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import logistic_bank, mixed_bank, three_parameter_bank
+from scripted import any_engine
 
-from itemcast import Design, Engine, simulate
+from itemcast import Design, simulate
 
 
 def assert_exact(bank, design, k=None, examinees=10):
@@ -51,7 +52,7 @@ def test_picks_are_exact_however_many_of_the_best_are_excluded(seed, excluded, r
     sitting = reference.Sitting(reference.Rules(bank, design))
     best = np.argsort(-sitting.candidates())[:excluded]
     sitting.available[best] = False
-    session = Engine(bank, design).start(seed=1, examinee=1, exclude=np.array(bank.ids)[best])
+    session = any_engine(bank, design).start(seed=1, examinee=1, exclude=np.array(bank.ids)[best])
     for position in range(4):
         item, score = bank.ids.index(session.next_item()), seed >> position & 1
         assert item in sitting.may_select()

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from made_up import logistic_bank, mixed_bank, three_parameter_bank
 from sampling import assert_same_rates
 from scipy.stats import norm
-from scripted import finish, replay
+from scripted import any_engine, finish, replay
 
-from itemcast import Design, Engine, ItemcastError, simulate
+from itemcast import Design, ItemcastError, simulate
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.outcomes import ENDINGS
@@ -37,7 +37,7 @@ def first_sixty(oracle_bank):
 @pytest.mark.parametrize("selection", ["posterior-information", "information", "cut"])
 def test_every_pick_and_stop_matches_catr(oracles, first_sixty, selection):
     rules = {"length": 8} if "posterior" in selection else {"cut": 0.4, "stop_confidence": 0.95}
-    engine = Engine(first_sixty, selection=selection, **rules)
+    engine = any_engine(first_sixty, selection=selection, **rules)
     tests = pd.read_csv(oracles / "catr_rules.csv").query("selection == @selection")
     for _, test in tests.groupby("true_theta"):
         replayed = replay(engine, [*test.response, 0])
@@ -56,7 +56,7 @@ def test_the_progressive_rule_gives_items_as_often_as_catrs(oracles, first_sixty
 
 @pytest.mark.parametrize("final", ["map", "wle", "ml"])
 def test_the_final_score_matches_catr(oracles, oracle_bank, final):
-    engine = Engine(oracle_bank, final_estimator=final)
+    engine = any_engine(oracle_bank, final_estimator=final)
     for _, test in pd.read_csv(oracles / "catr_traces.csv").groupby("examinee"):
         replayed = replay(engine, test.response)
         assert list(replayed.id) == list(test.id)
@@ -102,7 +102,7 @@ def test_any_mix_follows_the_rules_in_the_simulator_and_live(seed, specific_prio
     traces = traces_of(bank, design, k, 2)
     reference.follow(bank, design, traces, tolerance=1e-3)
 
-    engine, test = Engine(bank, design, exposure=k), traces[traces.examinee == 2]
+    engine, test = any_engine(bank, design, exposure=k), traces[traces.examinee == 2]
     own = test.iloc[0].filter(["prior_mean", "prior_sd"]).to_dict()
     session = engine.start(seed=seed, examinee=2, **own)
     before = finish(session, test.response[:2])
@@ -164,9 +164,9 @@ def test_items_keep_their_strata_when_another_retires(oracle_bank):
     later = simulate(oracle_bank, exposure=first.items, exclude=easiest, examinees=10)
     assert list(later.items.stratum) == list(first.items.stratum[first.items.id != easiest])
     with pytest.raises(ItemcastError, match=r"stratum.*1 to 4"):
-        Engine(oracle_bank, exposure=first.items.drop(columns="stratum"))
+        any_engine(oracle_bank, exposure=first.items.drop(columns="stratum"))
     with pytest.raises(ItemcastError, match=r"stratum.*changed"):
-        Engine(oracle_bank, exposure=first.items.assign(stratum=5 - first.items.stratum))
+        any_engine(oracle_bank, exposure=first.items.assign(stratum=5 - first.items.stratum))
 
 
 def test_k_without_strata_says_that_they_may_have_moved(oracle_bank):
@@ -174,9 +174,9 @@ def test_k_without_strata_says_that_they_may_have_moved(oracle_bank):
     stated = {"selection": "a-stratified", "length": 20, "exclude": oracle_bank.ids[0]}
     for exposure in (made[["id", "k"]], np.ones(len(oracle_bank) - 1)):
         with pytest.warns(UserWarning, match="strata"):
-            Engine(oracle_bank, exposure=exposure, **stated)
+            any_engine(oracle_bank, exposure=exposure, **stated)
     with pytest.warns(UserWarning, match="column stratum"):
-        Engine(oracle_bank, exposure=made[["id", "k", "stratum"]], length=20)
+        any_engine(oracle_bank, exposure=made[["id", "k", "stratum"]], length=20)
     kept = simulate(oracle_bank, exposure=made[["id", "k", "stratum"]], examinees=10, **stated)
     assert list(kept.items.stratum) == list(made.stratum[1:])
 
@@ -188,7 +188,7 @@ def test_a_final_score_that_the_stopping_rule_never_saw_gets_a_note(oracle_bank)
 
 def test_a_step_limits_the_leap_of_ml_but_not_the_score(oracle_bank):
     estimates = replay(
-        Engine(oracle_bank, length=4, estimator="ml", max_step=0.7), [1] * 4
+        any_engine(oracle_bank, length=4, estimator="ml", max_step=0.7), [1] * 4
     ).estimate
     assert list(estimates) == pytest.approx([0.7, 1.4, 2.1, 4])
 

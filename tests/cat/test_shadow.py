@@ -11,10 +11,10 @@ import pytest
 import reference
 from made_up import logistic_bank, mixed_bank
 from made_up_blueprints import made_up_blueprint, row
-from scripted import finish, replay
+from scripted import any_engine, finish, replay
 from testdesign_examples import EXAMPLES, read_example
 
-from itemcast import Design, Engine, ItemcastError, simulate
+from itemcast import Design, ItemcastError, simulate
 from itemcast.blueprint.check import Checker
 from itemcast.blueprint.highs import HighsModel, Undecided
 from itemcast.cat.adaptive_test import AdaptiveTest
@@ -64,7 +64,7 @@ def started(test, k, examinee):
 
 def follow(bank, design, k, examinee, scores, exclude=()):
     """Check each pick and the stop against scipy's, and return the ineligible items given."""
-    engine, test = Engine(bank, design, exposure=k), AdaptiveTest(bank, design)
+    engine, test = any_engine(bank, design, exposure=k), AdaptiveTest(bank, design)
     tables, state, _ = started(test, k, examinee)
     ineligible = state.work.columns.ineligible[tables.shadow.column] > 0
     tie_terms, rules = state.work.tie_terms[tables.shadow.column], reference.Rules(bank, design)
@@ -95,7 +95,7 @@ def compare_picks(session, plain, scores):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_pick_is_testdesigns(shared, name):
-    engine = Engine(*read_example(shared, name))
+    engine = any_engine(*read_example(shared, name))
     traces = pd.read_csv(shared / "testdesign" / f"trace_{name}.csv", dtype={"id": str})
     for _, test in traces.groupby("examinee"):
         replayed = replay(engine, test.response)
@@ -212,7 +212,7 @@ def test_rounding_is_far_below_the_tie_term(estimator):
     """After one right and one wrong answer at b = 0, the estimate is exactly 0."""
     bank = logistic_bank(1, [0, 0, -0.8, 0.8])
     design = Design(length=2, estimator=estimator, exclude=["i2", "i3"])
-    tied = information(bank, replay(Engine(bank, design), [1, 0]).estimate.iloc[-1])[2:]
+    tied = information(bank, replay(any_engine(bank, design), [1, 0]).estimate.iloc[-1])[2:]
     assert max(abs(tied[0] - tied[1]), CURVE_ERROR, OPTIMALITY) < TIE_TERM / 20
 
 
@@ -233,8 +233,8 @@ def test_information_is_exact_for_every_model_and_for_steep_items():
 def test_a_session_repeats_the_simulator_and_resumes_anywhere(kind):
     case = made_up(kind, 4)
     k, order = random_k(case, 4, 0.3), np.random.default_rng(0).permutation(len(case.bank))
-    engine = Engine(case.bank, case.design, exposure=k)
-    other = Engine(case.bank.take(order), case.design, exposure=k[order])
+    engine = any_engine(case.bank, case.design, exposure=k)
+    other = any_engine(case.bank.take(order), case.design, exposure=k[order])
     traces = simulate(case.bank, case.design, exposure=k, examinees=3, traces=3).traces
     for examinee, test in traces.groupby("examinee"):
         session = engine.start(seed=1, examinee=examinee)
@@ -249,7 +249,7 @@ def test_a_session_repeats_the_simulator_and_resumes_anywhere(kind):
 
 def test_a_copy_of_a_session_goes_its_own_way():
     case = made_up("passages", 4)
-    engine = Engine(case.bank, case.design)
+    engine = any_engine(case.bank, case.design)
     session = engine.start(seed=1, examinee=1)
     copies = [copy.deepcopy(session), pickle.loads(pickle.dumps(session)), session]
     for each, scores in zip(copies, ([0] * 12, [1] * 12, [0, 1] * 6), strict=True):
@@ -259,7 +259,7 @@ def test_a_copy_of_a_session_goes_its_own_way():
 def test_a_stored_session_must_belong_to_the_blueprint():
     bank = logistic_bank(1, [0, 0.1, 0.2, 0.3, 0.4])
     rows = [row("Number", "", 3, 3), row("Enemy", 'ID %in% c("i0", "i1")')]
-    engine = Engine(bank, constraints=rows)
+    engine = any_engine(bank, constraints=rows)
     session = engine.start()
     finish(session, [0, 0])
     text = session.to_json()
@@ -268,12 +268,12 @@ def test_a_stored_session_must_belong_to_the_blueprint():
     with pytest.raises(ItemcastError, match="blueprint"):
         engine.resume(text.replace('"i2"', '"i1"'))
     with pytest.raises(ItemcastError, match="design"):
-        Engine(bank, constraints=rows[:1]).resume(text)
+        any_engine(bank, constraints=rows[:1]).resume(text)
 
 
 def test_exclusions_hold_or_are_refused_at_the_start():
     case = made_up("counts", 0)
-    engine = Engine(case.bank, case.design)
+    engine = any_engine(case.bank, case.design)
     usual = np.flatnonzero(np.isin(case.bank.ids, replay(engine, [1] * 7).id))
     follow(case.bank, case.design, None, 1, [1] * 7, exclude=np.setdiff1d(usual, case.planted))
     for too_many in ([case.bank.ids[case.planted[-1]]], case.bank.ids[6:]):
@@ -285,10 +285,10 @@ def test_exclusions_hold_or_are_refused_at_the_start():
 def test_what_a_shadow_test_cannot_mean_is_refused():
     case = made_up("passages", 0)
     with pytest.raises(ItemcastError) as caught:
-        Engine(case.bank, case.design, ties="bank-order")
+        any_engine(case.bank, case.design, ties="bank-order")
     assert caught.value.suggestions == [{"ties": "random"}]
     with pytest.raises(ItemcastError) as caught:
-        Engine(case.bank, case.design, exposure=np.linspace(0.1, 1, 70))
+        any_engine(case.bank, case.design, exposure=np.linspace(0.1, 1, 70))
     passage_of = dict(zip(case.bank.ids, case.bank.labels["stid"], strict=True))
     (passage,) = {passage_of[item] for item in caught.value.items}
     assert f"passage {passage} " in str(caught.value)

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from made_up import logistic_bank, mixed_bank, three_parameter_bank
 from sampling import assert_same_rates
 from scipy.stats import norm
-from scripted import replay
+from scripted import any_engine, replay
 
-from itemcast import Design, Engine, ItemcastError, simulate
+from itemcast import Design, ItemcastError, simulate
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.simulator import Simulator
 
@@ -24,7 +24,7 @@ MANY = 41_000
 
 
 def test_every_pick_and_estimate_matches_catr(oracles, oracle_bank):
-    engine = Engine(oracle_bank)
+    engine = any_engine(oracle_bank)
     for _, test in pd.read_csv(oracles / "catr_traces.csv").groupby("examinee"):
         replayed = replay(engine, test.response)
         assert list(replayed.id) == list(test.id)

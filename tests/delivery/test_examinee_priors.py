@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from scripted import finish
+from scripted import any_engine, finish
 
-from itemcast import Design, Engine, ItemcastError, simulate
+from itemcast import Design, ItemcastError, simulate
 
 
 @pytest.mark.parametrize("estimator", ["eap", "map"])
 @pytest.mark.parametrize("mean, sd", [(1.2, 0.4), (-3, 0.06), (9, 5)])
 def test_any_prior_gives_the_plain_estimate(oracle_bank, estimator, mean, sd):
-    session = Engine(oracle_bank, estimator=estimator).start(prior_mean=mean, prior_sd=sd)
+    session = any_engine(oracle_bank, estimator=estimator).start(prior_mean=mean, prior_sd=sd)
     assert session.estimate == (mean if estimator == "eap" else min(mean, 4))
     test = finish(session, [0, 1, 0, 0, 1, 1])
     answers = tuple(zip(map(oracle_bank.ids.index, test.id), test.response, strict=True))
@@ -23,13 +23,13 @@ def test_any_prior_gives_the_plain_estimate(oracle_bank, estimator, mean, sd):
 @pytest.mark.parametrize("start", [{"prior_sd": 0}, {"prior_mean": 500}, {"first_estimate": "1"}])
 def test_a_bad_start_is_refused(oracle_bank, start):
     with pytest.raises(ItemcastError, match=next(iter(start))):
-        Engine(oracle_bank).start(**start)
+        any_engine(oracle_bank).start(**start)
 
 
 def test_starts_that_k_was_not_made_for_are_warned_of(oracle_bank, oracle_k):
     def engine(**settings):
         made = simulate(oracle_bank, exposure=oracle_k.k_normal, examinees=1, **settings)
-        return Engine(oracle_bank, exposure=made.items.drop(columns="selection_rate"))
+        return any_engine(oracle_bank, exposure=made.items.drop(columns="selection_rate"))
 
     with pytest.warns(UserWarning, match="not made for .* prior_mean"):
         engine().start(prior_mean=1)
@@ -48,9 +48,3 @@ def test_starts_that_k_was_not_made_for_are_warned_of(oracle_bank, oracle_k):
         assert engine(abilities=some_blank).start(prior_mean=np.nan).estimate == 0
     verdict = simulate(oracle_bank, abilities=some_blank, examinees=1).verdict
     assert "(or at 0, for the 25% who have none)" in verdict.test
-
-
-def test_a_stated_cap_without_k_is_warned_of(oracle_bank):
-    with pytest.warns(UserWarning, match="no k"):
-        Engine(oracle_bank, max_exposure=0.2)
-    assert Engine(oracle_bank, max_exposure=1).notes == Engine(oracle_bank).notes == []

@@ -9,9 +9,9 @@ from bank_text import EXAMPLES
 from hypothesis import given
 from hypothesis import strategies as st
 from made_up import mixed_bank
-from scripted import finish
+from scripted import any_engine, finish
 
-from itemcast import Engine, ItemcastError
+from itemcast import ItemcastError
 
 BANK = mixed_bank(90, 1)
 K = dict(zip(BANK.ids, [0.4] * 60 + [1] * 30, strict=True))
@@ -21,7 +21,7 @@ DESIGN = {"length": 8, "selection": "randomesque", **CONTENT}
 
 @pytest.fixture(scope="module")
 def engine():
-    return Engine(BANK, DESIGN, exposure=K)
+    return any_engine(BANK, DESIGN, exposure=K)
 
 
 @pytest.fixture(scope="module")
@@ -48,11 +48,11 @@ def test_a_session_stored_at_every_step_is_the_same_test(engine, examinee, score
 @pytest.mark.slow
 def test_a_session_is_small_and_resumes_in_another_process():
     arguments = f"{str(EXAMPLES / 'bank.csv')!r}, scale=1.7, length=20, exposure=[0.5] * 360"
-    session = Engine(EXAMPLES / "bank.csv", scale=1.7, length=20, exposure=[0.5] * 360).start()
+    session = any_engine(EXAMPLES / "bank.csv", scale=1.7, length=20, exposure=[0.5] * 360).start()
     finish(session, [1, 0] * 9)
     text = session.to_json()
     assert len(text) < 1000
-    script = f"import itemcast; print(itemcast.Engine({arguments}).resume(input()).next_item())"
+    script = f"import itemcast; print(itemcast.Engine({arguments}, unverified=True).resume(input()).next_item())"
     printed = subprocess.check_output([sys.executable, "-c", script], input=text, text=True)
     assert printed.strip() == session.next_item()
 
@@ -71,11 +71,13 @@ def test_a_session_is_small_and_resumes_in_another_process():
 )
 def test_another_test_is_refused(text, bank, settings, cause):
     with pytest.raises(ItemcastError, match=f"started with {cause}"):
-        Engine(bank, DESIGN, **{"exposure": K, **settings}).resume(text)
+        any_engine(bank, DESIGN, **{"exposure": K, **settings}).resume(text)
 
 
 def test_what_delivery_ignores_may_differ(engine, text):
-    other = Engine(BANK.take(np.arange(90)[::-1]), DESIGN, exposure=K, seed=9, threads=1, theta=2)
+    other = any_engine(
+        BANK.take(np.arange(90)[::-1]), DESIGN, exposure=K, seed=9, threads=1, theta=2
+    )
     assert finish(other.resume(text), [1] * 5).equals(finish(engine.resume(text), [1] * 5))
 
 

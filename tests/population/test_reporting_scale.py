@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from refusals import refused
-from scripted import finish
+from scripted import any_engine, finish
 
-from itemcast import Design, Engine, simulate, write_table
+from itemcast import Design, simulate, write_table
 from itemcast.design.load import load_design, with_defaults
 
 T = {"reporting_scale": (50, 10)}
@@ -98,8 +98,8 @@ def test_a_k_file_brings_its_scale_and_its_file_of_scores(oracle_bank, tmp_path)
 
 
 def test_a_session_speaks_the_scale_and_gives_the_same_items(oracle_bank):
-    plain = Engine(oracle_bank, cut=0).start(prior_mean=0.8, prior_sd=0.5)
-    scaled = Engine(oracle_bank, **T, cut=50).start(prior_mean=58, prior_sd=5)
+    plain = any_engine(oracle_bank, cut=0).start(prior_mean=0.8, prior_sd=0.5)
+    scaled = any_engine(oracle_bank, **T, cut=50).start(prior_mean=58, prior_sd=5)
     assert (scaled.estimate, scaled.se) == pytest.approx((58, 5))
     ours, theirs = (finish(session, [1, 0] * 10) for session in (plain, scaled))
     assert list(theirs.id) == list(ours.id)
