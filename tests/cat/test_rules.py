@@ -170,13 +170,14 @@ def test_items_keep_their_strata_when_another_retires(oracle_bank):
 
 
 def test_k_without_strata_says_that_they_may_have_moved(oracle_bank):
+    def kinds_of(engine):
+        return [each.kind for each in engine.differences]
+
     made = simulate(oracle_bank, selection="a-stratified", examinees=10).items
     stated = {"selection": "a-stratified", "length": 20, "exclude": oracle_bank.ids[0]}
     for exposure in (made[["id", "k"]], np.ones(len(oracle_bank) - 1)):
-        with pytest.warns(UserWarning, match="strata"):
-            any_engine(oracle_bank, exposure=exposure, **stated)
-    with pytest.warns(UserWarning, match="column stratum"):
-        any_engine(oracle_bank, exposure=made[["id", "k", "stratum"]], length=20)
+        assert "strata" in kinds_of(any_engine(oracle_bank, exposure=exposure, **stated))
+    assert "strata" in kinds_of(any_engine(oracle_bank, exposure=made[["id", "k", "stratum"]]))
     kept = simulate(oracle_bank, exposure=made[["id", "k", "stratum"]], examinees=10, **stated)
     assert list(kept.items.stratum) == list(made.stratum[1:])
 

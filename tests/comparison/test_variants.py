@@ -25,7 +25,7 @@ def designs_of(*arguments):
         ("final-estimator=None,ml", "final_estimator", [None, "ml"]),
         ("bounds=[-3,3],-4 4,-5:5", "bounds", [[-3, 3], [-4, 4], [-5, 5]]),
         ("cut=none,0,[-1, 1]", "cut", [None, [0], [-1, 1]]),
-        ("exclude=none,M1,[M2,M3]", "exclude", [(), ["M1"], ["M2", "M3"]]),
+        ("exclude=none,M1,[M2,M3]", "exclude", [None, ["M1"], ["M2", "M3"]]),
         ("content=[x=6,y=4],{x=5,y=5}", "content", [{"x": "6", "y": "4"}, {"x": "5", "y": "5"}]),
         ("content=none,x=6;y=4", "content", [None, {"x": "6", "y": "4"}]),
         ("conditional=no,True", "conditional", [False, True]),

@@ -52,7 +52,8 @@ def test_a_session_is_small_and_resumes_in_another_process():
     finish(session, [1, 0] * 9)
     text = session.to_json()
     assert len(text) < 1000
-    script = f"import itemcast; print(itemcast.Engine({arguments}, unverified=True).resume(input()).next_item())"
+    engine = f"itemcast.Engine({arguments}, unverified=True)"
+    script = f"import itemcast; print({engine}.resume(input()).next_item())"
     printed = subprocess.check_output([sys.executable, "-c", script], input=text, text=True)
     assert printed.strip() == session.next_item()
 

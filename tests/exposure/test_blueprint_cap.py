@@ -41,7 +41,7 @@ def bank():
 @pytest.fixture(scope="module")
 def with_passages(bank):
     rows = [*PASSAGES, count("lone", 'AREA == "only"', 1, 1)]
-    return calibrate(bank, scale=1.7, constraints=rows, max_exposure=0.35)
+    return calibrate(bank, scale=1.7, constraints=rows, max_exposure=0.35, exempt="i0")
 
 
 def rates_in(traces, bank):
@@ -66,8 +66,9 @@ def test_every_item_and_passage_is_within_the_cap_but_the_one_that_is_forced(ban
 
 def test_the_verdict_names_what_is_forced_and_why(with_passages):
     verdict = with_passages.verdict
-    assert (verdict.forced, verdict.unmodelled) == (("item i0 (by lone)",), ())
-    assert verdict.forced[0] in str(verdict)
+    assert (verdict.exempt, verdict.unmodelled) == (("item i0",), ())
+    assert verdict.exempt[0] in str(verdict)
+    assert [row.id for row in with_passages.blueprint.forced[0].because] == ["lone"]
     assert with_passages.summary["forced_items"] == ["i0"]
     assert with_passages.summary["violations"] == 0
     assert with_passages.verdict.cap_used == pytest.approx(0.9, abs=0.02)

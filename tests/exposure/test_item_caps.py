@@ -114,8 +114,9 @@ def test_a_lowered_cap_is_noticed_and_breaks_the_verdict(bank, fitted):
     verdict = audit.verdict
     assert (verdict.holds, verdict.items_over, verdict.own_caps.nearest) == (False, 1, "i2")
     assert "1 item is" in str(verdict)
-    with pytest.warns(UserWarning, match="cap"):
-        assert "0.05" in Engine(lowered, exposure=fitted.items).notes[-1]
+    with pytest.raises(ItemcastError) as caught:
+        Engine(lowered, exposure=fitted.items)
+    assert caught.value.items == ("i2",)
     assert Engine(bank, exposure=fitted.items).notes == []
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import textwrap
 from collections.abc import Iterable
 from functools import partial
@@ -21,6 +22,7 @@ from itemcast.exposure.results import Result, defined_only
 from itemcast.messages import with_flags
 
 _WIDTH = 88
+_QUOTED_FLAG = re.compile(r"""--[a-z-]+ ("[^"]*"|'[^']*')""")
 _LABEL_WIDTH = 21
 _BY_CUT = {
     "pass_rate": "pass rate",
@@ -200,4 +202,7 @@ def _aligned(rows: dict[str, str]) -> str:
 
 
 def wrapped(text: str) -> str:
-    return textwrap.fill(with_flags(text), _WIDTH, break_long_words=False, break_on_hyphens=False)
+    """A flag stays on one line with its quoted value, so that it can be pasted."""
+    text = _QUOTED_FLAG.sub(lambda flag: flag[0].replace(" ", "\0"), with_flags(text))
+    lines = textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+    return lines.replace("\0", " ")
