@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from itemcast.messages import settings_in
+from itemcast.messages import settings_in, suggestions_in
 
 
 class ItemcastError(ValueError):
@@ -27,9 +27,7 @@ class ItemcastError(ValueError):
         super().__init__(message)
         named = list(settings_in(message))
         self.settings: tuple[str, ...] = tuple(dict.fromkeys(name for name, _ in named))
-        self.suggestions: list[dict[str, Any]] = [
-            {name: value} for name, value in named if value is not ...
-        ]
+        self.suggestions: list[dict[str, Any]] = suggestions_in(message)
         self.items = tuple(items)
 
 

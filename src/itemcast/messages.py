@@ -18,6 +18,9 @@ _NO_VALUE = ...
 _PLAIN_WORD = re.compile(r"[\w+=:,./-]+", re.ASCII)
 _LIVE_IN_DOUBLE_QUOTES = re.compile(r'[$`"!]|\\(?:\\|$)', re.MULTILINE)
 
+TOGETHER = " together with "
+"""Joins settings that make one suggestion."""
+
 
 def suggest(name: str, value: Any) -> str:
     """A setting with a value to try, as a message writes it.
@@ -32,6 +35,23 @@ def suggest(name: str, value: Any) -> str:
 def settings_in(message: str) -> Iterator[tuple[str, Any]]:
     """Each setting that the message names, with its suggested value or else `...`."""
     return (_read(match) for match in _SETTING.finditer(message))
+
+
+def suggestions_in(message: str) -> list[dict[str, Any]]:
+    """The alternatives that the message offers, each as keywords.
+
+    >>> suggestions_in("Give `scale=1`, or `offsets='plus'` together with `model='graded'`.")
+    [{'scale': 1}, {'offsets': 'plus', 'model': 'graded'}]
+    """
+    found: list[dict[str, Any]] = []
+    end = None
+    for match in _SETTING.finditer(message):
+        name, value = _read(match)
+        if value is not _NO_VALUE:
+            if end is None or message[end : match.start()] != TOGETHER:
+                found.append({})
+            found[-1][name], end = value, match.end()
+    return found
 
 
 def with_flags(message: str) -> str:

@@ -42,6 +42,8 @@ class Parameters:
     """The format's name, if it fixes the scale at 1."""
     unstated: BoolArray | None = None
     """The items whose model neither the file nor the user gave, if there can be any."""
+    names: NDArray[np.str_] | None = None
+    """Each item's model as the file or the user names it, or "", if they can."""
 
 
 class UnusableItems(ItemcastError):
@@ -107,6 +109,10 @@ class ItemTable:
         used = {column: role for column, role in self.used.items() if role == "id"}
         ids = tuple(self.ids[row] for row in rows)
         return ItemTable(self.cells.iloc[rows], ids, self.source, self.options, used)
+
+    def says(self, question: str) -> bool:
+        """Whether `columns` answers one of the questions in `ANSWERS`."""
+        return question in self.options.columns
 
     def was_read(self, role: str) -> bool:
         return role in self.used.values()

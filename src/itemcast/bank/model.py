@@ -15,6 +15,9 @@ from itemcast.bank import dependence
 if TYPE_CHECKING:
     from itemcast.bank.options import ReadingOptions
 
+_ONE_SLOPE = {"Rasch": ["2PL"], "1PL": ["2PL"], "PC": ["GPC"]}
+_HAS_ROOM_FOR = {**_ONE_SLOPE, "3PL": ["2PL"], "4PL": ["2PL", "3PL"]}
+
 
 class Model(IntEnum):
     """An item's response model, with z_j = scale · a · (θ − b_j).
@@ -75,6 +78,8 @@ class Bank:
     """The mean and SD of ability, if the source states them."""
     options: "ReadingOptions | None" = None
     """What the user said about how to read the source."""
+    named_models: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    """By id, the model that the source or the user named, such as 1PL or PC."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -134,14 +139,22 @@ class Bank:
 
 
 def model_names(bank: Bank) -> list[str]:
-    """By item, as k files name them."""
+    """By item: the model that the source named if it fits, or else the simplest with a slope."""
     logistic = bank.models == Model.LOGISTIC
     kinds = [bank.models == Model.GRADED, ~logistic, bank.d < 1, bank.c > 0]
-    return list(np.select(kinds, ["graded", "GPC", "4PL", "3PL"], "2PL").tolist())
+    simplest = np.select(kinds, ["graded", "GPC", "4PL", "3PL"], "2PL")
+    named = np.array([bank.named_models.get(item, "") for item in bank.ids])
+    fits = np.zeros(len(bank), dtype=bool)
+    for name, room in _HAS_ROOM_FOR.items():
+        rows = (named == name) & np.isin(simplest, room)
+        if name not in _ONE_SLOPE or len(np.unique(bank.a[rows])) == 1:
+            fits |= rows
+    return list(np.where(fits, named, simplest).tolist())
 
 
 def describe_items(bank: Bank) -> str:
-    counts = Counter(["Rasch"] * len(bank) if bank.is_rasch else model_names(bank)).most_common()
+    is_rasch = bank.is_rasch and not bank.named_models
+    counts = Counter(["Rasch"] * len(bank) if is_rasch else model_names(bank)).most_common()
     return f"{', '.join(f'{count:,} {name}' for name, count in counts)}, on scale {bank.scale:g}"
 
 

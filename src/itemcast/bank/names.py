@@ -91,7 +91,7 @@ _ABOUT_A_PARAMETER = re.compile(
 _STATISTIC = re.compile(
     r"pvals?|pvalues?|pplus|facility|accuracy|omit\w*|missing|reached|skip\w*|\w*bis|\w*serial|"
     r"rpbi?|rit|rir|c?itc|corr|correlation|itemtotal|itemrest|ptm[ae]\w*|(in|out|mis|item)fit|"
-    r"\w*msq|\w*mnsq|\w*zstd|zh|chi|chisq\w*|p?sx2|px2|h2|communality|df|rms[edr]\w*|mad|sig|"
+    r"\w*msq|\w*mnsq|\w*zstd?|zh|chi|chisq\w*|p?sx2|px2|h2|communality|df|rms[edr]\w*|mad|sig|"
     r"resid\w*|info|information|theta|skew\w*|kurtosis|expos\w*|select\w*|usage|priority|"
     r"words?|length|readability|flesch|lexile|cost"
 )
@@ -110,6 +110,7 @@ _SOUNDS_HARMLESS = re.compile(
     r"(min|minimum|max|maximum|base|baseline|random|lower|upper)(accuracy|facility|pval\w*)"
 )
 """Exceptions to those: c with the subscript i, a program's default names, and asymptotes."""
+_ERROR_OF = re.compile(r"(?:se|stderr)(.+)|(.+?)(?:se|stderr)")
 _ANSWER = re.compile(r"(p|prop|pct|percent|n|r|pb|option|distractor)([a-e])")
 _STEP_WORD = re.compile(r"thr|thres\w*|steps?|taus?|deltas?|offsets?|cuts?|boundar\w+|schwelle\w*")
 
@@ -146,6 +147,12 @@ def role_hinted(name: str) -> str | None:
         return role
     letters = words(re.sub(r"^p([ac])$|^([abc])[ij]$", r"\1\2", name, flags=re.IGNORECASE))
     return role_hinted_by_word(name) or next(filter(None, map(_LETTERS.get, letters)), None)
+
+
+def role_of_error(name: str) -> str | None:
+    """The parameter whose standard error a name such as `se_c` or `guess.SE` claims to be."""
+    match = _ERROR_OF.fullmatch(column_key(name))
+    return role_named(match[1] or match[2]) if match else None
 
 
 def names_a_step(name: str) -> bool:

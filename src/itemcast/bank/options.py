@@ -13,8 +13,20 @@ NONE = "none"
 
 PRIOR_ROLES = ("first_estimate", "prior_mean", "prior_sd")
 ABILITY_ROLES = ("theta", "weight", *PRIOR_ROLES)
-ANSWERS = {"repeats": ("merge", "keep"), "attributes": ("labels",)}
+ANSWERS = {
+    "repeats": ("merge", "keep"),
+    "attributes": ("labels",),
+    "rows": ("items",),
+    "locations": ("logits",),
+    "slopes": ("given",),
+    "steps": ("intercepts", "falling"),
+    "reliability": ("low",),
+    "checks": ("skip",),
+}
 """What `columns` takes besides roles: words that answer a question about the whole file."""
+OVERRULING = "(If that isn't so, see 'Checks of every bank' in docs/banks.md.)"
+"""Ends a refusal on firm evidence, where a setting ready to paste would invite a wrong bank."""
+UNIT_SLOPE = ("1PL", "PC")
 DICHOTOMOUS = ("1PL", "2PL", "3PL", "4PL")
 POLYTOMOUS = ("graded", "PC", "GPC")
 OFFSETS = {sign: suggest("offsets", sign) for sign in ("minus", "plus")}
@@ -69,7 +81,8 @@ class ReadingOptions:
 
     def agree_with(self, earlier: "ReadingOptions") -> bool:
         """Whether a bank read with the `earlier` options is all that these ask for."""
-        columns = {role: name for role, name in self.columns.items() if role not in ABILITY_ROLES}
+        of_population = (*ABILITY_ROLES, "reliability")
+        columns = {role: name for role, name in self.columns.items() if role not in of_population}
         return (
             columns.items() <= earlier.columns.items()
             and self.models in ((), earlier.models)

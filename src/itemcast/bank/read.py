@@ -9,7 +9,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from itemcast.bank.ambiguity.implausible import refuse_implausible_parameters
 from itemcast.bank.ambiguity.misread import refuse_misread_columns
+from itemcast.bank.ambiguity.rows import refuse_misread_rows
 from itemcast.bank.ambiguity.unread import refuse_parameters_in_attributes, refuse_unread_parameters
 from itemcast.bank.formats.detect import open_records
 from itemcast.bank.formats.records import Records
@@ -174,6 +176,9 @@ def _usable_items(table: ItemTable, records: Records, scale: float | None) -> Ba
 
 
 def _items(table: ItemTable, records: Records, scale: float | None) -> Bank:
+    checked = not table.says("checks")
+    if checked:
+        refuse_misread_rows(table)
     items = records.read(table)
     if unused := [
         role
@@ -183,10 +188,12 @@ def _items(table: ItemTable, records: Records, scale: float | None) -> Bank:
         raise table.error(
             f"its format has no use for {list_some(unused)} in `columns`. Leave that out."
         )
-    refuse_misread_columns(table)
+    if checked:
+        refuse_misread_columns(table)
+        refuse_implausible_parameters(table, items)
     check_parameters(table, items)
     items, scale = resolve_scale(table, items, scale)
-    absent = refuse_unread_parameters(table, items)
+    absent = refuse_unread_parameters(table, items) if checked else ()
     bank = build_bank(table, items, scale, has_ids=table.was_read("id"))
     merged = merge_repeats(table, replace(bank, absent=absent))
     return replace(merged, notes=(*merged.notes, *check_duplicates(table, bank)))
@@ -229,7 +236,18 @@ def build_bank(table: ItemTable, items: Parameters, scale: float, *, has_ids: bo
         columns_read={name: table.used[name] for name in table.columns if name in table.used},
         columns_ignored=tuple(name for name in table.columns if name not in table.used),
         notes=tuple(table.notes),
+        named_models=_named_models(table, items),
     )
+
+
+def _named_models(table: ItemTable, items: Parameters) -> dict[str, str]:
+    names = [] if items.names is None else items.names.tolist()
+    cells = table.cells[column].tolist() if (column := table.column_read("model")) else names
+    return {
+        item: "Rasch" if cell.lower() == "rasch" else name
+        for item, name, cell in zip(table.ids, names, cells, strict=False)
+        if name
+    }
 
 
 def _kept_rows(ids: tuple[str, ...], exclude: Iterable[str], name: str) -> list[int]:

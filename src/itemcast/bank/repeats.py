@@ -73,7 +73,9 @@ def check_duplicates(table: ItemTable, bank: Bank) -> list[str]:
     """
     # The rows of a k file were accepted when it was made.
     is_k_file = {"k", "exposure_rate"} <= set(table.columns)
-    if is_k_file or "repeats" in table.options.columns or table.chosen.get("id", "") is None:
+    if is_k_file or table.says("repeats") or table.says("checks"):
+        return []
+    if table.chosen.get("id", "") is None:
         return []
     items = len(set(bank.ids))
     if len(np.unique(bank.a + np.pi * bank.steps[:, 0])) == items:

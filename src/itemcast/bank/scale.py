@@ -8,6 +8,7 @@ from itemcast.bank.formats.plain import is_scale_constant
 from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_SCALE, MIN_SCALE
+from itemcast.messages import TOGETHER
 from itemcast.tables import column_key
 
 _ROUNDING = 0.01
@@ -29,7 +30,7 @@ def resolve_scale(
             raise ItemcastError(
                 f"{table.source} is in the format of {items.logistic_format}, whose scale is 1, "
                 f"not {given}. Leave `scale` out or, only if its slopes were converted to "
-                f"{given}, add {table.suggest({'scale': None})} to keep it."
+                f"{given}, give {table.suggest({'scale': None})}{TOGETHER}`scale={given:g}`."
             )
         return items, 1.0
     if given is None:
@@ -54,7 +55,7 @@ def _contradiction(table: ItemTable, column: str, recorded: float, given: float)
     return ItemcastError(
         f"{table.source} has a column {column} that says {recorded:g}, but the scale given is "
         f"{given:g}. Give `scale={recorded:g}` if that is the constant D, or "
-        f"{table.suggest({'scale': None})} if it is something else."
+        f"{table.suggest({'scale': None})}{TOGETHER}`scale={given:g}` if it is something else."
     )
 
 
@@ -85,8 +86,9 @@ def _from_column(
         and not items.logistic_format
     ):
         raise table.error(
-            f"its column {column} says 1. Give `scale=1` if that is the constant D, or else "
-            f"{table.suggest({'scale': None})} with the right `scale`."
+            f"its column {column} says 1. Give `scale=1` if that is the constant D, or "
+            f"{table.suggest({'scale': None})}{TOGETHER}`scale=1.7` if it is something else and "
+            "the slopes are on the normal metric."
         )
     if given is not None and abs(recorded - given) > _ROUNDING:
         raise _contradiction(table, column, recorded, given)

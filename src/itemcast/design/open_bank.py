@@ -6,6 +6,7 @@ from dataclasses import replace
 from itemcast.bank.model import Bank
 from itemcast.bank.options import ReadingOptions
 from itemcast.bank.read import amend, read_bank
+from itemcast.bank.reliability import LOWEST_RELIABILITY, reliability
 from itemcast.design.load import DesignSource, StatedSettings, with_defaults
 from itemcast.design.model import Design
 from itemcast.design.overrides import Layer
@@ -20,7 +21,27 @@ def load_test(source: Source | Bank, design: DesignSource, keywords: Layer) -> t
     """The bank and the design that a caller means. `keywords` override `design`."""
     design = with_caps_of(source, StatedSettings.of(design, keywords).design())
     bank = amend(open_bank(source, design), attributes=design.attributes)
-    return bank, with_population_of(bank, design).replace(scale=bank.scale)
+    design = with_population_of(bank, design).replace(scale=bank.scale)
+    refuse_unreliable(bank, design)
+    return bank, design
+
+
+def refuse_unreliable(bank: Bank, design: Design) -> None:
+    """A bank that can't measure its normal population is likely on another scale than it."""
+    options = ReadingOptions.of(design.columns, None, None, False)
+    answers = {*options.columns, *(bank.options or options).columns}
+    population = design.population
+    mean, sd = population.normal
+    if not population.is_normal or sd == 0 or answers & {"reliability", "checks"}:
+        return
+    if (found := reliability(bank, mean, sd)) < LOWEST_RELIABILITY:
+        raise ItemcastError(
+            f"all the items of {bank.source} together have a reliability of at most {found:.2f} "
+            f"for abilities with mean {mean:g} and SD {sd:g} on the θ scale, while their "
+            f"locations run from {bank.b.min():g} to {bank.b.max():g}. Put the parameters in "
+            "logits, or correct `population_mean` and `population_sd`. Only if both are right, "
+            f"give {options.suggest_columns({'reliability': 'low'})}."
+        )
 
 
 def open_bank(source: Source | Bank, design: Design, also_exclude: Iterable[str] = ()) -> Bank:

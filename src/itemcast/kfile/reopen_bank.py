@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from itemcast.bank.model import Bank
 from itemcast.bank.read import amend
 from itemcast.design.load import with_defaults
 from itemcast.design.model import Design
-from itemcast.design.open_bank import open_bank
+from itemcast.design.open_bank import open_bank, refuse_unreliable, with_population_of
 from itemcast.design.overrides import Layer
 from itemcast.errors import ItemcastError, UnknownItemsError
 from itemcast.kfile.table import KTable
@@ -31,8 +32,33 @@ def reopen_bank(
 ) -> tuple[Bank, Design]:
     """The bank less those of `retired` that it still has, and the design that read it.
 
-    `reading` is how the k file's own bank was read. That says nothing of another file, so it is
-    followed only if it gives the k file's items again.
+    A bank that gives the k file's items again was accepted once, so no later check refuses it.
+    """
+    try:
+        bank, read_by = _reopen(source, design, k, scale, reading, retired)
+    except ItemcastError as error:
+        as_before = with_defaults(design, **reading)
+        unchecked = as_before.replace(columns={**(as_before.columns or {}), "checks": "skip"})
+        with suppress(ItemcastError):
+            if k.was_made_for(bank := _open_on_scale(source, unchecked, k, scale, retired)):
+                note = f"The bank was read as for {k.name}. On its own, it is refused: {error}"
+                return replace(bank, notes=(*bank.notes, note)), unchecked
+        raise
+    if not k.was_made_for(bank):
+        refuse_unreliable(bank, with_population_of(bank, read_by))
+    return bank, read_by
+
+
+def _reopen(
+    source: Source | Bank,
+    design: Design,
+    k: KTable,
+    scale: float | None,
+    reading: Layer,
+    retired: Sequence[str],
+) -> tuple[Bank, Design]:
+    """`reading` is how the k file's own bank was read. That says nothing of another file, so it
+    is followed only if it gives the k file's items again.
     """
     if isinstance(source, Bank) or not reading:
         return _open_on_scale(source, design, k, scale, retired), design

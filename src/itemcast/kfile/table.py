@@ -136,6 +136,11 @@ class KTable:
         gaps = np.abs(_fingerprints(made_for, width) - _fingerprints(now, width)).max(axis=1)
         return [now.ids[row] for row in np.flatnonzero(gaps > 10**-_DECIMALS)]
 
+    def was_made_for(self, bank: Bank) -> bool:
+        """Whether itemcast wrote this table for the bank's very parameters."""
+        is_ours = self.has("exposure_rate") and self._made_for(bank) is not None
+        return is_ours and not self.changed(bank) and len(self.lacking(bank)) < len(bank)
+
     def slope_ratio(self, bank: Bank) -> float:
         """The typical item's slope in the bank, over its slope in the table."""
         pair = self._then_and_now(bank)

@@ -26,8 +26,8 @@ _TOP_SCORE = re.compile(
     rf"(score|points?|pts|marks?)(max|maximum|possible|range|points)|({_HOW_MANY})?"
     r"(points|pts|marks|steps|thresholds)|pointvalue|scores|scoring)"
 )
-_GRADED = r"\bgrm\b|graded ?response|^graded$|samejima"
-_PARTIAL_CREDIT = r"\b(g?pcm|gpc|2ppc|rsm)\b|partial ?credit|rating ?scale"
+_GRADED = r"\bgrm(generali[sz]ed)?\b|graded ?response|^graded$|samejima"
+_PARTIAL_CREDIT = r"\b(g?pcm(generali[sz]ed)?|gpc|2ppc|rsm)\b|partial ?credit|rating ?scale"
 _POLYTOMOUS = rf"{_GRADED}|{_PARTIAL_CREDIT}|pol[yi]tom|likert|\bnrm\b|nominal response"
 _SHORT_FORMS = r"^(pc|gr|poly|partial|ordinal|nominal|rating)$"
 _ABOUT_SCORING = re.compile(r"type|model|format|scoring|kind|irt")

@@ -3,20 +3,11 @@
 import numpy as np
 
 from itemcast.arrays import FloatArray
-from itemcast.bank.ambiguity.candidates import (
-    FARTHEST_LOGIT,
-    candidates,
-    likely_roles,
-    suggest_roles,
-)
+from itemcast.bank.ambiguity.candidates import candidates, suggest_roles
 from itemcast.bank.item_table import ItemTable
 from itemcast.bank.names import MEANINGS, role_hinted, role_named
-from itemcast.limits import MAX_ABILITY
 from itemcast.messages import list_some
 from itemcast.tables import column_key
-
-_ENOUGH_ITEMS = 8
-"""From this many on, locations that all lie from 0 to 1 are no accident."""
 
 
 def refuse_misread_columns(table: ItemTable) -> None:
@@ -27,10 +18,6 @@ def refuse_misread_columns(table: ItemTable) -> None:
     }
     _refuse_rivals(table, assumed)
     _refuse_answer_options(table, assumed)
-    if "b" in assumed and not table.was_read("b1"):
-        _refuse_other_metric(table, assumed["b"])
-    if "a" in assumed:
-        _refuse_correlations(table, assumed["a"])
     if "d" in assumed and "slip" not in table.chosen:
         _refuse_slip(table, assumed["d"])
 
@@ -88,43 +75,6 @@ def _refuse_answer_options(table: ItemTable, assumed: dict[str, str]) -> None:
             f"{list_some(letters.values())} may describe answer options, as A and B seem to",
             f"{table.suggest(dict.fromkeys(letters))} if so",
             f"{table.suggest(letters)} if not",
-        )
-
-
-def _refuse_other_metric(table: ItemTable, column: str) -> None:
-    """Refuse a b that looks like p-values, levels or scale scores."""
-    values = table.values(column)
-    if len(set(values.tolist())) < 2:
-        return
-    is_bare = column_key(column) == "b"
-    enough = len(values) >= (_ENOUGH_ITEMS if is_bare else 3)
-    if enough and np.mean(np.abs(values) > (MAX_ABILITY if is_bare else FARTHEST_LOGIT)) > 0.75:
-        seem = "percentages or scale scores"
-    elif enough and _is_classical(values, "b"):
-        seem = "proportions correct (p-values)"
-    elif enough and values.min() >= 0 and not (values % 1).any() and not is_bare:
-        seem = "levels"
-    else:
-        return
-    roles = likely_roles(table, candidates(table), ["b"])
-    fix = (
-        f"Give {suggest_roles(table, roles)}" if "b" in roles else "Give the bank's IRT parameters"
-    )
-    raise table.error(
-        f"the values of {column} look like {seem}, not locations on the θ scale. {fix}. "
-        f"Only if they really are such locations, give {table.suggest({'b': column})} instead."
-    )
-
-
-def _refuse_correlations(table: ItemTable, column: str) -> None:
-    """Refuse a classical discrimination index beside a Rasch bank's b."""
-    values = table.values(column)
-    worded = column_key(column) in ("discrimination", "disc")
-    if worded and len(set(values.tolist())) >= _ENOUGH_ITEMS and values.max() < 0.8:
-        raise table.error(
-            f"the values of {column} look like item-total correlations, not slopes",
-            f"{table.suggest({'a': None})} if they are and this is a Rasch bank",
-            f"{table.suggest({'a': column})} if they are slopes",
         )
 
 

@@ -19,7 +19,16 @@ def missing_locations(table: ItemTable) -> ItemcastError:
         "no header." if headerless else f"no column b, only {list_some(table.columns)}."
     )
     if table.find(["AXsi_.Cat1"]):
-        return ItemcastError(f"{problem} From R's TAM, save item_irt and not item.")
+        return ItemcastError(
+            f"{problem} From R's TAM, save item_irt and not item. It leaves out guessing, so add "
+            "any as a column c."
+        )
+    blank = [column for column in table.unread if np.isnan(table.peek(column)).all()]
+    if blank and not any(map(table.holds_fractions, table.columns)):
+        return table.error(
+            f"it has no parameters, and {list_some(blank)} {'are' if blank[1:] else 'is'} blank. "
+            "Estimate the items' parameters, and fill them in."
+        )
     ids = _likely_ids(table)
     if (roles := _positional_roles(table)) is not None:
         return ItemcastError(

@@ -18,7 +18,7 @@ from itemcast.bank.ambiguity.categories import (
 )
 from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.bank.model import Bank, Model
-from itemcast.bank.names import role_hinted, role_named, step_named
+from itemcast.bank.names import role_hinted, role_named, role_of_error, step_named
 from itemcast.bank.options import ReadingOptions
 from itemcast.errors import ItemcastError
 from itemcast.messages import list_some
@@ -34,8 +34,21 @@ def refuse_unread_parameters(table: ItemTable, items: Parameters) -> tuple[str, 
     refuse_further_thresholds(table, items, suspects)
     if suspects:
         raise _unread_error(table, items, absent, suspects)
+    _refuse_errors_of_nothing(table, absent)
     refuse_other_categories(table, items)
     return tuple(absent)
+
+
+def _refuse_errors_of_nothing(table: ItemTable, absent: dict[str, BoolArray]) -> None:
+    for column in table.unread:
+        role = role_of_error(column)
+        if role in ("a", "c") and role in absent and table.holds_fractions(column):
+            raise table.error(
+                f"{list_some([column])} is named as a standard error, but there is no {role} for "
+                "it to be the SE of",
+                suggest_roles(table, {role: column}),
+                f"{table.suggest({role: None})} if the items have no {role}",
+            )
 
 
 def _possible_roles(
@@ -154,7 +167,7 @@ def _suggest_absent(table: ItemTable, items: Parameters, roles: list[str]) -> st
 def refuse_parameters_in_attributes(bank: Bank, cells: pd.DataFrame, source: str) -> None:
     """Parameters are read only from the bank. `cells` has a row for each of its items."""
     options = bank.options or ReadingOptions()
-    if "attributes" in options.columns:
+    if options.columns.keys() & {"attributes", "checks"}:
         return
     roles = {f"the bank's {role}": role for role in bank.columns_read.values()}
     table = ItemTable(cells, bank.ids, source, ReadingOptions(cap_column=options.cap_column), roles)

@@ -6,10 +6,12 @@ from itemcast.bank.formats import (
     bilog,
     flexmirt,
     irtpro,
+    json_list,
     mirt,
     parscale,
     plain,
     positional,
+    reports,
     winsteps,
 )
 from itemcast.bank.formats.records import Records
@@ -17,9 +19,10 @@ from itemcast.bank.ids import ID_NAMES
 from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.bank.names import SPELLINGS, STEP_FAMILIES
 from itemcast.bank.options import ANSWERS, NONE, ReadingOptions
+from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ITEMS
 from itemcast.tables import Source, read_table
-from itemcast.tables.header import find_readings, reading_by_shape
+from itemcast.tables.header import Reading, find_readings, reading_by_shape
 from itemcast.tables.read import table_from, table_of
 
 _HEADER_HINTS = (
@@ -39,13 +42,25 @@ def open_records(source: Source, name: str, options: ReadingOptions) -> Records:
     chosen = [c for role, c in options.columns.items() if c != NONE and role not in ANSWERS]
     hints = (*_HEADER_HINTS, *(column for column in chosen if not column.isdecimal()))
     readings = find_readings(source, hints)
+    text = readings[0].grid.text
+    if (listed := json_list.as_frame(text, name)) is not None:
+        return open_records(listed, name, options)
+    reports.refuse_known_report(text, name)
     # Columns given by number mean a plain table, however much its rows look like records.
     for program in () if any(map(str.isdecimal, chosen)) else _PROGRAM_FORMATS:
         if (records := program.find_records(readings, name)) is not None:
             return records
+    try:
+        return Records(_plain_table(readings), read_parameters)
+    except ItemcastError:
+        reports.refuse_ruled_text(text, name)
+        raise
+
+
+def _plain_table(readings: list[Reading]) -> pd.DataFrame:
     if all(reading.matches < 2 for reading in readings) and (shaped := reading_by_shape(readings)):
-        return Records(table_of(shaped, MAX_ITEMS), read_parameters)
-    return Records(table_from(readings, MAX_ITEMS), read_parameters)
+        return table_of(shaped, MAX_ITEMS)
+    return table_from(readings, MAX_ITEMS)
 
 
 def read_parameters(table: ItemTable) -> Parameters:

@@ -10,7 +10,6 @@ from itemcast.arrays import FloatArray
 from itemcast.bank.formats import records
 from itemcast.bank.item_table import MAX_THRESHOLDS, ItemTable, Parameters, from_logit, locations
 from itemcast.bank.model import Model
-from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_ITEMS
 from itemcast.tables.header import Reading
 from itemcast.tables.read import limited
@@ -24,7 +23,6 @@ _HISTOGRAM = "1"
 
 def find_records(readings: list[Reading], source: str) -> records.Records | None:
     """The records of a file, if it is flexMIRT's."""
-    _refuse_listing(readings, source)
     for reading in readings:
         starts = [place for place, row in enumerate(reading.top) if _is_item(row.cells)]
         # Under a header, the rows of a plain table can look like records too.
@@ -32,16 +30,6 @@ def find_records(readings: list[Reading], source: str) -> records.Records | None
             is_record = [row.cells[0] in (_ITEM, _GROUP) for row in reading.top]
             return _records(reading, is_record.index(True), source)
     return None
-
-
-def _refuse_listing(readings: list[Reading], source: str) -> None:
-    """flexMIRT's printed output sits beside its parameter file, and is easily taken for it."""
-    top = readings[0].top
-    if top and top[0].cells[0].startswith("flexMIRT(R)"):
-        raise ItemcastError(
-            f"{source} is flexMIRT's printed output, with rounded parameters. Give the -prm.txt "
-            "file of the same run, which flexMIRT writes with SavePRM = Yes."
-        )
 
 
 def read(table: ItemTable) -> Parameters:

@@ -30,11 +30,14 @@ def find_records(readings: list[Reading], source: str) -> records.Records | None
 def read(table: ItemTable) -> Parameters:
     """3PL is a, intercept, logit g, b, g. Graded is a, intercepts, thresholds.
 
-    GPC is a flag, a, its contrasts, b, and then offsets that start with 0.
+    GPC is a flag, a, its contrasts, b, and then offsets that start with 0. The contrasts vary in
+    number, so b and the offsets are counted from the row's end, as in R's irt package.
     """
     model, categories = records.one_dimension(table)
     three_pl, partial_credit = model == _THREE_PL, model == _PARTIAL_CREDIT
     counts = np.select([three_pl, partial_credit], [5, 2 * categories + 3], 2 * categories - 1)
+    filled = (table.cells[list(table.numbered("parameter").values())] != "").sum(axis=1)
+    counts = np.where(partial_credit, np.maximum(counts, filled), counts)
     values = records.parameter_fields(table, counts, width=5)
     slopes = np.where(partial_credit, values[:, 1], values[:, 0])
     is_step = np.arange(1, values.shape[1]) < categories[:, None]
@@ -45,7 +48,8 @@ def read(table: ItemTable) -> Parameters:
     table.refuse(unlike & ~partial_credit, "its b is not −intercept / a, as IRTPRO's would be.")
     for size in np.unique(categories[partial_credit]).astype(int):
         rows = partial_credit & (categories == size)
-        b, offsets = values[:, [size + 2]], values[:, size + 3 : 2 * size + 3]
+        ends = np.where(rows, counts, 0).astype(np.intp)[:, None] + np.arange(-size - 1, 0)
+        b, offsets = np.hsplit(np.take_along_axis(values, ends, axis=1), [1])
         table.refuse(
             rows & ((offsets[:, 0] != 0) | (np.abs(offsets.sum(axis=1)) > 0.02)),
             "it is a nominal item, which isn't supported. Refit it as GPC or graded.",

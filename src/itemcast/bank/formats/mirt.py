@@ -87,6 +87,7 @@ def read(table: ItemTable) -> Parameters:
         d=fill_asymptote(table, d, "d", known),
         logistic_format="R mirt" if any(column_key(c).endswith("a1") for c in table.used) else None,
         unstated=unstated,
+        names=np.where(stated == "", known, stated),
     )
 
 

@@ -13,10 +13,10 @@ from itemcast.bank.formats.item_models import (
     with_given_models,
 )
 from itemcast.bank.formats.steps import Steps, find_step_columns, read_steps
-from itemcast.bank.item_table import ItemTable, Parameters
+from itemcast.bank.item_table import ItemTable, Parameters, locations
 from itemcast.bank.model import Model
 from itemcast.bank.names import LOGISTIC_PROGRAMS, step_named
-from itemcast.bank.options import POLYTOMOUS
+from itemcast.bank.options import POLYTOMOUS, UNIT_SLOPE
 from itemcast.tables import column_key
 
 
@@ -50,22 +50,41 @@ def read(table: ItemTable) -> Parameters:
     if _mixes_models(table) and (two_pl := np.isnan(c) & (kinds == "") & (lower is not None)).any():
         c[two_pl] = 0
         table.notes.append(f"Items with a blank {lower} were read as having no guessing.")
+    if lower is None and b_column is not None and _is_tam(table):
+        table.notes.append(
+            "TAM's item_irt leaves out guessing. If the model had any, add it as a column c."
+        )
+    slopes = _slopes(table, a, kinds)
     return Parameters(
         models=models,
-        a=_slopes(table, a, kinds),
-        steps=steps.locations,
+        a=slopes,
+        steps=_on_theta(table, steps.locations, slopes, models),
         c=fill_asymptote(table, c, "c", kinds),
         d=fill_asymptote(table, d, "d", kinds),
         logistic_format=_program(table, lower, upper),
         unstated=unstated,
+        names=kinds,
     )
+
+
+def _on_theta(
+    table: ItemTable, steps: FloatArray, slopes: FloatArray, models: np.ndarray
+) -> FloatArray:
+    if table.options.columns.get("steps") != "intercepts":
+        return steps
+    stepped = (models != Model.LOGISTIC)[:, None]
+    return np.where(stepped, locations(table, steps, slopes, "a"), steps)
+
+
+def _is_tam(table: ItemTable) -> bool:
+    headings = [column for column in table.columns if column]
+    return bool(table.find(["tau.Cat1"])) or headings == ["item", "alpha", "beta"]
 
 
 def _slope_and_location(table: ItemTable) -> tuple[str | None, str | None]:
     a, b = table.column("a"), table.column("b")
     # Outside TAM's table, either of alpha and beta may be the slope, and beta an intercept.
-    headings = [column for column in table.columns if column]
-    if table.find(["tau.Cat1"]) or headings == ["item", "alpha", "beta"]:
+    if _is_tam(table):
         a = a if a is not None or "a" in table.chosen else table.find(["alpha"])
         b = b if b is not None or "b" in table.chosen else table.find(["beta"])
     return a, b
@@ -118,19 +137,13 @@ def _infer_models(
 
 
 def _slopes(table: ItemTable, a: FloatArray, kinds: ModelNames) -> FloatArray:
-    unit_slope = np.isin(kinds, ["1PL", "PC"])
+    unit_slope = np.isin(kinds, UNIT_SLOPE)
     if not table.was_read("a"):
         needy = kinds[~unit_slope & (kinds != "")]
         if needy.size and "a" not in table.chosen:
             raise missing_parameter(table, "a", f"its {needy[0]} items need")
         return np.ones(len(table))
-    a = np.where(np.isnan(a) & unit_slope, 1.0, a)
-    if "1PL" in table.options.models and len(set(a[kinds == "1PL"].tolist())) > 1:
-        raise table.error(
-            f"`model` says 1PL, but the items' slopes differ. Leave `model` out, or give "
-            f"{table.suggest({'a': None})} to ignore the slopes."
-        )
-    return a
+    return np.where(np.isnan(a) & unit_slope, 1.0, a)
 
 
 def _program(table: ItemTable, lower: str | None, upper: str | None) -> str | None:

@@ -14,10 +14,14 @@ from itemcast.bank.formats.item_models import (
 )
 from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.bank.model import Model
-from itemcast.bank.options import MODEL_CODES, POLYTOMOUS
+from itemcast.bank.names import step_named
+from itemcast.bank.options import MODEL_CODES, OFFSETS, POLYTOMOUS
+from itemcast.messages import TOGETHER, list_some
 from itemcast.tables import column_key
 
 HINTS = ("par1", "par2", "par3", "p1", "p2", "b0_b", "b1_c")
+
+_OTHER_STEMS = "(?:irt|item)?(?:par|parm|param|parameter)"
 
 
 def parameter_columns(table: ItemTable) -> dict[int, str]:
@@ -30,7 +34,15 @@ def parameter_columns(table: ItemTable) -> dict[int, str]:
         names = ("a", "b0_b", "b1_c", "b2", "b3", "b4", "b5")
         return {n: column for n, name in enumerate(names, 1) if (column := table.find([name]))}
     columns = table.numbered("par") or (table.numbered("p") if _is_concerto(table) else {})
+    if not columns and (numbered := table.numbered(_OTHER_STEMS)) and _has_only_models(table):
+        columns = numbered
     return columns if 1 in columns else {}
+
+
+def _has_only_models(table: ItemTable) -> bool:
+    """Whether a column gives the models, and none has the name of a parameter."""
+    named = [*table.named("a"), *table.named("b"), *filter(step_named, table.columns)]
+    return model_column(table) is not None and not named and not table.numbered("a")
 
 
 def _is_concerto(table: ItemTable) -> bool:
@@ -47,7 +59,12 @@ def read(table: ItemTable) -> Parameters:
     in_testdesign = _is_testdesign(table, columns[min(columns)])
     kinds = read_model_names(table, MODEL_CODES)
     values = table.matrix(columns, "par", width=4)
-    kinds = _complete(table, kinds, values, concerto=column_key(columns[min(columns)]) == "p1")
+    concerto = column_key(columns[min(columns)]) == "p1"
+    if concerto:
+        _refuse_shared_offsets(table, columns, values)
+    kinds = _complete(table, kinds, values, concerto)
+    if not concerto and not table.numbered("par") and table.chosen_series("par") is None:
+        _refuse_other_layout(table, kinds, values)
     given = np.isfinite(values)
 
     no_slope = (kinds == "PC") | ((kinds == "1PL") & (in_testdesign | ~given[:, 1]))
@@ -71,6 +88,37 @@ def read(table: ItemTable) -> Parameters:
         c=np.where(logistic, np.nan_to_num(values[:, 2]), 0.0),
         d=np.where(kinds == "4PL", values[:, 3], 1.0),
         logistic_format="TestDesign" if in_testdesign else None,
+        names=kinds if table.was_read("model") or table.options.models else None,
+    )
+
+
+def _refuse_shared_offsets(table: ItemTable, columns: dict[int, str], values: FloatArray) -> None:
+    """A modified graded item is a, b, and offsets that fall and that all items share."""
+    offsets = values[:, 2:][:, np.isfinite(values[:, 2:]).any(axis=0)]
+    if offsets.shape[1] < 2 or (offsets != offsets[0]).any() or (np.diff(offsets) >= 0).any():
+        return
+    if len(table) < 2 and set(table.options.models) & {"PC", "GPC"}:
+        return
+    a, b, *rest = (columns[number] for number in sorted(columns))
+    roles = {"a": a, "b": b} | {f"b{n}": column for n, column in enumerate(rest, 1)}
+    settings = [table.suggest(roles), OFFSETS["minus"], table.options.suggest_model("graded")]
+    raise table.error(
+        f"{list_some(rest)} fall, and are the same in every item, as offsets from {b} would be",
+        f"{TOGETHER.join(settings)} if these are modified graded items (MGRM)",
+    )
+
+
+def _refuse_other_layout(table: ItemTable, kinds: ModelNames, values: FloatArray) -> None:
+    """An unknown program may give partial credit items a slope, or a location with offsets."""
+    fix = "Put the parameters in columns a, b, c and b1, b2, …"
+    if "b0b" in map(column_key, table.columns):
+        return
+    table.refuse(kinds == "PC", f"its first parameter could be a slope or a step. {fix}")
+    stepped = np.isin(kinds, POLYTOMOUS) & np.isfinite(values[:, 3])
+    centred = np.abs(np.nansum(values[:, 2:], axis=1)) < 0.02
+    table.refuse(
+        stepped & centred[stepped].all(),
+        f"its last parameters sum to 0, as offsets from a location do. {fix}",
     )
 
 
@@ -90,6 +138,12 @@ def _complete(
     if len(table.options.models) == 1:
         kinds = np.where(kinds == "", table.options.models[0], kinds)
     elif concerto:
+        graded, partial_credit = map(table.options.suggest_model, ("graded", "GPC"))
+        table.refuse(
+            (kinds == "") & np.isfinite(values[:, 4:]).any(axis=1),
+            f"it has more parameters than a right-or-wrong item. Give {graded} for graded items, "
+            f"or {partial_credit} for partial credit.",
+        )
         counts = np.isfinite(values[:, :4]).sum(axis=1)
         kinds = np.where(
             kinds == "", np.select([counts == 4, counts == 3], ["4PL", "3PL"], "2PL"), kinds

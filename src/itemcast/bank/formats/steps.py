@@ -10,7 +10,7 @@ from itemcast.bank.item_table import ItemTable
 from itemcast.bank.names import STEP_FAMILIES, StepFamily, step_named
 from itemcast.bank.options import OFFSETS
 from itemcast.errors import ItemcastError
-from itemcast.messages import list_some
+from itemcast.messages import TOGETHER, list_some
 from itemcast.tables import column_key
 
 _ROUNDING = 0.011
@@ -223,10 +223,13 @@ def _which_sign(
             choices.append(f"a blank {b_column} to items whose thresholds are on the θ scale")
         choices.append(f"{table.suggest({'b1': None})} if they are no parameters")
     graded = table.options.suggest_model("graded")
+    # Graded thresholds must rise, which leaves one sign.
+    falling = np.nansum(np.diff(values, axis=1)) < 0
     return table.error(
         f"{found} may be offsets from {b_column}, and programs differ in their sign. Give "
-        f"{', or '.join(choices)}. Items with offsets are partial credit unless you add {graded} "
-        "or a column states their model."
+        f"{', or '.join(choices)}. Items with offsets are partial credit unless a column states "
+        f"their model: for graded ones, give {OFFSETS['minus' if falling else 'plus']}{TOGETHER}"
+        f"{graded}."
     )
 
 

@@ -52,7 +52,8 @@ def recognises(table: ItemTable) -> bool:
 def _is_more_than_rasch(table: ItemTable) -> bool:
     """Whether the user added parameters to Winsteps' columns, among which G is a grouping."""
     added = [*table.named("a"), *table.named("c"), *filter(step_named, table.columns)]
-    given = table.chosen.keys() - {"id", "b", "scale"} or set(table.options.models) - {"1PL"}
+    given = table.chosen.keys() - {"id", "b", "scale", "categories"}
+    given |= set(table.options.models) - {"1PL"}
     return bool(given or set(added) - {"G"})
 
 
@@ -64,12 +65,6 @@ def read(table: ItemTable) -> Parameters:
         codes = table.numbers(status, "status")
         problem = "Winsteps could not measure it (status {}). Remove its row"
         table.unusable(codes <= _NOT_MEASURED, problem, codes)
-    if (score := table.find(["score"])) and (count := table.find(["count"])):
-        table.refuse(
-            table.peek(score) > table.peek(count),
-            "its SCORE is above its COUNT, so it is a rating scale or partial credit item. Put "
-            "its thresholds from the SFILE beside its measure, in columns tau1, tau2, …",
-        )
     table.notes.append("Winsteps' measures were read as right-or-wrong Rasch items, in logits.")
     return Parameters(
         models=np.full(len(table), Model.LOGISTIC, dtype=np.int8),
@@ -78,4 +73,5 @@ def read(table: ItemTable) -> Parameters:
         c=np.zeros(len(table)),
         d=np.ones(len(table)),
         logistic_format="Winsteps",
+        names=np.full(len(table), "1PL"),
     )
