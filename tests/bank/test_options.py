@@ -38,7 +38,7 @@ def test_a_list_of_models_says_that_blank_guessing_is_none():
         ({"columns": "intercept=c,b=b"}, "columns", "no use for b"),
         ({"model": "nominal"}, "model", "nominal"),
         ({"model": "graded,GPC"}, "model", "graded,GPC"),
-        ({"model": "Rasch", "columns": "c=none"}, "model", "slopes differ"),
+        ({"model": "Rasch", "columns": "c=none"}, "columns", "slopes differ"),
         ({"model": "graded"}, "columns", "b1"),
         ({"offsets": "both"}, "offsets", "both"),
     ],

@@ -1,24 +1,15 @@
 """Every file in tests/formats opens as it is, or with what its error suggests."""
 
-import csv
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import pytest
-from bank_text import PUBLISHED, assert_says, follow, refusal
+from bank_text import PUBLISHED, SCALES, assert_holds, assert_says, expected_items, follow, refusal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from itemcast.bank.model import Model
 from itemcast.bank.read import read_bank
 from itemcast.errors import ItemcastError
-
-with (PUBLISHED / "INDEX.tsv").open(encoding="utf-8") as index:
-    SCALES = {
-        row["case"]: float(row["scale"]) if row["scale"] else None
-        for row in csv.DictReader(index, delimiter="\t")
-    }
 
 NEED_A_FLAG = {
     *("enem-latin1.csv", "enem-utf8.csv", "chance-level.csv", "guess-rate.csv"),
@@ -33,44 +24,6 @@ REFUSED = {
     "scale-column.csv": {"scale": 1},
     "abilities-counts.csv": "no column b",
 }
-EXCEL = {"id": ["Q1", "Q2"], "a": [1.2 * 1.7, 0.8 * 1.7], "b": [0.5, -1], "c": [0.2, 0.1]}
-THREE = {"id": ["M001", "M002", "M003"], "a": [1.4416, 1.564, 1.9839], "b": [-1.543, -1.335, 2.865]}
-WITHOUT_A_FILE = {
-    "excel-cp1252.csv": EXCEL,
-    "excel-unicode.txt": EXCEL,
-    "classical-and-irt.csv": THREE,
-    "flexmirt-group-prm.txt": {**THREE, "c": [0.068, 0.095, 0.047]},
-    "smarter-balanced.csv": {
-        "id": ["K1", "K3"],
-        "model": ["3PL", "GPC"],
-        "a": [0.8 * 1.7, 0.6 * 1.7],
-        "b1": [-0.63, 0.4],
-        "b2": [np.nan, 1.3],
-    },
-}
-
-
-def expected_items(name):
-    if name in WITHOUT_A_FILE:
-        return pd.DataFrame(WITHOUT_A_FILE[name])
-    if name == "rasch-ties.csv":
-        return pd.read_csv(PUBLISHED / name).assign(a=1)
-    return pd.read_csv((PUBLISHED / name).with_suffix(".expected.csv"), dtype={"id": str})
-
-
-def assert_holds(bank, expected):
-    names = ["model", "b", "c", "d", "b1", "b2", "b3", "b4"]
-    table = expected.reindex(columns=names)
-    steps = table[names[4:]].assign(b1=table["b1"].fillna(table["b"])).dropna(axis=1, how="all")
-    models = {"graded": Model.GRADED, "GPC": Model.PARTIAL_CREDIT}
-    assert bank.ids == tuple(expected["id"])
-    assert bank.models.tolist() == [models.get(name, Model.LOGISTIC) for name in table["model"]]
-    np.testing.assert_allclose(bank.steps, steps, atol=1e-6)
-    np.testing.assert_allclose(
-        [bank.slope, bank.c, bank.d],
-        [expected["a"], table["c"].fillna(0), table["d"].fillna(1)],
-        atol=1e-6,
-    )
 
 
 @pytest.mark.parametrize("name", sorted(SCALES.keys() - REFUSED.keys()))

@@ -91,7 +91,7 @@ def test_a_plain_table_needs_its_scale(text):
 )
 def test_other_formats_fix_the_scale_and_refuse_another(text):
     assert bank_from(text, None).scale == 1
-    assert_refused(text, {"columns": {"scale": "none"}}, scale=1.7)
+    assert_refused(text, {"columns": {"scale": "none"}, "scale": 1.7}, scale=1.7)
 
 
 def test_excluded_items_leave_and_are_not_checked():

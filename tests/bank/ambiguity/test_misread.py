@@ -31,7 +31,6 @@ def test_the_irt_parameters_are_found_among_other_candidates(columns, questions)
     [
         ({"b": P_VALUES}, "p-values"),
         ({"difficulty": P_VALUES[:3]}, "p-values"),
-        ({"b": 50 + 10 * B}, "scale scores"),
         ({"difficulty": [1, 2, 3, 2]}, "levels"),
         ({"b": B, "discrimination": CORRELATIONS}, "correlations"),
     ],

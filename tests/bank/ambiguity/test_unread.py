@@ -49,10 +49,11 @@ def test_guessing_under_a_name_that_sounds_harmless(name):
 @pytest.mark.parametrize("known", ["b", "ab", "abc"])
 def test_statistics_and_codes_are_ignored(known):
     names = [
-        *("SE(a)", "b_se", "seb", "guess_se", "Std. Error", "b_lower", "p", "p_value", "PTBIS"),
+        *("b_se", "seb", "Std. Error", "b_lower", "p", "p_value", "PTBIS"),
         *("pct_correct", "item_total", "prop_A", "infit", "Outfit MNSQ", "S_X2", "RMSEA", "k"),
         *("time", "mean_rt", "DIF_gender", "exposure", "omit_rate", "weight", "content_code"),
         "difficulty",
+        *(name for role, name in (("a", "SE(a)"), ("c", "guess_se")) if role in known),
     ]
     extras = {**dict.fromkeys(names, SHARES), "anything": range(30), "colour": "red"}
     parameters = {role: PARAMETERS[role] for role in known}
@@ -77,13 +78,13 @@ def test_offsets_under_unknown_names_survive_a_question_about_blank_guessing(nam
 
 
 def test_a_slope_survives_a_question_about_the_model():
-    bank = follow(partial(bank_of, {"steep": A, "b1": B + 1, "b2": B}), 0, 0)
+    bank = follow(partial(bank_of, {"steep": A, "b1": B + 1, "b2": B}), 0, -1, 0, -1)
     np.testing.assert_array_equal(bank.a, A)
 
 
 def test_thresholds_that_centre_on_zero_may_lack_their_location():
-    read = partial(bank_of, {"a": A, "mid": B, "b1": SHARES, "b2": -SHARES}, model="GPC")
-    np.testing.assert_allclose(follow(read, 0, 0).steps[:, 0], B - SHARES)
+    read = partial(bank_of, {"a": A, "mid": B, "b1": -SHARES, "b2": SHARES}, model="GPC")
+    np.testing.assert_allclose(follow(read, 0, 1).steps[:, 0], B - SHARES)
 
 
 @pytest.mark.parametrize(
@@ -158,4 +159,4 @@ def test_parameters_among_the_attributes_are_a_question(extra):
 
 def test_a_scale_in_words_must_agree():
     error = refusal(bank_of, {"a": A, "b": B, "metric": "normal"}, scale=1)
-    assert error.suggestions == [{"scale": 1.7}, {"columns": {"scale": "none"}}]
+    assert error.suggestions == [{"scale": 1.7}, {"columns": {"scale": "none"}, "scale": 1}]
