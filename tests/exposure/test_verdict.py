@@ -68,7 +68,8 @@ def test_a_column_of_dependent_items_qualifies_the_verdict_itself(column):
 
 
 def test_a_population_beyond_the_bounds_gets_a_note():
-    result = simulate(BANK, length=5, estimator="ml", population_mean=5, examinees=2000)
+    far = {"population_mean": 5, "columns": {"reliability": "low"}}
+    result = simulate(BANK, length=5, estimator="ml", examinees=2000, **far)
     assert result.summary["bias"] < -1
     assert f"{result.summary['bias']:+.2f}" in result.notes[0]
 

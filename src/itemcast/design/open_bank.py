@@ -38,7 +38,7 @@ def refuse_unreliable(bank: Bank, design: Design) -> None:
         raise ItemcastError(
             f"all the items of {bank.source} together have a reliability of at most {found:.2f} "
             f"for abilities with mean {mean:g} and SD {sd:g} on the θ scale, while their "
-            f"locations run from {bank.b.min():g} to {bank.b.max():g}. Put the parameters in "
+            f"locations run from {bank.b.min():.3g} to {bank.b.max():.3g}. Put the parameters in "
             "logits, or correct `population_mean` and `population_sd`. Only if both are right, "
             f"give {options.suggest_columns({'reliability': 'low'})}."
         )

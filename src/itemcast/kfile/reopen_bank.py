@@ -9,6 +9,7 @@ import numpy as np
 from itemcast.bank.checksums import bank_checksum
 from itemcast.bank.model import Bank
 from itemcast.bank.read import amend
+from itemcast.decoding import WESTERN, text_in
 from itemcast.design.load import with_defaults
 from itemcast.design.model import Design
 from itemcast.design.open_bank import open_bank, refuse_unreliable, with_population_of
@@ -39,10 +40,12 @@ def reopen_bank(
     except ItemcastError as error:
         as_before = with_defaults(design, **reading)
         unchecked = as_before.replace(columns={**(as_before.columns or {}), "checks": "skip"})
-        with suppress(ItemcastError):
-            if k.was_made_for(bank := _open_on_scale(source, unchecked, k, scale, retired)):
-                note = f"The bank was read as for {k.name}. On its own, it is refused: {error}"
-                return replace(bank, notes=(*bank.notes, note)), unchecked
+        # Up to 0.2.0, any text that wasn't Unicode was read as Western.
+        for encoding in (None, WESTERN):
+            with suppress(ItemcastError), text_in(encoding):
+                if k.was_made_for(bank := _open_on_scale(source, unchecked, k, scale, retired)):
+                    note = f"The bank was read as for {k.name}. On its own, it is refused: {error}"
+                    return replace(bank, notes=(*bank.notes, note)), unchecked
         raise
     if not k.was_made_for(bank):
         refuse_unreliable(bank, with_population_of(bank, read_by))
