@@ -102,6 +102,19 @@ def test_numbered_parameters_of_an_unknown_program_are_not_guessed_at(row):
     assert assert_refused(f"id,model,parm1,parm2,parm3,parm4 / x,{row}", "b1, b2").items == ("x",)
 
 
+def test_numbered_parameters_without_models_are_not_offered_as_thresholds():
+    text = "id,param1,param2,param3 / x,1.2,-0.5,0.2"
+    assert refusal(bank_from, text).settings == ("model",)
+    assert bank_from(text, model="3PL").c == 0.2
+
+
+def test_thresholds_added_to_winsteps_hard_items_settle_it():
+    text = "ENTRY,MEASURE,COUNT,SCORE,MODLSE,tau1,tau2 / 1,0.3,500,215,0.1,, / 2,1.4,500,240,0.07,"
+    refusal(bank_from, text + ",")
+    bank = follow(partial(bank_from, text + "-0.5,0.5"), 0)
+    np.testing.assert_allclose(bank.steps, [[0.3, np.nan], [0.9, 1.9]])
+
+
 @pytest.mark.parametrize("text", ['{"items": [{"b": 1}]}', '[{"b": 1}', "[[1, 0.5]]"])
 def test_other_json_is_refused_as_json(text):
     assert_refused(text, "JSON")

@@ -14,7 +14,7 @@ from itemcast.bank.formats.item_models import (
 )
 from itemcast.bank.item_table import ItemTable, Parameters
 from itemcast.bank.model import Model
-from itemcast.bank.names import step_named
+from itemcast.bank.names import role_hinted, step_named
 from itemcast.bank.options import MODEL_CODES, OFFSETS, POLYTOMOUS
 from itemcast.messages import TOGETHER, list_some
 from itemcast.tables import column_key
@@ -34,15 +34,14 @@ def parameter_columns(table: ItemTable) -> dict[int, str]:
         names = ("a", "b0_b", "b1_c", "b2", "b3", "b4", "b5")
         return {n: column for n, name in enumerate(names, 1) if (column := table.find([name]))}
     columns = table.numbered("par") or (table.numbered("p") if _is_concerto(table) else {})
-    if not columns and (numbered := table.numbered(_OTHER_STEMS)) and _has_only_models(table):
+    if not columns and (numbered := table.numbered(_OTHER_STEMS)) and not _names_any(table):
         columns = numbered
     return columns if 1 in columns else {}
 
 
-def _has_only_models(table: ItemTable) -> bool:
-    """Whether a column gives the models, and none has the name of a parameter."""
-    named = [*table.named("a"), *table.named("b"), *filter(step_named, table.columns)]
-    return model_column(table) is not None and not named and not table.numbered("a")
+def _names_any(table: ItemTable) -> bool:
+    """Whether some column has a name like a slope's, a location's or a threshold's."""
+    return any(role_hinted(name) in ("a", "b") or step_named(name) for name in table.columns)
 
 
 def _is_concerto(table: ItemTable) -> bool:
