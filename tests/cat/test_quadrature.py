@@ -68,7 +68,8 @@ def test_the_highest_of_several_peaks_wins(estimator):
 def test_estimates_never_move_against_the_answers(estimator, side, guessing):
     random = np.random.default_rng(1)
     bank = logistic_bank(random.uniform(0.5, 2.5, 40), side * random.uniform(2, 4, 40), guessing)
-    test = replay(any_engine(bank, estimator=estimator), [int(side < 0)] * 20)
+    engine = any_engine(bank, estimator=estimator, columns={"reliability": "low"})
+    test = replay(engine, [int(side < 0)] * 20)
     assert (side * np.diff([0, *test.estimate])).max() <= 1e-6
 
 
