@@ -1,6 +1,7 @@
 """An HTML page as its reader meets it: words, pictures, and what the browser would fetch."""
 
 import re
+from base64 import b64decode
 from html.parser import HTMLParser
 
 import pandas as pd
@@ -12,7 +13,7 @@ _CELLS = {"td", "th"}
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.html, self.preformatted, self._tables = html, "", []
+        self.html, self._tables = html, []
         self.pictures = []
         """Each one's alternative text."""
         self.addresses = re.findall(r"url\(([^)]*)\)", html)
@@ -28,6 +29,13 @@ class Page(HTMLParser):
     def fetched(self):
         """The addresses outside the page."""
         return [address for address in self.addresses if not address.startswith(("data:", "#"))]
+
+    @property
+    def everything(self):
+        """All that the file discloses: its source, and the words in its figures."""
+        drawn = (b64decode(a.split(",")[1]).decode() for a in self.addresses if "svg+xml" in a)
+        words = (word for svg in drawn for word in re.findall(r">([^<]+)<", svg))
+        return " ".join([re.sub(r'"data:[^"]*"', "", self.html), *words])
 
     def table(self, first_heading):
         headings, *rows = next(rows for rows in self._tables if rows[0][0] == first_heading)
@@ -56,5 +64,3 @@ class Page(HTMLParser):
             self._words.append(data)
         if self._open & _CELLS:
             self._tables[-1][-1][-1] += data
-        if "pre" in self._open:
-            self.preformatted += data

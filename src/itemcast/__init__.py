@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from itemcast.monitoring.result import Monitoring as Monitoring
     from itemcast.reporting.audit import audit_page as audit_page
     from itemcast.reporting.compare import comparison_page as comparison_page
+    from itemcast.reporting.design_file import design_file as design_file
     from itemcast.reporting.monitor import monitor_page as monitor_page
     from itemcast.tables import write_table as write_table
 
@@ -43,6 +44,7 @@ _HOMES = {
     "calibrate": "analysis.calibration",
     "compare": "comparison.api",
     "comparison_page": "reporting.compare",
+    "design_file": "reporting.design_file",
     "monitor": "monitoring.api",
     "monitor_page": "reporting.monitor",
     "predict": "formula.predict",

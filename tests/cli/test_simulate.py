@@ -51,7 +51,8 @@ def test_further_files_are_written_on_request_and_never_left_stale(flag, name, r
     assert simulate("--exposure missing.csv") == 1
     assert Path("out", name).exists()
     assert simulate() == 0
-    assert sorted(path.name for path in Path("out").iterdir()) == ["items.csv", "summary.json"]
+    left = sorted(path.name for path in Path("out").iterdir())
+    assert left == ["items.csv", "items.design.yaml", "summary.json"]
 
 
 @pytest.mark.parametrize("name", ["traces.csv", "per_examinee.csv"])

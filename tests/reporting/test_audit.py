@@ -10,7 +10,7 @@ from html_pages import Page
 from itemcast import Design, audit_page, calibrate, compare, comparison_page, simulate
 from itemcast.cli import main
 from itemcast.design.file import read_design_file
-from itemcast.reporting.provenance import design_file
+from itemcast.reporting.design_file import design_file
 
 AWKWARD = '<script>alert("{}")</script> $x_{{$ &amp; 読解'
 SMALL_TEST = {"scale": 1.7, "length": 4, "max_exposure": 0.4}
@@ -87,10 +87,10 @@ def test_costs_run_from_no_control_to_a_cap_above_the_bound(page):
 
 
 @pytest.mark.slow
-def test_the_printed_settings_repeat_the_page(awkward_bank, page, tmp_path):
+def test_the_design_file_repeats_the_page(awkward_bank, calibration, page, tmp_path):
     bank, design, report = (tmp_path / name for name in ("the bank", "design.yaml", "page.html"))
     awkward_bank.to_csv(bank, index=False)
-    design.write_text(page.preformatted, encoding="utf-8")
+    design.write_text(design_file(calibration), encoding="utf-8")
     flags = ["--design", design, "--threads", 1, "--report", report, "-o", tmp_path / "k.csv"]
     main(["calibrate", str(bank), *map(str, flags)])
     assert undated(report.read_text(encoding="utf-8")) == undated(page.html)
@@ -195,14 +195,15 @@ def test_every_item_is_shown_against_its_own_cap_on_request(tmp_path):
 
 
 @pytest.mark.parametrize("people", [3, 100])
-def test_the_printed_design_is_read_back_as_it_was_less_long_lists(bank, people, tmp_path):
+def test_the_design_file_is_read_back_as_it_was(bank, people, tmp_path):
     scores = np.linspace(80, 120, people)
     listed = {"abilities": scores, "prior_means": scores - 3, "first_estimates": scores + 3}
+    listed["prior_sds"] = [None, *[12] * (people - 1)]
     given = {"reporting_scale": (100, 15), "cut": [85, 115], "stop_se": 6, "max_step": 15}
     given |= {"final_estimator": "wle", "bounds": (55, 145), **SMALL_TEST}
     text = design_file(simulate(bank, **given, **listed, examinees=1))
     (tmp_path / "design.yaml").write_text(text, encoding="utf-8")
     again = Design(**read_design_file(tmp_path / "design.yaml"))
-    assert again.reported() == Design(**given, **(listed if people == 3 else {})).reported()
+    assert again.reported() == Design(**given, **listed).reported()
     assert "cut: [85.0, 115.0]" in text
     assert "population_mean" not in text

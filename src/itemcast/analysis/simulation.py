@@ -41,11 +41,13 @@ class Simulation(Result):
         differences: How the test differs from the one that k was made for. The notes say so too.
         traces: The first examinees' tests, step by step. It is empty unless asked for.
         per_examinee: One row for each examinee. It is empty unless asked for.
+        audited_design: Under `enforce=False`, the design with the blueprint that `design` lacks.
     """
 
     differences: list[Difference] = field(repr=False)
     traces: pd.DataFrame = field(repr=False)
     per_examinee: pd.DataFrame = field(repr=False)
+    audited_design: Design | None = field(default=None, repr=False)
 
 
 def simulate(
@@ -97,7 +99,7 @@ def simulate(
     )
     if examinees is not None:
         _check_sizes(examinees, traces, per_examinee, design)
-    audited = None
+    audited, audited_design = None, None if enforce else design
     if not enforce:
         from itemcast.blueprint.build import build_blueprint
 
@@ -137,6 +139,7 @@ def simulate(
         blueprint=blueprint_findings(targets, k, rates, enforce),
         cuts=cuts,
         differences=differences,
+        audited_design=audited_design,
         per_examinee=rows,
         traces=simulator.trace(k, cohort, int(traces)) if traces else pd.DataFrame(),
     )

@@ -21,7 +21,7 @@ def add_report_flag(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--all-items",
         action="store_true",
-        help="list every item in that page, with its parameters (default: a few)",
+        help="list every item in that page, with its parameters (default: at most 25 ids)",
     )
 
 
@@ -36,12 +36,13 @@ def finish(
     arguments: Namespace,
     summary: Path | None = None,
 ) -> None:
-    """Work out everything that is left, and only then replace any file."""
+    """Work out everything that is left, and only then replace any file. The first holds k."""
     from itemcast.analysis.full_audit import audit
     from itemcast.cat.simulator import Simulator
     from itemcast.cli.summary import describe, summary_json
     from itemcast.exposure.audit import stress
     from itemcast.progress import examinee_counter
+    from itemcast.reporting.design_file import file_beside
     from itemcast.tables import table_text
 
     contents = {path: table_text(table) for path, table in outputs.items()}
@@ -56,5 +57,6 @@ def finish(
             contents[arguments.report] = render_audit(findings, arguments.all_items)
     if summary is not None:
         contents[summary] = summary_json(result, sensitivity)
+    contents |= file_beside(next(iter(outputs)), result, arguments.design, list(contents))
     write_together(contents)
     print(describe(result, sensitivity, contents))

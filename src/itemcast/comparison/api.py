@@ -137,6 +137,7 @@ def run_comparison(
         entries=entries,
         reference=reference,
         bank_name=PurePath(next((test.bank.source for test in tests), "the bank")).name,
+        banks=list(dict.fromkeys(test.bank for test in tests)),
         examinees=examinees,
         seed=first.seed,
         scale=first.reporting,

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from itemcast.bank.model import Bank
 from itemcast.comparison.measures import DECISIONS, MEASURES, Interval, Measures
 from itemcast.comparison.variants import Variant
 from itemcast.design.fields import SETTINGS
@@ -62,6 +63,8 @@ class Comparison:
     reference: Entry | None = field(repr=False)
     """The baseline's entry. None if every design failed."""
     bank_name: str
+    banks: list[Bank] = field(default_factory=list, repr=False)
+    """Those of the designs that failed too, whose ids a page must keep secret."""
     examinees: int
     seed: int
     scale: ReportingScale

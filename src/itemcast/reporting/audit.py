@@ -3,6 +3,7 @@
 from datetime import date
 from functools import partial
 from pathlib import PurePath
+from textwrap import shorten
 
 import pandas as pd
 
@@ -22,11 +23,15 @@ from itemcast.exposure.results import Calibration, Result
 from itemcast.messages import counted
 from itemcast.progress import examinee_counter
 from itemcast.reporting import audit_figures
+from itemcast.reporting.design_file import how_to_repeat, stated_design
 from itemcast.reporting.page import number, render_page
-from itemcast.reporting.provenance import design_file, leaves_out_abilities, provenance
+from itemcast.reporting.provenance import provenance
+from itemcast.reporting.secrets import Secrets
 
 ITEMS_LISTED = 10
-UNUSED_LISTED = 300
+_LISTED_WITH_PASSAGES = 7
+"""In each of three tables, which leaves room for the verdict's items."""
+_LONGEST_ROW = 200
 _FEW_ABILITIES = 10
 
 
@@ -38,7 +43,8 @@ def audit_page(result: Result, *, all_items: bool = False, progress: bool = Fals
 
     Args:
         result: What `calibrate`, `simulate` or `predict` returned.
-        all_items: List every item with its parameters, which discloses the bank.
+        all_items: List every item with its parameters, which discloses the bank. Without it, the
+            page names at most 25 items and passages, and gives lists as counts and checksums.
         progress: Count examinees on the terminal.
 
     Returns:
@@ -58,8 +64,20 @@ def render_audit(findings: Audit, all_items: bool = False) -> str:
     result, items, abilities = findings.result, findings.items, findings.abilities
     design, scale = result.design, result.design.reporting
     has_item_caps = result.verdict.own_caps is not None
+    passages = _passages(findings)
+    listed = ITEMS_LISTED if all_items or passages.empty else _LISTED_WITH_PASSAGES
+    most_exposed = _most_exposed(items, has_item_caps).head(listed)
+    lowest_k = items[items["k"] < 1].nsmallest(listed, "k")
+    secrets = None
+    if not all_items:
+        secrets = Secrets([result.bank], passages["id"])
+        secrets.never_name(items["id"][items["forced"]])
+        passages = passages[~passages["exempt"]].head(listed)
+        secrets.name([*most_exposed["id"], *lowest_k["id"], *passages["id"]])
+        secrets.name([result.verdict.worst_item])
     return render_page(
         "audit.html",
+        secrets,
         findings=findings,
         result=result,
         summary=result.summary,
@@ -78,15 +96,15 @@ def render_audit(findings: Audit, all_items: bool = False) -> str:
         ability=lambda score: f"{round(score, scale.decimals):z,.10g}".replace("-", "−"),
         interval_z=INTERVAL_Z,
         endings=describe_endings(design),
-        most_exposed=_most_exposed(items, has_item_caps),
-        lowest_k=items[items["k"] < 1].nsmallest(ITEMS_LISTED, "k"),
-        unused_listed=UNUSED_LISTED,
+        most_exposed=most_exposed,
+        lowest_k=lowest_k,
+        listed_passages=passages,
+        constraints=_constraints(result, secrets),
         all_items=all_items,
         listed_abilities=_listed_abilities(abilities, design),
         figures=audit_figures,
         provenance=provenance(result),
-        design_file=design_file(result),
-        leaves_out_abilities=leaves_out_abilities(result),
+        how_to_repeat=how_to_repeat(result).replace("this file", "that file"),
     )
 
 
@@ -95,6 +113,51 @@ def _most_exposed(items: pd.DataFrame, has_item_caps: bool) -> pd.DataFrame:
     judged = items[~items["exempt"] & ((items["cap"] < 1) | (not has_item_caps))]
     exposure = judged["judged_exposure"] / (judged["cap"] if has_item_caps else 1)
     return judged.loc[exposure.nlargest(ITEMS_LISTED).index]
+
+
+def _passages(findings: Audit) -> pd.DataFrame:
+    """From most to least exposed."""
+    if (blueprint := findings.result.blueprint) is None or blueprint.passages.empty:
+        return pd.DataFrame({"id": [], "exempt": []}).astype({"exempt": bool})
+    exempt = [each.id for each in blueprint.forced if each.is_passage]
+    passages = blueprint.passages.assign(
+        cap=findings.passage_caps, exempt=blueprint.passages["id"].isin(exempt)
+    )
+    return passages.sort_values("exposure_rate", ascending=False, kind="stable")
+
+
+def _constraints(result: Result, secrets: Secrets | None) -> pd.DataFrame | None:
+    """The groups of enemies share a row. No constraint names an id, even one named elsewhere."""
+    if result.blueprint is None:
+        return None
+    rows = result.blueprint.constraints
+    stated = {row.id: row.condition for row in stated_design(result).constraints or ()}
+    enemies = rows[(rows["kind"] == "enemy") & ~rows["id"].isin(stated)]
+    rows = rows.drop(enemies.index)
+    if secrets:
+        hide = partial(secrets.hide, even_named=True)
+        whole = map(_uncut, rows["text"], (stated.get(name, "") for name in rows["id"]))
+        texts = [shorten(hide(text), _LONGEST_ROW, placeholder="...") for text in whole]
+        rows = rows.assign(id=[hide(name) for name in rows["id"]], text=texts)
+    if enemies.empty:
+        return rows
+    together = {
+        "id": "enemies",
+        "kind": "enemy",
+        "text": f"at most one item from each of {counted(len(enemies), 'group')}",
+        "least": enemies["least"].min(),
+        "most": enemies["most"].max(),
+        "violations": enemies["violations"].sum(),
+        "binding_rate": float("nan"),
+    }
+    return pd.DataFrame([*rows.to_dict("records"), together])
+
+
+def _uncut(text: str, condition: str) -> str:
+    """A row's text cuts a long condition short, and then its ids can't be counted."""
+    line = " ".join(condition.split())
+    before, found, _ = text.partition(line[:100]) if line else (text, "", "")
+    return before + line if found and text.endswith("...") else text
 
 
 def _listed_abilities(abilities: pd.DataFrame, design: Design) -> pd.DataFrame:

@@ -1,7 +1,9 @@
 """Designs side by side, as a self-contained page."""
 
+from collections import defaultdict
 from datetime import date
 from itertools import cycle, product
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,7 +21,11 @@ from itemcast.comparison.wording import (
     unbeaten_sentence,
     verdict_word,
 )
+from itemcast.design.fields import SETTINGS
+from itemcast.design.sources import files_of
 from itemcast.reporting.page import render_page
+from itemcast.reporting.provenance import ID_LISTS
+from itemcast.reporting.secrets import Secrets
 from itemcast.reporting.style import BLUE, GREY, INK, MARKERS, PALETTE, new_figure, styled
 
 _DIGIT_WIDTH, _LABEL_HEIGHT, _MARK_SIZE = 5.5, 9.0, 7.0
@@ -30,6 +36,8 @@ _ANGLES = np.radians([45, 0, 90, -45, 135, 180, -90, -135, 22, 68, -22, 112, -68
 
 def comparison_page(comparison: Comparison) -> str:
     """Show designs side by side, as one self-contained page. It simulates nothing more.
+
+    It names only each design's most exposed item, and at most 25 in all.
 
     Args:
         comparison: What `compare` returned.
@@ -48,8 +56,14 @@ def comparison_page(comparison: Comparison) -> str:
         for group in comparison.rivals
         if group[0].calibration
     ]
+    results = comparison.calibrations.values()
+    passages = [each for r in results if r.blueprint for each in r.blueprint.passages["id"]]
+    secrets = Secrets(comparison.banks, passages)
+    secrets.name(result.verdict.worst_item for result in results)
     return render_page(
         "compare.html",
+        secrets,
+        name_parts=_name_parts(comparison),
         today=date.today(),
         comparison=comparison,
         populations=populations,
@@ -63,6 +77,28 @@ def comparison_page(comparison: Comparison) -> str:
         list_numbers=list_numbers,
         verdict_word=verdict_word,
     )
+
+
+def _name_parts(comparison: Comparison) -> dict[int, list[str]]:
+    """By design's number. A list of ids that was typed as a varied value goes by a number."""
+    names, lists = {}, defaultdict[str, dict[str, int]](dict)
+    for entry in comparison.entries:
+        names[entry.number] = parts = list(entry.variant.parts)
+        for place, part in enumerate(parts):
+            key = part.partition("=")[0]
+            value = entry.variant.settings.given.get(key)
+            if key in ID_LISTS and key in entry.variant.varied and _lists_ids(key, value):
+                parts[place] = f"{key}=list {lists[key].setdefault(part, len(lists[key]) + 1)}"
+    return names
+
+
+def _lists_ids(key: str, value: Any) -> bool:
+    """As against a file's name, a table, or none."""
+    if isinstance(value, str):
+        return not SETTINGS[key].holds_rows
+    if isinstance(value, list | tuple | set):
+        return len(value) > len(files_of(value))
+    return isinstance(value, int)
 
 
 @styled

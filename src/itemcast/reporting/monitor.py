@@ -1,12 +1,16 @@
 """What a live test's log shows, as a self-contained page."""
 
+from itertools import chain, zip_longest
 from pathlib import PurePath
+
+import pandas as pd
 
 from itemcast.bank.checksums import bank_checksum, checksum
 from itemcast.design.describe import describe_test
 from itemcast.monitoring.result import Monitoring
 from itemcast.reporting import monitor_figures
 from itemcast.reporting.page import render_page
+from itemcast.reporting.secrets import WITHHELD, Secrets
 
 LISTED = 15
 
@@ -15,7 +19,7 @@ def monitor_page(result: Monitoring, *, command: str | None = None) -> str:
     """Render what `monitor` found as one self-contained HTML page.
 
     The page gives the four answers and what to do next, and then the evidence. It names an examinee
-    only where the rule was first broken.
+    only where the rule was first broken, and at most 25 items and passages: `result.items` has all.
 
     Args:
         result: What `monitor` returned.
@@ -41,19 +45,23 @@ def monitor_page(result: Monitoring, *, command: str | None = None) -> str:
     ).sort_values(["over_cap", "flagged", "capped", "size"], ascending=False)
     drifting = result.drift.drifting if result.drift else None
     replayed = "fits_k" in items
+    misfits = items.head(0)
+    if replayed:
+        misfits = items[items["fits_k"].eq(False)].sort_values("accepted", ascending=False)
+    moved = items.head(len(bank)).set_index("id").loc[drifting or []].reset_index()
+    secrets = _secrets(result, [table.head(LISTED) for table in (moved, misfits, order)])
     return render_page(
         "monitor.html",
+        secrets,
         result=result,
         bank_name=PurePath(bank.source).name,
         log_name=PurePath(result.source).name,
         command=command,
-        listed=LISTED,
-        exposed=order.head(LISTED),
+        exposed=_shown(order, secrets),
         flagged=int(flagged.sum()),
-        misfits=items[items["fits_k"].eq(False)].sort_values("accepted", ascending=False)
-        if replayed
-        else items.head(0),
-        drifting=items.head(len(bank)).set_index("id").loc[drifting or []],
+        misfits=_shown(misfits, secrets),
+        misfit_count=len(misfits),
+        drifting=_shown(moved, secrets),
         draw_figure=monitor_figures.acceptances(items) if replayed else None,
         exposure_figure=monitor_figures.exposure(items, flagged),
         population_figure=population and monitor_figures.population(population, result.design),
@@ -67,3 +75,23 @@ def monitor_page(result: Monitoring, *, command: str | None = None) -> str:
             "k checksum": checksum(bank.ids, result.k),
         },
     )
+
+
+def _secrets(result: Monitoring, tables: list[pd.DataFrame]) -> Secrets:
+    """The answers' own items are named first, and then the tables take turns."""
+    items = result.exposure.table
+    secrets = Secrets([result.bank], items["id"])
+    if result.design.constraints is not None:
+        secrets.never_name(items["id"][items["expected"] >= 1])
+    for answer in result.answers:
+        secrets.name_those_in(answer.text)
+    secrets.name(filter(None, chain(*zip_longest(*(table["id"] for table in tables)))))
+    return secrets
+
+
+def _shown(table: pd.DataFrame, secrets: Secrets) -> pd.DataFrame:
+    """The first rows, as far as the last that is named."""
+    ids = [each if secrets.is_named(each) else WITHHELD for each in table["id"].head(LISTED)]
+    while len(ids) > 1 and ids[-1] == WITHHELD:
+        ids.pop()
+    return table.head(len(ids)).assign(id=ids)

@@ -3,27 +3,37 @@
 import math
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from itemcast.messages import counted, with_flags
 from itemcast.reporting.style import embed_figure
 
+if TYPE_CHECKING:
+    from itemcast.reporting.secrets import Secrets
+
 TEMPLATES = Path(__file__).parent / "templates"
 MISSING = "–"
 
 
-def render_page(template: str | Path, **context: Any) -> str:
+def render_page(template: str | Path, secrets: "Secrets | None" = None, **context: Any) -> str:
     """Fill a template: the name of one in `templates/`, or a `Path` to any other.
 
     Every value is escaped, so users' text stays text. Pass each note, verdict or error through the
-    filter `with_flags`, which spells the settings that it names as flags.
+    filter `with_flags`, which spells the settings that it names as flags. A page about a bank gives
+    its `secrets`, which every text then passes through.
     """
+
+    def discreet(value: Any) -> Any:
+        is_text = isinstance(value, str) and not hasattr(value, "__html__")
+        return secrets.hide(value) if secrets and is_text else value
+
     path = template if isinstance(template, Path) else TEMPLATES / template
     environment = Environment(
         loader=FileSystemLoader([path.parent, TEMPLATES]),
         autoescape=True,
+        finalize=discreet,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
