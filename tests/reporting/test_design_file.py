@@ -51,7 +51,7 @@ def test_the_file_repeats_an_audit_of_a_blueprint_after_its_folder_has_moved(tmp
     assert Path("old/design.yaml").read_text() == (EXAMPLES / "blueprint/design.yaml").read_text()
     Path("old").rename("new")
     run(f"simulate new/bank.csv --design new/items.design.yaml {flags} -o again")
-    for name in ("items.csv", "blueprint.csv"):
+    for name in ("summary.json", "blueprint.csv"):
         assert Path("new", name).read_bytes() == Path("again", name).read_bytes()
 
 

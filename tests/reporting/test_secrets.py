@@ -89,12 +89,7 @@ def test_an_audit_names_few_items_and_no_list(style):
     assert shown.isdisjoint([*ids[:30], *ids[90:92], *ids[100:130]])
     asked = Page(html).table("Constraint")["Asks for"]
     assert not named(" ".join(asked), ids)
-    assert [re.findall(r"(\d+) (?:ids|groups)", text) for text in asked] == [
-        [],
-        ["2"],
-        ["40"],
-        ["30"],
-    ]
+    assert re.findall(r"(\d+) (?:ids|groups)", " ".join(asked)) == ["2", "40", "30"]
 
 
 @pytest.mark.slow

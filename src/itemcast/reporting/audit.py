@@ -67,7 +67,7 @@ def render_audit(findings: Audit, all_items: bool = False) -> str:
     passages = _passages(findings)
     listed = ITEMS_LISTED if all_items or passages.empty else _LISTED_WITH_PASSAGES
     most_exposed = _most_exposed(items, has_item_caps).head(listed)
-    lowest_k = items[items["k"] < 1].nsmallest(listed, "k")
+    lowest_k = items[(items["k"] < 1) & ~items["forced"]].nsmallest(listed, "k")
     secrets = None
     if not all_items:
         secrets = Secrets([result.bank], passages["id"])
@@ -132,7 +132,7 @@ def _constraints(result: Result, secrets: Secrets | None) -> pd.DataFrame | None
         return None
     rows = result.blueprint.constraints
     stated = {row.id: row.condition for row in stated_design(result).constraints or ()}
-    enemies = rows[(rows["kind"] == "enemy") & ~rows["id"].isin(stated)]
+    enemies = rows[rows["id"].str.startswith("enemies ") & ~rows["id"].isin(stated)]
     rows = rows.drop(enemies.index)
     if secrets:
         hide = partial(secrets.hide, even_named=True)
