@@ -10,6 +10,7 @@ from itemcast.design.file import design_text
 from itemcast.design.model import Design
 from itemcast.exposure.results import Calibration, Result
 from itemcast.files import PathLike
+from itemcast.messages import list_all
 
 _SEAL = "# Written by itemcast, which replaces this file only while it is unchanged: "
 _STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
@@ -38,7 +39,7 @@ def design_file(result: Result, folder: PathLike = ".") -> str:
     """
     body = (
         f"# It is for the k with checksum {checksum(result.bank.ids, result.k)}.\n"
-        f"# To repeat that run, {how_to_repeat(result)}.\n"
+        f"# To repeat it, {how_to_repeat(result)}.\n"
         + design_text(stated_design(result), folder=Path(folder))
     )
     return _sealed(body)
@@ -57,7 +58,9 @@ def how_to_repeat(result: Result) -> str:
             others.append("--no-enforce")
         if (result.k < 1).any():
             others.append("the same k as --exposure")
-    return ", ".join(["give the same command the same bank", "this file as --design", *others])
+    return (
+        f"run the same command with {list_all(['the same bank', 'this file as --design', *others])}"
+    )
 
 
 def file_beside(

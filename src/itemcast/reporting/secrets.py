@@ -26,7 +26,7 @@ _GAP = re.compile(r"""["']?(, | with | and | or |[ ,;_|/-])["']?""")
 _PLAIN_GAP = re.compile(", | with ")
 _MORE = re.compile(r" and ([\d,]+) more")
 _BEFORE_ONE = re.compile(
-    r"(\b(item|passage|exclude|exempt) |(\b1 item[^:.]*|\(1\)|retired): )$", re.I
+    r"(\b(item|passage|id|blank for|exclude|exempt) |(\b1 item[^:.]*|\(1\)|retired): )$", re.I
 )
 _BEFORE_OTHER_LIST = re.compile(r"(\b(designs|constraints|by|at|read:) |[(\[{])$", re.I)
 
