@@ -33,14 +33,22 @@ def test_the_file_repeats_k_after_the_lists_own_files_are_gone(command):
     people = pd.DataFrame({"theta": np.linspace(20, 80, 300), "weight": np.arange(300) + 1})
     people.to_csv("people.csv", index=False)
     lists = "--exclude retired.txt --abilities people.csv --reporting-scale 50 10 --seed 5"
+    pd.read_csv("bank.csv").head(35).to_csv("pool.csv", index=False)
+    lists += " --pool pool.csv --exempt M010"
     run(f"{command} bank.csv {QUICK} {lists} -o out/k.csv")
-    Path("retired.txt").unlink()
-    Path("people.csv").unlink()
+    for name in ("retired.txt", "people.csv", "pool.csv"):
+        Path(name).unlink()
     run(f"{command} bank.csv --design out/k.design.yaml -o again.csv")
     first, again = (
         pd.read_csv(name).drop(columns="k_design") for name in ("out/k.csv", "again.csv")
     )
     pd.testing.assert_frame_equal(first, again)
+    assert len(again) == 33
+
+    under_k = "--exposure again.csv --examinees 500"
+    run(f"simulate bank.csv --design out/k.design.yaml {under_k} --exclude M003 -o one")
+    run(f"simulate bank.csv --design one/items.design.yaml {under_k} -o two")
+    assert Path("one/summary.json").read_bytes() == Path("two/summary.json").read_bytes()
 
 
 @pytest.mark.slow

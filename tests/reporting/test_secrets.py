@@ -7,7 +7,7 @@ from bank_text import EXAMPLES
 from html_pages import Page
 
 import itemcast
-from itemcast.messages import list_some
+from itemcast.messages import as_flag, list_some
 from itemcast.reporting.secrets import Secrets
 
 STYLES = ["QX{}", "{}", "unit {} (α)"]
@@ -40,7 +40,8 @@ def rows(*stated):
     [
         lambda ids: f"{len(ids)} item{'s' * (len(ids) > 1)} left the bank: {list_some(ids)}.",
         lambda ids: f"Skipped ({len(ids)}): {list_some(ids, len(ids))}.",
-        lambda ids: ", ".join(f"item {each} (by R1)" for each in ids),
+        lambda ids: ", ".join(f"item {each}" for each in ids),
+        lambda ids: f"If everyone may see them, give {as_flag('exempt', ids)}.",
         lambda ids: f"R1 (all items with {among(ids)})",
         lambda ids: f"R1 (all items with {among(ids)[:57]}...)",
         lambda ids: " | ".join(f"id == '{each}'" for each in ids),
@@ -77,6 +78,7 @@ def test_an_audit_names_few_items_and_no_list(style):
     bank.loc[100:129, "b"] = np.nan
     design = {"scale": 1.7, "length": 6, "max_exposure": 0.4, "skip_unusable": True}
     design |= {"exclude": ids[:30], "enemies": list(zip(ids[30:60], ids[60:90], strict=True))}
+    design |= {"pool": ids[:140], "exempt": ids[92:100]}
     design["constraints"] = rows(
         ("Include", "Item", among(ids[90:92]), "", ""),
         ("Number", "Item", among(ids[30:70]), 1, 3),
@@ -86,7 +88,8 @@ def test_an_audit_names_few_items_and_no_list(style):
     html = itemcast.audit_page(result)
     shown = named(html, ids)
     assert 10 <= len(shown) <= 25
-    assert shown.isdisjoint([*ids[:30], *ids[90:92], *ids[100:130]])
+    assert shown.isdisjoint([*ids[:30], *ids[90:130], *ids[140:]])
+    assert re.findall(r"(\d+) \w+, [0-9a-f]{64}", html)[1:] == ["140", "8", "2", "30"]
     asked = Page(html).table("Constraint")["Asks for"]
     assert not named(" ".join(asked), ids)
     assert re.findall(r"(\d+) (?:ids|groups)", " ".join(asked)) == ["2", "40", "30"]
@@ -117,6 +120,10 @@ def test_a_comparison_names_no_list_in_a_name_or_a_reason(style):
     html = itemcast.comparison_page(comparison)
     assert named(html, ids) <= worst - set(ids[:17])
     assert "exclude=list 3" in html
+    vary = {"pool": [None, ids[:8], ids[:30]], "exempt": [ids[:1], ids[1:5]]}
+    html = itemcast.comparison_page(itemcast.compare(bank, design, vary=vary, examinees=1000))
+    assert not named(" ".join(Page(html).table("No.")["Design"]), ids)
+    assert "pool=none" in html
 
 
 @pytest.mark.slow

@@ -67,11 +67,11 @@ def render_audit(findings: Audit, all_items: bool = False) -> str:
     passages = _passages(findings)
     listed = ITEMS_LISTED if all_items or passages.empty else _LISTED_WITH_PASSAGES
     most_exposed = _most_exposed(items, has_item_caps).head(listed)
-    lowest_k = items[(items["k"] < 1) & ~items["forced"]].nsmallest(listed, "k")
+    lowest_k = items[(items["k"] < 1) & ~items["exempt"]].nsmallest(listed, "k")
     secrets = None
     if not all_items:
         secrets = Secrets([result.bank], passages["id"])
-        secrets.never_name(items["id"][items["forced"]])
+        secrets.never_name(items["id"][items["exempt"]])
         passages = passages[~passages["exempt"]].head(listed)
         secrets.name([*most_exposed["id"], *lowest_k["id"], *passages["id"]])
         secrets.name([result.verdict.worst_item])
@@ -119,9 +119,8 @@ def _passages(findings: Audit) -> pd.DataFrame:
     """From most to least exposed."""
     if (blueprint := findings.result.blueprint) is None or blueprint.passages.empty:
         return pd.DataFrame({"id": [], "exempt": []}).astype({"exempt": bool})
-    exempt = [each.id for each in blueprint.forced if each.is_passage]
     passages = blueprint.passages.assign(
-        cap=findings.passage_caps, exempt=blueprint.passages["id"].isin(exempt)
+        cap=findings.passage_caps, exempt=blueprint.passages["id"].isin(blueprint.exempt_passages)
     )
     return passages.sort_values("exposure_rate", ascending=False, kind="stable")
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from datetime import date
 from itertools import cycle, product
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,7 +21,7 @@ from itemcast.comparison.wording import (
     verdict_word,
 )
 from itemcast.design.fields import SETTINGS
-from itemcast.design.sources import files_of
+from itemcast.design.setting import NONE
 from itemcast.reporting.page import render_page
 from itemcast.reporting.provenance import ID_LISTS
 from itemcast.reporting.secrets import Secrets
@@ -81,24 +80,18 @@ def comparison_page(comparison: Comparison) -> str:
 
 def _name_parts(comparison: Comparison) -> dict[int, list[str]]:
     """By design's number. A list of ids that was typed as a varied value goes by a number."""
-    names, lists = {}, defaultdict[str, dict[str, int]](dict)
+    names, values = {}, defaultdict[str, dict[str, int]](dict)
     for entry in comparison.entries:
         names[entry.number] = parts = list(entry.variant.parts)
+        harmless = {NONE, *map(str, entry.variant.settings.files)}
         for place, part in enumerate(parts):
-            key = part.partition("=")[0]
-            value = entry.variant.settings.given.get(key)
-            if key in ID_LISTS and key in entry.variant.varied and _lists_ids(key, value):
-                parts[place] = f"{key}=list {lists[key].setdefault(part, len(lists[key]) + 1)}"
+            key, _, value = part.partition("=")
+            if key in ID_LISTS and key in entry.variant.varied:
+                number = values[key].setdefault(value, len(values[key]) + 1)
+                is_table = SETTINGS[key].holds_rows and not value.startswith("[")
+                if value not in harmless and not is_table:
+                    parts[place] = f"{key}=list {number}"
     return names
-
-
-def _lists_ids(key: str, value: Any) -> bool:
-    """As against a file's name, a table, or none."""
-    if isinstance(value, str):
-        return not SETTINGS[key].holds_rows
-    if isinstance(value, list | tuple | set):
-        return len(value) > len(files_of(value))
-    return isinstance(value, int)
 
 
 @styled

@@ -22,11 +22,13 @@ _START = re.compile(r"(?<![^\W_])(?!(?<=\d[.,])\d)\S")
 _END = re.compile(r"(?![^\W_]|%|(?<=\d)\.\d)")
 _PLAIN = re.compile(r"[\W\d]+|[A-Za-z]+")
 """An id that may as well be a figure or a word, so that only its place in a sentence tells."""
-_GAP = re.compile(r"""["']?(, | with | and | or |[ ,;_|/-])["']?""")
-_PLAIN_GAP = re.compile(", | with ")
+_GAP = re.compile(r"""["']?(, (item |passage )?| with | and | or |[ ,;_|/-])["']?""")
+_PLAIN_GAP = re.compile(", (item |passage )?| with ")
+_AFTER_FLAG = re.compile(r"(?:(?<=--exclude )|(?<=--exempt )|(?<=--pool ))")
+_KIND = re.compile(r"(?<!no )\b(item|passage) $")
 _MORE = re.compile(r" and ([\d,]+) more")
 _BEFORE_ONE = re.compile(
-    r"(\b(item|passage|id|blank for|exclude|exempt) |(\b1 item[^:.]*|\(1\)|retired): )$", re.I
+    r"(\b(item|passage|id|blank for) |(\b1 item[^:.]*|\(1\)|retired): )$", re.I
 )
 _BEFORE_OTHER_LIST = re.compile(r"(\b(designs|constraints|by|at|read:) |[(\[{])$", re.I)
 
@@ -83,15 +85,18 @@ class Secrets:
                 end, count = more.end(), count + int(more[1].replace(",", ""))
             found = text[start:end]
             if even_named or self._in_messages.get(found, found) not in self._named:
-                text = text[:start] + _instead_of(count) + text[end:]
+                before = _KIND.sub("", text[:start]) if count > 1 else text[:start]
+                text = before + _instead_of(count) + text[end:]
         return text
 
     def _lists(self, text: str) -> Iterator[tuple[int, int, int]]:
         """The start, the end and the length of each run of ids."""
         runs: list[tuple[int, int, int, bool]] = []
         for start, end in self._places(text):
-            is_plain = bool(_PLAIN.fullmatch(text, start, end))
-            gap = _PLAIN_GAP if is_plain or (runs and runs[-1][3]) else _GAP
+            is_plain = bool(_PLAIN.fullmatch(text, start, end)) and not _AFTER_FLAG.match(
+                text, start
+            )
+            gap = _PLAIN_GAP if runs and runs[-1][3] else _GAP
             if runs and gap.fullmatch(text, runs[-1][1], start):
                 first, _, count, were_plain = runs.pop()
                 runs.append((first, end, count + 1, were_plain and is_plain))
