@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from bank_text import EXAMPLES
 import itemcast
 from itemcast.cli import main
 
+NAMING_FILES = ["k_design", "k_checksum"]
 QUICK = "--scale 1.7 --length 2 --max-exposure 0.5 --margin 0.25"
 
 
@@ -40,15 +42,21 @@ def test_the_file_repeats_k_after_the_lists_own_files_are_gone(command):
         Path(name).unlink()
     run(f"{command} bank.csv --design out/k.design.yaml -o again.csv")
     first, again = (
-        pd.read_csv(name).drop(columns="k_design") for name in ("out/k.csv", "again.csv")
+        pd.read_csv(name).drop(columns=NAMING_FILES) for name in ("out/k.csv", "again.csv")
     )
     pd.testing.assert_frame_equal(first, again)
     assert len(again) == 33
 
     under_k = "--exposure again.csv --examinees 500"
-    run(f"simulate bank.csv --design out/k.design.yaml {under_k} --exclude M003 -o one")
-    run(f"simulate bank.csv --design one/items.design.yaml {under_k} -o two")
+    run(
+        f"simulate bank.csv --design out/k.design.yaml {under_k} --exclude M003 --report one.html -o one"
+    )
+    run(f"simulate bank.csv --design one/items.design.yaml {under_k} --report two.html -o two")
     assert Path("one/summary.json").read_bytes() == Path("two/summary.json").read_bytes()
+    one, two = (
+        re.findall(rb"\b[0-9a-f]{64}<", Path(n).read_bytes()) for n in ("one.html", "two.html")
+    )
+    assert one == two != []
 
 
 @pytest.mark.slow
