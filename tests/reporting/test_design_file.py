@@ -48,9 +48,8 @@ def test_the_file_repeats_k_after_the_lists_own_files_are_gone(command):
     assert len(again) == 33
 
     under_k = "--exposure again.csv --examinees 500"
-    run(
-        f"simulate bank.csv --design out/k.design.yaml {under_k} --exclude M003 --report one.html -o one"
-    )
+    first = "--design out/k.design.yaml --exclude M003"
+    run(f"simulate bank.csv {first} {under_k} --report one.html -o one")
     run(f"simulate bank.csv --design one/items.design.yaml {under_k} --report two.html -o two")
     assert Path("one/summary.json").read_bytes() == Path("two/summary.json").read_bytes()
     one, two = (

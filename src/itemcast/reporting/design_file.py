@@ -10,7 +10,7 @@ from itemcast.design.file import design_text
 from itemcast.design.model import Design
 from itemcast.exposure.results import Calibration, Result
 from itemcast.files import PathLike
-from itemcast.messages import list_all
+from itemcast.messages import as_flag, list_all
 
 _SEAL = "# Written by itemcast, which replaces this file only while it is unchanged: "
 _STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
@@ -51,16 +51,15 @@ def stated_design(result: Result) -> Design:
 
 
 def how_to_repeat(result: Result) -> str:
-    others = ["--conditional"] if result.conditional else []
+    others = [as_flag("conditional")] if result.conditional else []
     if not isinstance(result, Calibration):
-        others.append(f"--examinees {result.tally.examinees}")
+        others.append(as_flag("examinees", result.tally.examinees))
         if result.blueprint and not result.blueprint.enforced:
-            others.append("--no-enforce")
+            others.append(as_flag("enforce", False))
         if (result.k < 1).any():
-            others.append("the same k as --exposure")
-    return (
-        f"run the same command with {list_all(['the same bank', 'this file as --design', *others])}"
-    )
+            others.append(f"the same k as {as_flag('exposure')}")
+    given = list_all(["the same bank", f"this file as {as_flag('design')}", *others])
+    return f"run the same command with {given}"
 
 
 def file_beside(

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from itemcast.bank.ids import ID_NAMES
 from itemcast.bank.model import Bank
 from itemcast.design.blueprint_tables import PASSAGE_COLUMNS
-from itemcast.messages import counted, shorten
+from itemcast.messages import as_flag, counted, shorten
 from itemcast.tables import column_key
 
 MOST_NAMED = 25
@@ -24,7 +24,9 @@ _PLAIN = re.compile(r"[\W\d]+|[A-Za-z]+")
 """An id that may as well be a figure or a word, so that only its place in a sentence tells."""
 _GAP = re.compile(r"""["']?(, (item |passage )?| with | and | or |[ ,;_|/-])["']?""")
 _PLAIN_GAP = re.compile(", (item |passage )?| with ")
-_AFTER_FLAG = re.compile(r"(?:(?<=--exclude )|(?<=--exempt )|(?<=--pool ))")
+_AFTER_FLAG = re.compile(
+    "|".join(f"(?<={as_flag(name)} )" for name in ("exclude", "exempt", "pool"))
+)
 _KIND = re.compile(r"(?<!no )\b(item|passage) $")
 _MORE = re.compile(r" and ([\d,]+) more")
 _BEFORE_ONE = re.compile(
