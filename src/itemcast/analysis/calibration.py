@@ -10,6 +10,7 @@ from itemcast.bank.model import Bank
 from itemcast.cat.simulator import Simulator
 from itemcast.control.protocol import control_for
 from itemcast.control.targets import ExposureTargets
+from itemcast.decoding import text_in
 from itemcast.design.load import DesignSource
 from itemcast.design.open_bank import load_test
 from itemcast.exposure.blueprint_findings import blueprint_findings
@@ -73,7 +74,8 @@ def calibrate(
         Association, 973–977.
     """
     bank, design = load_test(bank, design, settings)
-    guess = None if start is None else starting_k(start, bank)
+    with text_in(design.encoding):
+        guess = None if start is None else starting_k(start, bank)
     with examinee_counter("Calibrating", progress) as counter:
         simulator = Simulator(bank, design, counter)
         targets = ExposureTargets.of(simulator.test, conditional)

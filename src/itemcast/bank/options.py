@@ -61,6 +61,7 @@ class ReadingOptions:
     offsets: str | None = None
     skip_unusable: bool = False
     cap_column: str | None = None
+    encoding: str | None = None
 
     @classmethod
     def of(
@@ -70,6 +71,7 @@ class ReadingOptions:
         offsets: str | None,
         skip_unusable: bool,
         cap_column: str | None = None,
+        encoding: str | None = None,
     ) -> "ReadingOptions":
         if offsets not in (None, *OFFSETS):
             raise ItemcastError(
@@ -77,7 +79,7 @@ class ReadingOptions:
                 f"{OFFSETS['plus']} (b + d)."
             )
         roles, models = parse_columns(columns or {}), parse_models(model or "")
-        return cls(roles, models, offsets, skip_unusable, cap_column)
+        return cls(roles, models, offsets, skip_unusable, cap_column, encoding)
 
     def agree_with(self, earlier: "ReadingOptions") -> bool:
         """Whether a bank read with the `earlier` options is all that these ask for."""

@@ -29,9 +29,11 @@ from itemcast.bank.options import Columns, ReadingOptions
 from itemcast.bank.parameter_ranges import check_parameters
 from itemcast.bank.repeats import check_duplicates, merge_duplicates, merge_repeats
 from itemcast.bank.scale import resolve_scale
+from itemcast.decoding import text_in
 from itemcast.errors import ItemcastError, UnknownItemsError
 from itemcast.limits import MAX_ITEMS
 from itemcast.messages import list_some
+from itemcast.spaces import trimmed
 from itemcast.tables import Source, read_table, source_name
 from itemcast.tables.columns import parse_number
 
@@ -48,6 +50,7 @@ def read_bank(
     offsets: str | None = None,
     skip_unusable: bool = False,
     cap_column: str | None = None,
+    encoding: str | None = None,
 ) -> Bank:
     """Read a table of item parameters, or a calibration program's own file.
 
@@ -66,6 +69,7 @@ def read_bank(
         offsets: "minus" or "plus", for category parameters that are offsets from b.
         skip_unusable: Whether to leave out items with blank or impossible parameters.
         cap_column: The column of item-specific caps, which is then not taken for a parameter.
+        encoding: That of any text file that isn't Unicode, as in "big5" or "cp1251".
 
     Returns:
         The checked bank, to read once and use many times.
@@ -83,10 +87,11 @@ def read_bank(
         [{'scale': 1.7}, {'scale': 1}]
     """
     name = source_name(source, "the bank")
-    options = ReadingOptions.of(columns, model, offsets, skip_unusable, cap_column)
-    records = open_records(source, name, options)
+    options = ReadingOptions.of(columns, model, offsets, skip_unusable, cap_column, encoding)
+    with text_in(encoding):
+        records = open_records(source, name, options)
     whole = _table_with_ids(records.cells, name, options)
-    retired = [exclude] if isinstance(exclude, str) else list(map(str, exclude))
+    retired = list(map(trimmed, [exclude] if isinstance(exclude, str) else exclude))
     outside = _outside_pool(whole.ids, pool, name)
     excluded, retired = retired, [*retired, *outside]
     # Excluding one row of an item that is yet to be merged would leave the item in the bank.
@@ -132,7 +137,7 @@ def read_item_ids(source: Source | Bank) -> tuple[str, ...]:
 def _outside_pool(ids: Iterable[str], pool: Iterable[str] | None, name: str) -> frozenset[str]:
     if pool is None:
         return frozenset()
-    wanted, present = dict.fromkeys(map(str, pool)), frozenset(ids)
+    wanted, present = dict.fromkeys(map(trimmed, pool)), frozenset(ids)
     if unknown := [item for item in wanted if item not in present]:
         raise UnknownItemsError(
             f"{name} has no item {list_some(unknown)}, which `pool` names. Give the master bank."
@@ -278,7 +283,8 @@ def _with_attributes(bank: Bank, source: Source) -> Bank:
         raise ItemcastError(
             f"{bank.source} has no ids to match {name} by. Add a column called id to it."
         )
-    cells = read_table(source, ID_NAMES, max_rows=MAX_ITEMS)
+    with text_in(bank.options.encoding if bank.options else None):
+        cells = read_table(source, ID_NAMES, max_rows=MAX_ITEMS)
     id_column = find_id_column(cells)
     if id_column is None:
         raise ItemcastError(f"{name} has no column called id. Add one, with the bank's ids.")

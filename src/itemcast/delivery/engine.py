@@ -23,6 +23,7 @@ from itemcast.exposure.verdict import dependence_warning, unmodelled_columns
 from itemcast.kfile.restore import KSource, restore_test
 from itemcast.limits import MAX_EXAMINEES
 from itemcast.messages import list_some
+from itemcast.spaces import trimmed
 from itemcast.tables import Source
 
 _WHAT_DIFFERS = {"bank": "another bank", "design": "another design", "k": "other k"}
@@ -126,7 +127,7 @@ class Engine:
         key = _key(seed, examinee)
         wanted = [exclude] if isinstance(exclude, str | Integral) else exclude
         wanted = () if wanted is None else wanted
-        ids = set(map(str, wanted)) - self.bank.retired
+        ids = set(map(trimmed, wanted)) - self.bank.retired
         if self.bank.is_part_of_master and not similar_id_hint(
             sorted(ids - self._row_of.keys()), self.bank.ids
         ):

@@ -96,6 +96,8 @@ class Fields(BaseModel):
     """The sign with which category offsets are added to b."""
     skip_unusable: bool = False
     """Leave out items with blank or impossible parameters, and list them."""
+    encoding: Annotated[str | None, Help("NAME")] = None
+    """The encoding of any text file that isn't Unicode, such as big5, shift_jis or cp1251."""
 
     length: Annotated[Length, Help(heading="the test")] = 20
     """Items in a test; with `stop_se` or `stop_confidence`, the most."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from itemcast.decoding import text_in
 from itemcast.design.fields import SETTINGS
 from itemcast.design.file import read_design_file
 from itemcast.design.model import Design
@@ -54,7 +55,8 @@ class StatedSettings:
             design = cls(source.given, source.inherited, dict.fromkeys(source.given, _THETA))
         elif source is None or isinstance(source, Mapping | str | Path):
             file = Path(source) if isinstance(source, str | Path) else None
-            given: Any = read_design_file(file) if file else source or {}
+            with text_in(keywords.get("encoding")):
+                given: Any = read_design_file(file) if file else source or {}
             scale = given.get("reporting_scale")
             design = cls(given, {}, {} if scale is None else dict.fromkeys(given, scale), file)
         else:
@@ -87,7 +89,8 @@ class StatedSettings:
             for name, value in self.given.items():
                 scale = self.scales.get(name, in_force.get("reporting_scale"))
                 given |= in_theta({name: value}, scale, in_force.get("columns"))
-            design = Design.from_theta(inherited, read_files(given))
+            with text_in(in_force.get("encoding")):
+                design = Design.from_theta(inherited, read_files(given))
             refuse_implausible(design)
         except ItemcastError as error:
             context = [f"with the settings in {self.file}"] if self.file else []

@@ -28,6 +28,7 @@ from itemcast.design.sources import (
     is_unread,
     joined_ids,
 )
+from itemcast.spaces import trimmed
 from itemcast.validation import validating
 
 
@@ -132,7 +133,7 @@ class Design(Fields):
             if is_unread(parts := id_parts(value)):
                 return parts[0] if len(parts) == 1 else tuple(parts)
             ids = joined_ids(parts)
-            return from_files(dict.fromkeys(check(tuple(ids))), ids.files)
+            return from_files(dict.fromkeys(map(trimmed, check(tuple(ids)))), ids.files)
         if isinstance(value, FromFiles):
             return from_files(check(tuple(value)), value.files)
         if isinstance(value, str) and setting.choices:

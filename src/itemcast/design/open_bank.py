@@ -7,20 +7,22 @@ from itemcast.bank.model import Bank
 from itemcast.bank.options import ReadingOptions
 from itemcast.bank.read import amend, read_bank
 from itemcast.bank.reliability import LOWEST_RELIABILITY, reliability
+from itemcast.decoding import text_in
 from itemcast.design.load import DesignSource, StatedSettings, with_defaults
 from itemcast.design.model import Design
 from itemcast.design.overrides import Layer
 from itemcast.errors import ItemcastError
 from itemcast.tables import Source
 
-READING = ("columns", "model", "offsets", "skip_unusable")
+READING = ("columns", "model", "offsets", "skip_unusable", "encoding")
 """The settings, besides `scale`, that say how to read a bank's file."""
 
 
 def load_test(source: Source | Bank, design: DesignSource, keywords: Layer) -> tuple[Bank, Design]:
     """The bank and the design that a caller means. `keywords` override `design`."""
     design = with_caps_of(source, StatedSettings.of(design, keywords).design())
-    bank = amend(open_bank(source, design), attributes=design.attributes)
+    with text_in(design.encoding):
+        bank = amend(open_bank(source, design), attributes=design.attributes)
     design = with_population_of(bank, design).replace(scale=bank.scale)
     refuse_unreliable(bank, design)
     return bank, design

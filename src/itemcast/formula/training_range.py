@@ -13,7 +13,7 @@ from itemcast.messages import shorten
 HARMLESS = {
     # These only decide what the bank holds, and the bank is checked.
     *("scale", "exclude", "pool", "attributes", "content_column"),
-    *("columns", "model", "offsets", "skip_unusable"),
+    *("columns", "model", "offsets", "skip_unusable", "encoding"),
     *("ability_range", "margin", "reporting_scale", "seed", "threads"),
     # Alone, these only judge a finished test.
     *("cut", "final_estimator"),

@@ -14,6 +14,7 @@ from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
 from itemcast.bank.read import amend
 from itemcast.cat.adaptive_test import checked_k
+from itemcast.decoding import text_in
 from itemcast.design.fields import SETTINGS, WITH_ABILITIES
 from itemcast.design.load import DesignSource, StatedSettings, with_defaults
 from itemcast.design.model import Design
@@ -64,10 +65,14 @@ def restore_test(
 
     Delivery needs no population.
     """
-    if (table := _k_table(exposure)) is not None:
+    user = StatedSettings.of(design, keywords)
+    with text_in(user.stated.get("encoding")):
+        table = _k_table(exposure)
+    if table is not None:
         earlier = exposure if isinstance(exposure, Result) else None
-        user = StatedSettings.of(design, keywords)
-        return _Restoring(source, user, KFile.read(table), earlier, for_delivery).test(conditional)
+        file = KFile.read(table)
+        with text_in({**file.record.settings, **user.stated}.get("encoding")):
+            return _Restoring(source, user, file, earlier, for_delivery).test(conditional)
     bank, design = load_test(source, design, keywords)
     stated = [*design.inherited, *design.given]
     k = checked_k(np.ones(len(bank)) if exposure is None else exposure, bank)  # type: ignore[arg-type]
@@ -154,7 +159,7 @@ class _Restoring:
         """Those that the user leaves open, with what their files hold. The bank's come later."""
         record = self.file.record
         settings = still_in_force(record.settings, self.user.stated)
-        left_out = {"scale", "exclude", *READING}
+        left_out = {"scale", "exclude", *READING} - {"encoding"}
         if isinstance(self.source, Bank):
             left_out.add("attributes")
         files = {name: value.file for name, value in settings.items() if isinstance(value, Digest)}

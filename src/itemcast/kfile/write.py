@@ -120,6 +120,7 @@ def _reading_of(bank: Bank, design: Design) -> dict[str, Any]:
         "model": ",".join(options.models) or None,
         "offsets": options.offsets,
         "skip_unusable": options.skip_unusable,
+        "encoding": options.encoding,
     }
     return {name: value for name, value in reading.items() if name not in design.model_fields_set}
 

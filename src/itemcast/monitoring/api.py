@@ -13,6 +13,7 @@ from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
 from itemcast.bank.options import Columns
 from itemcast.cat.simulator import Simulator
+from itemcast.decoding import text_in
 from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
@@ -131,7 +132,7 @@ def monitor(
         drift=drift_tolerance,
         estimate=estimate_tolerance,
     )
-    with examinee_counter("Simulating", progress) as counter:
+    with text_in(design.encoding), examinee_counter("Simulating", progress) as counter:
         simulator = Simulator(bank, design, counter)
         notes = [*bank.notes, *notes]
         if columns := unmodelled_columns(simulator.test):

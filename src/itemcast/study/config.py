@@ -31,7 +31,7 @@ Examinees = Annotated[int, Field(ge=100, le=100_000_000)]
 SET_BY_THE_STUDY = {
     *("theta", "abilities", "population_mean", "population_sd", "seed", "threads"),
     *("exclude", "pool", "exempt", "attributes", "content", "content_column"),
-    *("columns", "model", "offsets", "skip_unusable", "ability_weights"),
+    *("columns", "model", "offsets", "skip_unusable", "encoding", "ability_weights"),
     *("first_estimates", "prior_means", "prior_sds", "reporting_scale", "cap_column"),
 }
 # PySR's keywords that tune a search and leave it repeatable, which a time limit would not.
