@@ -7,6 +7,7 @@ MAX_ABILITY = 20
 MIN_SD, MAX_SD = 0.05, 10
 """Of a population or a prior."""
 MAX_CUTS = 20
+MAX_SITTINGS = 10
 MIN_CAP = 0.005
 MIN_SCALE, MAX_SCALE = 1, 2
 """Room for 1.702 as well as 1 and 1.7."""

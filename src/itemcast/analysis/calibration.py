@@ -1,6 +1,7 @@
 """Exposure calibration: setting k for a user's bank."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,16 +10,19 @@ from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
 from itemcast.cat.simulator import Simulator
 from itemcast.control.protocol import control_for
+from itemcast.control.sittings import next_sittings, refuse_too_few_items
 from itemcast.control.targets import ExposureTargets
 from itemcast.decoding import text_in
 from itemcast.design.load import DesignSource
+from itemcast.design.model import Design
 from itemcast.design.open_bank import load_test
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.cap_bound import cap_lower_bound
 from itemcast.exposure.cut_findings import cut_findings
-from itemcast.exposure.feasibility import not_held, refuse_forced, ruled_out
+from itemcast.exposure.feasibility import CAPS, CapError, not_held, refuse_forced, ruled_out
 from itemcast.exposure.notes import notes_on
 from itemcast.exposure.results import Calibration
+from itemcast.exposure.sittings import sitting_columns, sittings_in, verdict_on_all
 from itemcast.exposure.ties import with_tie_effect
 from itemcast.exposure.verification import (
     Check,
@@ -76,20 +80,40 @@ def calibrate(
     bank, design = load_test(bank, design, settings)
     with text_in(design.encoding):
         guess = None if start is None else starting_k(start, bank)
+    try:
+        return _calibrated(bank, design, conditional, guess, progress)
+    except CapError as error:
+        if design.sittings == 1:
+            raise
+        find = partial(_cap_for_all_sittings, bank, design, conditional, error.suggested_cap)
+        raise CapError(str(error), find, error.suggested_cap, error.items) from None
+
+
+def _calibrated(
+    bank: Bank, design: Design, conditional: bool, guess: FloatArray | None, progress: bool = False
+) -> Calibration:
     with examinee_counter("Calibrating", progress) as counter:
         simulator = Simulator(bank, design, counter)
+        refuse_too_few_items(simulator.test)
         targets = ExposureTargets.of(simulator.test, conditional)
-        check = _verified(simulator, targets, guess, counter.expect)
-        # The control may have changed the test, and the result is about the one that was checked.
-        simulator, k, rates, verdict, checks = check
+        first = _verified(simulator, targets, guess, counter.expect)
+        simulator, k, rates, _, checks = first
         bank, design = simulator.bank, simulator.design
-        verdict = with_tie_effect(verdict, simulator, targets, k, rates)
         cuts = cut_findings(simulator, k, rates.population)
+        sittings = list(sittings_in(first, targets))
+        while len(sittings) < design.sittings:
+            simulator = next_sittings(simulator, [each.k for each in sittings], share_k=True)
+            of_retakes = ExposureTargets.of(simulator.test, conditional)
+            check = _verified(simulator, of_retakes, sittings[-1].k, counter.expect)
+            sittings += sittings_in(check, of_retakes)
+            checks += check.number
 
+    verdict = verdict_on_all(sittings, design)
     notes = [*bank.notes, *notes_on(bank, design, rates.population)]
     if (verdict.cap_used or 1) < targets.least_cap_used:
         notes.append(f"k is stricter than it need be: it uses {verdict.cap_used:.1%} of the cap.")
     items = pd.DataFrame({"id": bank.ids, "k": k, **targets.columns(k, rates)}).round(6)
+    items = items.assign(**sitting_columns(sittings))
     return Calibration(
         bank=bank,
         design=design,
@@ -97,6 +121,7 @@ def calibrate(
         items=k_file_table(items, bank, design, conditional, verdict.holds),
         tally=rates.population,
         verdict=verdict,
+        sittings=sittings,
         notes=notes,
         conditional=conditional,
         blueprint=blueprint_findings(targets, k, rates),
@@ -123,4 +148,20 @@ def _verified(
     attempt = fit_and_verify(control, simulator, targets, cap, guess)
     if attempt.check is None or not attempt.holds:
         raise not_held(control, simulator, targets, attempt, bound)
-    return attempt.check
+    check = attempt.check
+    verdict = with_tie_effect(check.verdict, check.simulator, targets, check.k, check.rates)
+    return check._replace(verdict=verdict)
+
+
+def _cap_for_all_sittings(
+    bank: Bank, design: Design, conditional: bool, cap: float | None
+) -> float:
+    """The first cap, from any that was suggested, that holds in the whole calibration."""
+    higher = [each for each in CAPS if each > design.max_exposure and each >= (cap or 0)]
+    while higher and higher[0] < 1:
+        try:
+            _calibrated(bank, design.replace(max_exposure=higher[0]), conditional, None)
+            return higher[0]
+        except CapError as error:
+            higher = [each for each in higher[1:] if each >= (error.suggested_cap or 0)]
+    return 1.0

@@ -1,6 +1,10 @@
 """Simulating a test under given exposure parameters, or none."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
+from math import ceil
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -12,8 +16,10 @@ from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.decisions import levels
 from itemcast.cat.outcomes import ENDINGS
 from itemcast.cat.simulator import Simulator
+from itemcast.cat.tally import Tally
 from itemcast.control.rates import Rates
-from itemcast.control.targets import ExposureTargets
+from itemcast.control.sittings import next_sittings, refuse_too_few_items
+from itemcast.control.targets import ExposureTargets, margin_of
 from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
@@ -21,9 +27,10 @@ from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.cut_findings import cut_findings
 from itemcast.exposure.notes import notes_on
 from itemcast.exposure.results import Result
+from itemcast.exposure.sittings import Sitting, sitting_columns, sittings_in, verdict_on_all
 from itemcast.exposure.ties import with_tie_effect
 from itemcast.exposure.verdict import judge
-from itemcast.exposure.verification import sample_grid, usual_examinees
+from itemcast.exposure.verification import Check, sample_grid, usual_examinees
 from itemcast.kfile.differences import Difference
 from itemcast.kfile.restore import KSource, restore_test
 from itemcast.kfile.write import k_file_table
@@ -94,9 +101,10 @@ def simulate(
         >>> itemcast.simulate(bank, exposure=fitted, population_mean=1).verdict.holds
         False
     """
-    bank, design, k, conditional, differences, notes, *_ = restore_test(
+    bank, design, k_by_sitting, conditional, differences, notes, *_ = restore_test(
         bank, design, settings, exposure, conditional
     )
+    k = k_by_sitting[0]
     if examinees is not None:
         _check_sizes(examinees, traces, per_examinee, design)
     audited, audited_design = None, None if enforce else design
@@ -108,25 +116,30 @@ def simulate(
             raise ItemcastError("there is no blueprint to audit; give `constraints` or `enemies`")
     with examinee_counter("Simulating", progress) as counter:
         simulator = Simulator(bank, design, counter, audited)
+        refuse_too_few_items(simulator.test)
         targets, cap = ExposureTargets.of(simulator.test, conditional), design.max_exposure
         if examinees is None:
             examinees = round(DEFAULT_EXAMINEES * targets.sample_factor)
             _check_sizes(examinees, traces, per_examinee, design)
-        sittings = (3 if design.cut else 2) if per_examinee else 1
+        runs = (3 if design.cut else 2) if per_examinee else 1
         counter.expect(
-            sittings * examinees + (usual_examinees(targets, cap) // 2 if conditional else 0)
+            runs * examinees + (usual_examinees(targets, cap) // 2 if conditional else 0)
         )
         cohort = Cohort(design.population, int(examinees), Purpose.SIMULATE)
-        (tally,) = simulator.run_cohorts(k, [cohort])
-        grid = sample_grid(simulator, targets, k) if conditional else None
-        rates = Rates(targets.pool.exposure_factors(k), tally, grid)
-        verdict = judge(simulator.test, targets, k, rates, cap)
-        verdict = with_tie_effect(verdict, simulator, targets, k, rates)
+        if design.sittings == 1:
+            tally, *later = simulator.run_cohorts(k, [cohort])
+        else:
+            tally, *later = simulator.follow(k_by_sitting, cohort)
+        first = _checked(simulator, targets, k, tally)
+        sittings, rates = list(sittings_in(first, targets)), first.rates
+        sittings += _later_sittings(simulator, k_by_sitting, later, cohort, conditional)
+        verdict = verdict_on_all(sittings, design)
         cuts = cut_findings(simulator, k, tally)
         rows = _examinee_table(simulator, k, cohort) if per_examinee else pd.DataFrame()
     if audited:
         notes.append("The blueprint was only audited: the verdict is for a test that ignores it.")
     items = pd.DataFrame({"id": bank.ids, **targets.columns(k, rates), "k": k})
+    items = items.assign(**sitting_columns(sittings))
     return Simulation(
         bank=bank,
         design=design,
@@ -134,6 +147,7 @@ def simulate(
         items=k_file_table(items, bank, design, conditional, verdict.holds),
         tally=tally,
         verdict=verdict,
+        sittings=sittings,
         notes=[*bank.notes, *notes, *notes_on(bank, design, tally)],
         conditional=conditional,
         blueprint=blueprint_findings(targets, k, rates, enforce),
@@ -141,8 +155,46 @@ def simulate(
         differences=differences,
         audited_design=audited_design,
         per_examinee=rows,
-        traces=simulator.trace(k, cohort, int(traces)) if traces else pd.DataFrame(),
+        traces=_traces(simulator, k_by_sitting, cohort, int(traces)),
     )
+
+
+def _checked(simulator: Simulator, targets: ExposureTargets, k: FloatArray, tally: Tally) -> Check:
+    grid = sample_grid(simulator, targets, k) if targets.grid else None
+    rates = Rates(targets.pool.exposure_factors(k), tally, grid)
+    verdict = judge(simulator.test, targets, k, rates, simulator.design.max_exposure)
+    return Check(simulator, k, rates, with_tie_effect(verdict, simulator, targets, k, rates), 1)
+
+
+def _later_sittings(
+    simulator: Simulator,
+    k_by_sitting: list[FloatArray],
+    followed: list[Tally],
+    cohort: Cohort,
+    conditional: bool,
+) -> Iterator[Sitting]:
+    """If too few of the cohort return to judge a sitting, more retakers are sampled directly."""
+    usual_margin = margin_of(simulator.test)
+    for done, k in enumerate(k_by_sitting[1:], start=1):
+        simulator = next_sittings(simulator, k_by_sitting[:done], share_k=False)
+        targets, tallies = (
+            ExposureTargets.of(simulator.test, conditional),
+            followed[done - 1 : done],
+        )
+        wanted = ceil(cohort.examinees * (usual_margin / targets.margin) ** 2)
+        if (lacking := wanted - sum(each.examinees for each in tallies)) > 0:
+            tallies.append(simulator.run(k, lacking, stream=(Purpose.SIMULATE, 1)))
+        yield from sittings_in(_checked(simulator, targets, k, reduce(add, tallies)), targets)
+
+
+def _traces(
+    simulator: Simulator, k_by_sitting: list[FloatArray], cohort: Cohort, count: int
+) -> pd.DataFrame:
+    if not count:
+        return pd.DataFrame()
+    if len(k_by_sitting) == 1:
+        return simulator.trace(k_by_sitting[0], cohort, count)
+    return simulator.trace_sittings(k_by_sitting, cohort, count)
 
 
 def without_blueprint(design: Design) -> Design:
@@ -161,7 +213,7 @@ def _check_sizes(examinees: int, traces: int, per_examinee: bool, design: Design
             f"`per_examinee` keeps at most {MAX_EXAMINEE_ROWS:,} rows, and this run has "
             f"{examinees:,.0f} examinees: give fewer with `examinees`"
         )
-    most = min(examinees, MAX_TRACE_ROWS // design.length)
+    most = min(examinees, MAX_TRACE_ROWS // (design.length * design.sittings))
     if not 0 <= traces <= most or traces % 1:
         raise ItemcastError(
             f"`traces` is {traces}: give a whole number from 0 to {most:,}. It can't exceed the "

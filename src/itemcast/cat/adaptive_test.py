@@ -20,6 +20,7 @@ from itemcast.cat.identical_items import find_tied_sets, item_keys, number_alike
 from itemcast.cat.items import parameter_table
 from itemcast.cat.quadrature import PriorRange
 from itemcast.cat.ranking import build_ranking
+from itemcast.cat.retakes import Sittings
 from itemcast.cat.rules import build_estimators, build_rules, selection_range
 from itemcast.cat.scan import SCANNED, build_scan
 from itemcast.cat.strata import strata_of, stratum_count
@@ -39,7 +40,7 @@ class AdaptiveTest:
     """One bank under one design, for examinees with the design's priors or any in `priors`."""
 
     def __init__(self, bank: Bank, design: Design, priors: PriorRange | None = None) -> None:
-        self.bank, self.design = bank, design
+        self.bank, self.design, self.sittings = bank, design, Sittings()
         self.content = content_sequence(bank, design)
         self.strata = strata_of(bank, design, self.content)
         self.item_keys = item_keys(bank.ids)
@@ -98,6 +99,17 @@ class AdaptiveTest:
         other._items = self._items_under(ties, self._items.parameters)
         return other
 
+    def in_sittings(self, sittings: Sittings) -> Self:
+        """The same test as the people in these sittings take it."""
+        other = copy(self)
+        other.sittings = sittings
+        return other
+
+    @property
+    def reserve(self) -> IntArray:
+        """By area: the most items that an examinee can have had by the end of this sitting."""
+        return self.content.quotas * self.sittings.numbers[-1]
+
     def usable_priors(self, priors: FloatArray | None, examinees: int) -> FloatArray:
         """One row an examinee, within the tables' range. Rows are empty if `priors` is None."""
         if priors is None:
@@ -136,9 +148,9 @@ class AdaptiveTest:
         if self.shadow:
             return None
         if self.enemies:
-            return self.enemies.short_area(sure)
+            return self.enemies.short_area(sure, self.reserve - self.content.quotas)
         supply = np.bincount(self.content.of_item[sure], minlength=len(self.content.targets))
-        return next(iter(np.flatnonzero(supply < self.content.quotas).tolist()), None)
+        return next(iter(np.flatnonzero(supply < self.reserve).tolist()), None)
 
     def enough_certain(self, certain: BoolArray, order: IndexArray) -> BoolArray:
         """These items and more, taken in this order, such that k = 1 for them lets nobody run out.

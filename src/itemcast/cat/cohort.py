@@ -22,6 +22,7 @@ class Purpose(IntEnum):
     CHECK = 2
     AUDIT = 3
     TIES = 4
+    RETAKES = 5
     COMPARE = 9
 
 
@@ -32,7 +33,11 @@ class Cohort(NamedTuple):
     examinees: int
     stream: Stream
     retake: bool = False
-    """The same people in a second sitting, with other answers and other draws."""
+    """The same people in the same sitting once more, with other answers and other draws."""
+    later: int = 0
+    """Among sittings that share a k: how many after the first of them this cohort's is."""
+    least_able: float = 1.0
+    """Draw only from this least able share of the population."""
     blocked: ItemLists | None = None
     """One row an examinee: the items that they can't get, as under `Engine.start(exclude=)`.
 
@@ -45,7 +50,13 @@ class Cohort(NamedTuple):
     def draw(self, seed: int, examinees: range) -> tuple[FloatArray, FloatArray | None]:
         """These examinees' abilities and any examinee-specific priors."""
         draws, population = np.empty(len(examinees)), self.population
-        draw_abilities(cohort_key(seed, self.stream), examinees.start, population.is_normal, draws)
+        key, is_whole = cohort_key(seed, self.stream), self.least_able == 1
+        draw_abilities(key, examinees.start, population.is_normal and is_whole, draws)
+        if not is_whole:
+            from scipy.special import ndtri
+
+            shares = np.maximum(draws * self.least_able, 1e-300)
+            draws = ndtri(shares) if population.is_normal else shares
         return population.abilities_for(draws), population.priors_for(draws)
 
     def item_lists(self, examinees: range, bank_size: int) -> tuple[ItemLists, ItemLists]:
@@ -70,6 +81,7 @@ class Cohort(NamedTuple):
         return np.array(rows, np.int32, order="C")
 
 
-def cohort_key(seed: int, stream: Stream) -> np.uint64:
+def cohort_key(seed: int, stream: Stream, sitting: int = 1) -> np.uint64:
     spawn_key = stream if isinstance(stream, tuple) else (stream,)
+    spawn_key += () if sitting == 1 else (Purpose.RETAKES, sitting)
     return np.uint64(np.random.SeedSequence(seed, spawn_key=spawn_key).generate_state(1, "u8")[0])

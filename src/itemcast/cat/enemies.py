@@ -1,10 +1,12 @@
 """Items that can't share a test, and which items must be sure to be accepted because of them."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from itemcast.arrays import BoolArray, IndexArray
+from itemcast.arrays import BoolArray, IndexArray, IntArray
 from itemcast.cat.compiled.steps import EnemyLists
 from itemcast.cat.content import ContentSequence
 
@@ -56,16 +58,17 @@ class Enemies:
         self._contested = counts > 0
         self._fewest_first = np.lexsort((keys, counts))
 
-    def short_area(self, sure: BoolArray) -> int | None:
-        """An area that might run out, if only these items are sure to be accepted."""
+    def short_area(self, sure: BoolArray, blocked: IntArray) -> int | None:
+        """An area that might run out, if only these items are sure, less so many in each area."""
         for area in np.flatnonzero(self._content.quotas).tolist():
             reserve = sure & (self._content.of_item == area)
-            if not self._outlasts(reserve, area) and not self._outlasts(self._apart(reserve), area):
+            spare = partial(self._spare, area=area)
+            if spare(reserve) <= blocked[area] and spare(self._apart(reserve)) <= blocked[area]:
                 return int(area)
         return None
 
-    def _outlasts(self, reserve: BoolArray, area: int) -> bool:
-        """Whether the items given before the area's last position can't remove all of these."""
+    def _spare(self, reserve: BoolArray, area: int) -> float:
+        """How many of these the items given before the area's last position must leave."""
         content = self._content
         removes = np.where(self._contested, self._rivals @ reserve.astype(float), reserve)
         before = content.at_position[: np.flatnonzero(content.at_position == area)[-1]]
@@ -73,7 +76,7 @@ class Enemies:
             np.sort(removes[content.of_item == source])[::-1][:count].sum()
             for source, count in enumerate(np.bincount(before))
         )
-        return bool(reserve.sum() > most)
+        return float(reserve.sum() - most)
 
     def _apart(self, reserve: BoolArray) -> BoolArray:
         """Some of these items, such that no item given removes two of them."""

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
 from functools import partial, reduce
@@ -22,6 +22,7 @@ from itemcast.cat.block_runner import BlockRunner
 from itemcast.cat.cohort import Cohort, Stream
 from itemcast.cat.compiled.block import LANES
 from itemcast.cat.outcomes import Outcomes
+from itemcast.cat.retakes import Sittings
 from itemcast.cat.tally import Tally
 from itemcast.design.fields import TieRule
 from itemcast.design.model import Design
@@ -73,6 +74,37 @@ class Simulator:
         other.test = self.test.with_ties(ties)
         other.design = other.test.design
         return other
+
+    def in_sittings(self, sittings: Sittings) -> Self:
+        """Every cohort that this one runs is of people in these sittings."""
+        other = copy(self)
+        other.test = self.test.in_sittings(sittings)
+        return other
+
+    def follow(self, k_by_sitting: Sequence[FloatArray], cohort: Cohort) -> list[Tally]:
+        """A tally for each sitting that any of the cohort's people take."""
+        run = self._runner_for(k_by_sitting, cohort)
+        sums: dict[int, Tally] = {}
+        jobs = ((cohort, each) for each in _blocks(cohort.examinees, self._block_size_for(cohort)))
+        try:
+            for tallies in self._in_order(run.tallies_by_sitting, jobs):
+                sums |= {n: sums[n] + each if n in sums else each for n, each in enumerate(tallies)}
+        finally:
+            run.called_off[0] = True
+        return list(sums.values())
+
+    def trace_sittings(
+        self, k_by_sitting: Sequence[FloatArray], cohort: Cohort, count: int
+    ) -> pd.DataFrame:
+        """Like `trace`, with each person's later tests too, and a column for the sitting."""
+        run = self._runner_for(k_by_sitting, cohort)
+        blocks = _blocks(count, min(self._block_size, _TRACED_IN_BLOCK))
+        traces = pd.concat([run.traces_by_sitting(cohort, block) for block in blocks])
+        return traces.sort_values(["examinee", "sitting", "position"], ignore_index=True)
+
+    def _runner_for(self, k_by_sitting: Sequence[FloatArray], cohort: Cohort) -> BlockRunner:
+        test = self.test.in_sittings(Sittings(earlier_k=tuple(k_by_sitting[:-1])))
+        return BlockRunner(test, k_by_sitting[-1], [cohort], self._checker)
 
     def run(
         self,

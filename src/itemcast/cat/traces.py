@@ -27,7 +27,7 @@ def trace_table(test: AdaptiveTest, block: Block, outcome: Outcome) -> pd.DataFr
     priors = prior_columns(block.priors, scale)
     return pd.DataFrame(
         {
-            "examinee": block.first + examinees + 1,
+            "examinee": block.numbers[examinees] + 1,
             "true_theta": scale.score(block.abilities[examinees]),
             "position": positions + 1,
             "id": [bank.ids[item] for item in items.astype(int)],

@@ -38,13 +38,16 @@ def describe(result: Result, sensitivity: Sensitivity, written: Iterable[Path]) 
     design, others = result.design, ""
     if design.has_cap:
         rows = _sensitivity_rows(sensitivity, design)
-        others = "Highest exposure with other examinees\n" + _aligned(rows)
+        whom = "other examinees" if design.sittings == 1 else "other examinees, in first sittings"
+        others = f"Highest exposure with {whom}\n" + _aligned(rows)
     rows = _measurement_rows(result) | _length_rows(result) | _exposure_rows(result)
+    tests = "tests" if design.sittings == 1 else "first sittings"
     blocks = [
         wrapped(str(result.verdict)),
         wrapped(_what_was_read(result)),
         others,
-        f"In {result.tally.examinees:,} simulated tests\n" + _aligned(rows),
+        f"In {result.tally.examinees:,} simulated {tests}\n" + _aligned(rows),
+        _by_sitting(result),
         *_decision_blocks(result),
         "\n".join(wrapped(f"Note: {note}") for note in result.notes),
         f"Wrote {', '.join(map(str, written))}",
@@ -144,6 +147,19 @@ def _exposure_rows(result: Result) -> dict[str, str]:
         if blueprint.ineligible_rate is not None and (result.k < 1).any():
             rows["needed ineligible"] = f"{blueprint.ineligible_rate:.1%} of tests"
     return rows
+
+
+def _by_sitting(result: Result) -> str:
+    if len(result.sittings) == 1:
+        return ""
+    digits = result.design.reporting.decimals
+    rows = {
+        f"sitting {each.number}": f"{100 * each.share:.3g}% of people, highest exposure "
+        f"{each.max_exposure:.3f}, RMSE {each.rmse:.{digits}f}"
+        for each in result.sittings
+    }
+    rows["ever see an item"] = f"at most {result.summary['max_share_ever_seen']:.1%} of people"
+    return "By sitting\n" + _aligned(rows)
 
 
 def _decision_blocks(result: Result) -> list[str]:

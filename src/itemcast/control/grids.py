@@ -1,4 +1,4 @@
-"""The two ways to measure a test at every ability of a grid."""
+"""Measuring a test in further conditions: at every ability of a grid, or in rare sittings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -42,10 +42,10 @@ class ImportanceSampledGrid:
 
 @dataclass(frozen=True, eq=False)
 class DirectlySampledGrid:
-    """Each ability has a separate cohort, as examinee-specific priors require.
+    """Each ability has a separate cohort, as examinee-specific priors and retakes require.
 
-    Such a prior carries information on θ that the likelihood of the answers leaves out, so
-    importance sampling would be biased.
+    A prior, like a retaker's blocked items, carries information on θ that the likelihood of the
+    answers leaves out, so importance sampling would be biased.
     """
 
     abilities: FloatArray
@@ -63,11 +63,20 @@ class DirectlySampledGrid:
         return replace(reduce(add, tallies), by_ability=_unweighted(tallies))
 
 
+@dataclass(frozen=True, eq=False)
+class RareSittings(DirectlySampledGrid):
+    """In place of abilities: the sittings after the first of those that share a k, from 1."""
+
+    def cohorts(self, examinees: int, stream: tuple[int, ...]) -> list[Cohort]:
+        cohorts = enumerate(super().cohorts(examinees, stream), start=1)
+        return [cohort._replace(later=later) for later, cohort in cohorts]
+
+
 Grid = ImportanceSampledGrid | DirectlySampledGrid
 
 
-def grid_of(bank: Bank, design: Design, abilities: FloatArray) -> Grid:
-    if design.has_examinee_priors:
+def grid_of(bank: Bank, design: Design, abilities: FloatArray, of_retakes: bool = False) -> Grid:
+    if design.has_examinee_priors or of_retakes:
         return DirectlySampledGrid(abilities, list(map(design.population.at, abilities.tolist())))
     return ImportanceSampledGrid(abilities, AbilityGrid.of(bank, design, abilities))
 

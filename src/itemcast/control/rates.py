@@ -71,6 +71,8 @@ class Rates:
 
 def raise_peaks(rates: FloatArray) -> FloatArray:
     """Raise each rate beside a peak to the top of a parabola. Rows are evenly spaced abilities."""
+    if len(rates) < 3:
+        return rates
     below, at, above = rates[:-2], rates[1:-1], rates[2:]
     slope, bend = (above - below) / 2, 2 * at - below - above
     # Each node answers for half a step on either side, and those next to the ends for a whole one.

@@ -216,7 +216,8 @@ def _with_enough_ones(
 ) -> FloatArray:
     """Set each area's largest k to 1, as many as it supplies, so that no examinee runs out.
 
-    A shadow test never does, and only needs k above 0.
+    In a later sitting, earlier ones may have used up as many again. A shadow test never runs out,
+    and only needs k above 0.
     """
     test, content, k_groups = simulator.test, simulator.content, k_groups[: len(k)]
     if test.shadow:
@@ -224,7 +225,7 @@ def _with_enough_ones(
     order = np.lexsort((k_groups, -tie_break, -k, content.of_item))
     areas = content.of_item[order]
     rank_in_area = np.arange(len(k)) - np.searchsorted(areas, areas)
-    certain = np.bincount(k_groups[order], rank_in_area < content.quotas[areas])[k_groups] > 0
+    certain = np.bincount(k_groups[order], rank_in_area < test.reserve[areas])[k_groups] > 0
     if test.enemies:
         certain = test.enough_certain(certain | (k == 1), order)
     return np.where(certain, 1.0, k)

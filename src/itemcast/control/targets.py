@@ -1,6 +1,6 @@
 """Where a cap must hold: for each item and passage, in a population and perhaps at each ability."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +11,9 @@ from itemcast.cat.ability_grid import ability_range, evenly_spaced
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.quadrature import narrowest_posterior, typical_posterior
+from itemcast.cat.retakes import Sittings
 from itemcast.cat.simulator import Simulator
-from itemcast.control.grids import DirectlySampledGrid, Grid, grid_of
+from itemcast.control.grids import Grid, RareSittings, grid_of
 from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.precision import BLUEPRINT_MARGIN, CONTROLLED_BELOW, MARGIN, PASSAGE_MARGIN
 from itemcast.control.rates import Rates
@@ -27,11 +28,13 @@ _FLAT_PEAKS = 0.9
 
 
 def margin_of(test: AdaptiveTest) -> float:
-    if test.shadow is None:
-        return test.design.margin or MARGIN
-    return test.design.margin or (
-        PASSAGE_MARGIN if test.shadow.blueprint.passages else BLUEPRINT_MARGIN
-    )
+    margin = MARGIN
+    if test.shadow:
+        margin = PASSAGE_MARGIN if test.shadow.blueprint.passages else BLUEPRINT_MARGIN
+    # A retaker costs all their earlier tests too.
+    if test.sittings.are_retakes:
+        margin = min(2 * margin, PASSAGE_MARGIN)
+    return test.design.margin or margin
 
 
 @dataclass(frozen=True)
@@ -47,14 +50,27 @@ class ExposureTargets:
     population: Population
     scale: ReportingScale
     grid: Grid | None = None
+    sittings: Sittings = field(default_factory=Sittings)
 
     @classmethod
     def of(cls, test: AdaptiveTest, conditional: bool = False, cap: float | None = None) -> Self:
         """A more precise test tells close abilities apart, and so needs a finer grid."""
         bank, design, pool = test.bank, test.design, ItemsAndPassages.of(test)
-        margin = margin_of(test)
+        targets = cls(
+            pool, margin_of(test), design.population, design.reporting, None, test.sittings
+        )
+        if conditional and design.retake == "failed" and design.sittings > 1:
+            raise ItemcastError(
+                "a cap at every ability (`conditional`) has no meaning for those who retake after "
+                "failing, since at high abilities nobody does. Give `conditional=False` or "
+                "`retake='all'`."
+            )
+        if rare := len(test.sittings.numbers) - 1:
+            return replace(
+                targets, grid=RareSittings(np.arange(1.0, rare + 1), [design.population] * rare)
+            )
         if not conditional:
-            return cls(pool, margin, design.population, design.reporting)
+            return targets
         low, high = ability_range(design)
         step = min(0.1, narrowest_posterior(bank, design), typical_posterior(bank, design) / 2)
         abilities = evenly_spaced(low, high, step)
@@ -64,8 +80,8 @@ class ExposureTargets:
                 f"this test is so precise that abilities from {low:g} to {high:g} would need over "
                 f"{MOST_ABILITIES:,} grid points. Narrow `ability_range`, or check the largest a."
             )
-        grid = grid_of(bank, design.replace(max_exposure=cap) if cap else design, abilities)
-        return cls(pool, margin, design.population, design.reporting, grid)
+        design = design.replace(max_exposure=cap) if cap else design
+        return replace(targets, grid=grid_of(bank, design, abilities, test.sittings.are_retakes))
 
     @property
     def sample_factor(self) -> float:
@@ -128,12 +144,18 @@ class ExposureTargets:
         return columns
 
     def __str__(self) -> str:
-        if self.grid is None:
+        return (
+            f"{self.examinees}, in {self.sittings}" if self.sittings.are_retakes else self.examinees
+        )
+
+    @property
+    def examinees(self) -> str:
+        if self.grid is None or isinstance(self.grid, RareSittings):
             return str(self.population)
         scores = self.scale.score(self.grid.abilities)
         low, high = (f"{end:zg}".replace("-", "−") for end in scores[[0, -1]])
         how = ""
-        if isinstance(self.grid, DirectlySampledGrid):
+        if self.population.stated_priors is not None:
             first, last = (self.scale.score(end) for end in self.population.well_listed)
             ends = {
                 f"below {first:z.3g}": first > scores[0],

@@ -24,7 +24,7 @@ class Session:
     Call `next_item` and `record` in turn until `done`. A call that raises changes nothing.
 
     Examples:
-        >>> engine = itemcast.Engine("examples/bank.csv", scale=1.7, length=3)
+        >>> engine = itemcast.Engine("examples/bank.csv", scale=1.7, length=3, max_exposure=1)
         >>> session = engine.start()
         >>> while not session.done:
         ...     item = session.next_item()
@@ -41,7 +41,9 @@ class Session:
         key: np.uint64,
         excluded: list[int],
         start: StoredPrior | None = None,
+        sitting: int = 1,
     ) -> None:
+        self.sitting = sitting
         self._ids, self._top_score = test.bank.ids, test.top_score
         self._test, self._tables, self._checksums, self._key = test, tables, checksums, key
         self._state, self._scratch = test.new_state(lanes=1)
@@ -154,6 +156,7 @@ class Session:
             checksums=self._checksums,
             key=f"{self._key:016x}",
             start=self._start,
+            sitting=self.sitting if self.sitting > 1 else None,
             excluded=ids_with(BLOCKED),
             rejected=ids_with(REJECTED),
             given=list(self.items),

@@ -67,6 +67,8 @@ class StoredSession(BaseModel):
     key: Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
     """As text, since JSON readers round whole numbers this large."""
     start: StoredPrior | None = None
+    sitting: Annotated[int, Field(ge=2)] | None = None
+    """None for a first sitting."""
     excluded: list[str]
     rejected: list[str]
     given: list[str]

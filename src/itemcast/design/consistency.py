@@ -76,6 +76,8 @@ def _check_cuts(design: Fields) -> None:
         raise ValueError("`cut` names one score twice")
     if design.cut is None and design.selection == "cut":
         raise ValueError("`selection` cut needs a cut score; give `cut`")
+    if design.retake == "failed" and design.sittings > 1 and design.cut is None:
+        raise ValueError("`retake` failed needs a cut score; give `cut`")
     if design.stop_confidence is None:
         return
     if design.cut is None:

@@ -20,6 +20,8 @@ def describe_test(design: Design, rasch: bool) -> str:
     clauses = [", ".join(parts), describe_estimate(design)]
     if design.cut is not None:
         clauses.append(describe_cuts(design))
+    if design.sittings > 1:
+        clauses.append(describe_sittings(design))
     if not (scale := design.reporting).is_theta:
         clauses.append(f"scores are {scale.mean:g} + {scale.sd:g} θ")
     return "; ".join(clauses)
@@ -37,6 +39,13 @@ def describe_length(design: Design) -> str:
             f"(z = {design.stop_z:.2f})"
         )
     return f"{design.min_length} to {design.length} items, ending {' or '.join(rules)}"
+
+
+def describe_sittings(design: Design) -> str:
+    whom = "for everyone" if design.retake == "all" else "at most, for those who fail"
+    text = f"{design.sittings} sittings {whom}, with earlier items blocked"
+    gain = f"{design.reporting.distance(design.growth):g}".replace("-", "−")
+    return f"{text} and a gain of {gain} between sittings" if design.growth else text
 
 
 def describe_cuts(design: Design) -> str:

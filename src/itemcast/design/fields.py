@@ -19,6 +19,7 @@ from itemcast.design.setting import (
     Adds,
     Help,
     Needs,
+    NeedsSeveral,
     OrFile,
     OrTable,
     settings_of,
@@ -29,6 +30,7 @@ from itemcast.limits import (
     MAX_LENGTH,
     MAX_SCALE,
     MAX_SD,
+    MAX_SITTINGS,
     MIN_CAP,
     MIN_SCALE,
     MIN_SD,
@@ -145,6 +147,15 @@ class Fields(BaseModel):
     """The standard deviation of a normal population."""
     ability_range: Annotated[tuple[Ability, Ability] | None, _SCORE, Help(("LOW", "HIGH"))] = None
     """The abilities that `conditional` and the audit cover, if not those of the population."""
+
+    sittings: Annotated[int, Field(ge=1, le=MAX_SITTINGS), Help(heading="repeat sittings")] = 1
+    """The most tests that one person takes. Their earlier items are blocked."""
+    retake: Annotated[Literal["all", "failed"], NeedsSeveral(sittings=()), Help("WHO")] = "all"
+    """Who takes the next sitting: everyone, or those who didn't reach the lowest `cut`."""
+    growth: Annotated[
+        float, Measure.STEP, Field(ge=-3, le=3), NeedsSeveral(sittings=()), Help("GAIN")
+    ] = 0.0
+    """The gain in ability from one sitting to the next."""
 
     estimator: Annotated[EstimatorName, Help(heading="the estimate")] = "eap"
     """How ability is estimated."""

@@ -122,5 +122,5 @@ def read_files(settings: Layer) -> dict[str, Any]:
             try:
                 read[name] = from_files(read_rows(name, value), [Path(value)])
             except ItemcastError as error:
-                raise ItemcastError(f"`{name}`: {error}") from None
+                raise ItemcastError(f"`{name}`: {error}", items=error.items) from None
     return read

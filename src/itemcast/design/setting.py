@@ -64,6 +64,16 @@ class Needs:
         return f"`{name}` {list_all(choices, 'or')}" if choices else f"`{name}`"
 
 
+class NeedsSeveral(Needs):
+    """Marks a setting that has no effect unless another, which is a count, is above 1."""
+
+    def is_met(self, values: Mapping[str, Any]) -> bool:
+        return any(str(values[name]) not in ("1", "1.0", "None") for name in self.choices)
+
+    def __str__(self) -> str:
+        return f"several {super().__str__()}"
+
+
 def _is_off(value: Any) -> bool:
     return value is None or (isinstance(value, tuple | list) and not value)
 

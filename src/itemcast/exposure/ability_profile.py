@@ -90,7 +90,7 @@ def ability_profile(
     moments = np.full((len(abilities), 4), np.nan)
 
     def measure(rows: slice) -> None:
-        grid = grid_of(simulator.bank, design, abilities[rows])
+        grid = grid_of(simulator.bank, design, abilities[rows], simulator.test.sittings.are_retakes)
         size = ceil(examinees * len(grid.abilities) / len(abilities))
         cohorts = grid.cohorts(size, (Purpose.AUDIT, question, rows.start))
         try:

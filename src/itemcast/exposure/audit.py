@@ -93,7 +93,7 @@ def stress(result: Result, *, simulator: Simulator | None = None) -> Sensitivity
     step = max(0.1, (highest - lowest) / 100)
     abilities = evenly_spaced(floor(10 * lowest) / 10, ceil(10 * highest) / 10, step)
     found = ability_profile(simulator, result.k, abilities, _SENSITIVITY_EXAMINEES, Question.STRESS)
-    scale, verdict = result.design.reporting, result.verdict
+    scale, verdict = result.design.reporting, result.sittings[0].verdict
     inside = np.unique([low, *abilities[(low < abilities) & (abilities < high)], high])
 
     def sensitivity(of: AbilityProfile, kind: str, name: str, highest: float) -> Sensitivity:

@@ -251,7 +251,11 @@ class _CapSearch:
         if budget == 0:
             raise _TooSlowError
         cap = tightest_cap(fit_at, targets, self.above)
-        if spent + _draws_to_calibrate(simulator, targets, cap) <= budget:
+        # A search in one sitting can't confirm a cap for the others.
+        if (
+            simulator.design.sittings == 1
+            and spent + _draws_to_calibrate(simulator, targets, cap) <= budget
+        ):
             return self.confirmed(cap), True
         return CAPS[bisect_left(CAPS, min(cap * (1 + 1.2 * targets.margin), 1))], False
 

@@ -14,6 +14,7 @@ from itemcast.design.caps import cap_column_of
 from itemcast.design.model import Design
 from itemcast.exposure.blueprint_findings import BlueprintFindings
 from itemcast.exposure.cut_findings import CutFindings
+from itemcast.exposure.sittings import Sitting, share_ever_seen
 from itemcast.exposure.verdict import Verdict
 
 LENGTH_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
@@ -29,6 +30,7 @@ class Result:
         items: One row for each item, in the bank's order, with its k and rates.
         tally: Sums over examinees of the design's population who played no part in setting k.
         verdict: Whether the cap holds.
+        sittings: The figures of each sitting. `k`, `tally` and `cuts` are those of the first.
         notes: Sentences on anything that may be unintended, such as a prior far from the examinees.
         conditional: Whether the verdict covers every ability of a range, as well as the population.
         blueprint: What the tests showed of the constraints and enemies, if there are any.
@@ -41,6 +43,7 @@ class Result:
     items: pd.DataFrame = field(repr=False)
     tally: Tally = field(repr=False)
     verdict: Verdict
+    sittings: list[Sitting] = field(repr=False)
     notes: list[str] = field(default_factory=list)
     conditional: bool = False
     blueprint: BlueprintFindings | None = None
@@ -81,6 +84,8 @@ class Result:
             "cap_holds": verdict.holds,
             "max_exposure_upper": verdict.upper,
             **shares,
+            "sittings": [each.summary for each in self.sittings],
+            "max_share_ever_seen": float(share_ever_seen(self.sittings).max()),
             "exempt": list(verdict.exempt),
             "population": verdict.population,
             "test": verdict.test,

@@ -85,6 +85,8 @@ class Verdict:
     Attributes:
         cap: The cap of the items that have no item-specific one.
         population: The examinees that the verdict covers, in words.
+        sittings: The sittings that it covers, in words.
+        worst_sittings: With several, those in which exposure is highest.
         test: The test that it covers, in words.
         examinees: How many were simulated to reach it. None of them was used to set k.
         worst_item: The id of the most exposed item or passage.
@@ -126,6 +128,8 @@ class Verdict:
     items_over: int
     passages_over: int | None
     cap_used: float | None
+    sittings: str = "first sittings"
+    worst_sittings: str | None = None
     exempt: tuple[str, ...] = ()
     forced: str | None = None
     unmodelled: tuple[str, ...] = ()
@@ -165,13 +169,17 @@ class Verdict:
             sentences.append(dependence_warning(self.unmodelled))
         return [*sentences, str(self.ties)] if self.ties else sentences
 
+    @property
+    def _whom(self) -> str:
+        return f"{self.population}, in {self.sittings}"
+
     def describe_highest(self) -> str:
         worst = f"{self.worst_kind} {shorten(self.worst_item)}"
         return f"the highest exposure is {self.highest:.4f} ({worst})"
 
     def _without_cap(self) -> str:
         apart = f", apart from what is exempt: {list_some(self.exempt, 20)}" if self.exempt else ""
-        return f"For {self.population}, {self.describe_highest()}{apart}."
+        return f"For {self._whom}, {self.describe_highest()}{apart}."
 
     def _finding(self) -> str:
         caps, has, holds, is_, does = f"The cap of {self.cap:g}", "has", "holds", "is", "does"
@@ -185,29 +193,31 @@ class Verdict:
             )
             if shares.nearest_cap == 1:
                 return f"The caps have nothing to limit. {self._without_cap()}"
+        if self.worst_sittings:
+            worst += f", in {self.worst_sittings}"
         if self.exempt and not self.highest:
             return f"{caps} {has} nothing to limit: every item that is given is exempt."
         whose = "item's" if self.passages_over is None else "item's or passage's"
         if self.holds:
             only = "independent items only, and for " if self.unmodelled else ""
-            whom = only + self.population
+            whom = only + self._whom
             return (
                 f"{caps} {holds} for {whom}: {worst}, and with 95% confidence no {whose} is above "
                 f"{upper}."
             )
         if self.holds is None:
             return (
-                f"{caps} {is_} neither shown to hold nor to fail for {self.population}: {worst}, "
+                f"{caps} {is_} neither shown to hold nor to fail for {self._whom}: {worst}, "
                 f"between {lower} and {upper}. More than {self.examinees:,} examinees would "
                 "narrow that."
             )
         if self.forced:
-            return f"{caps} {does} not hold for {self.population}: {worst}."
+            return f"{caps} {does} not hold for {self._whom}: {worst}."
         counts = {"item": self.items_over, "passage": self.passages_over or 0}
         over = " and ".join(counted(n, kind) for kind, n in counts.items() if n)
         verb, whose = ("is", "its cap") if sum(counts.values()) == 1 else ("are", "their caps")
         return (
-            f"{caps} {does} not hold for {self.population}: {worst}, and with 95% confidence "
+            f"{caps} {does} not hold for {self._whom}: {worst}, and with 95% confidence "
             f"{over} {verb} over {whose if shares else 'the cap'}."
         )
 
@@ -243,7 +253,8 @@ def judge(
         )
     return Verdict(
         cap=cap,
-        population=str(targets),
+        population=targets.examinees,
+        sittings=str(test.sittings),
         test=describe_test(test.design, test.bank.is_rasch),
         unmodelled=unmodelled_columns(test),
         examinees=rates.examinees,

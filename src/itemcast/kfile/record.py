@@ -27,7 +27,7 @@ CHECKSUM = "k_checksum"
 STRATUM, IN_STRATUM = "stratum", "in stratum"
 """A column, and its copy among the labels, by which an edit shows."""
 
-CHECKED = re.compile(r"k|[abcd]|b\d+|scale")
+CHECKED = re.compile(r"k|k_\d+|[abcd]|b\d+|scale")
 """The columns that the checksum covers."""
 
 _DIGITS = 16

@@ -42,7 +42,7 @@ _OF_EXAMINEES = [name for name, setting in SETTINGS.items() if setting.heading =
 class RestoredTest(NamedTuple):
     bank: Bank
     design: Design
-    k: FloatArray
+    k_by_sitting: list[FloatArray]
     conditional: bool
     differences: list[Difference]
     notes: list[str]
@@ -50,6 +50,11 @@ class RestoredTest(NamedTuple):
     stated: Collection[str]
     """The settings that the user gave."""
     file: KFile | None = None
+
+    @property
+    def k(self) -> FloatArray:
+        """That of first sittings."""
+        return self.k_by_sitting[0]
 
 
 def restore_test(
@@ -77,7 +82,9 @@ def restore_test(
     stated = [*design.inherited, *design.given]
     k = checked_k(np.ones(len(bank)) if exposure is None else exposure, bank)  # type: ignore[arg-type]
     found = [] if exposure is None else list(unrecorded("the k given", design))
-    return RestoredTest(bank, design, k, bool(conditional), found, list(map(str, found)), stated)
+    return RestoredTest(
+        bank, design, [k] * design.sittings, bool(conditional), found, list(map(str, found)), stated
+    )
 
 
 def starting_k(start: KSource, bank: Bank) -> FloatArray:
@@ -111,7 +118,7 @@ class _Restoring:
         table, record = self.file.table, self.file.record
         design = self.user.design(self._stored_settings(), table.name)
         bank, design = self._open(with_caps_of(self.source, design))
-        k = table.k_for(bank)
+        k = table.k_by_sitting(bank, design.sittings)
         bank, notes = self._with_attributes(bank, design), []
         if bank.population != record.bank_group:
             design = with_population_of(bank, design)

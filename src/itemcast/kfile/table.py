@@ -98,6 +98,15 @@ class KTable:
             )
         return self.k[self.rows(bank)]
 
+    def k_by_sitting(self, bank: Bank, sittings: int) -> list[FloatArray]:
+        """From the columns k, k_2 and so on. A sitting that has none takes the k before it."""
+        found = [self.k_for(bank)]
+        for name in (f"k_{sitting}" for sitting in range(2, sittings + 1)):
+            found.append(
+                _k_values(self._table, name)[self.rows(bank)] if self.has(name) else found[-1]
+            )
+        return found
+
     def scale_for(self, bank: Bank) -> float:
         """The D of the table's parameters, or the bank's if it states none."""
         return (self._made_for(bank) or bank).scale
@@ -160,15 +169,15 @@ class KTable:
         return self._items_on_scale[bank.scale]
 
 
-def _k_values(table: ItemTable) -> FloatArray:
-    column = table.find(["k"])
+def _k_values(table: ItemTable, name: str = "k") -> FloatArray:
+    column = table.find([name])
     if column is None:
         raise ItemcastError(
             f"{table.source} has no column k, only {list_some(table.cells.columns.tolist())}. "
             "Call the exposure parameters k."
         )
     k = read_numbers(table.cells, column, table.source, table.ids)
-    table.refuse((k < 0) | (k > 1), "k is {}, but is a probability. Give one from 0 to 1.", k)
+    table.refuse((k < 0) | (k > 1), name + " is {}, but is a probability. Give one from 0 to 1.", k)
     return k
 
 

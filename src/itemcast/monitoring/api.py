@@ -124,7 +124,9 @@ def monitor(
         raise ItemcastError("`examinees` goes with `counts`; a log shows its own")
     if log is None and any(each is not None for each in (log_columns, since, date_format)):
         raise ItemcastError("`log_columns`, `since` and `date_format` go with `log`, not `counts`")
-    bank, design, k, conditional, _, notes, *_ = restore_test(bank, design, settings, exposure)
+    restored = restore_test(bank, design, settings, exposure)
+    bank, design, k = restored.bank, restored.design, restored.k
+    conditional, notes = restored.conditional, restored.notes
     tolerances = Tolerances.of(
         design.reporting,
         exposure=exposure_tolerance,

@@ -78,6 +78,12 @@ class Population:
             shares = np.array([NormalDist().inv_cdf(share) for share in shares.tolist()])
         return self.abilities_for(shares)
 
+    def share_up_to(self, theta: float) -> float:
+        """The share of the examinees whose ability is at most this."""
+        if self.abilities is None:
+            return NormalDist(*self.normal).cdf(theta) if self.normal[1] else 1.0
+        return float(np.average(np.array(self.abilities) <= theta + 1e-9, weights=self.weights))
+
     def at(self, theta: float) -> "Population":
         """Those of its examinees who have this ability, with the priors that they would have."""
         if self.stated_priors is None:

@@ -17,6 +17,7 @@ from itemcast.design.describe import (
     describe_estimate,
     describe_length,
     describe_selection,
+    describe_sittings,
 )
 from itemcast.design.model import Design
 from itemcast.exposure.results import Calibration, Result
@@ -176,6 +177,7 @@ def _design_facts(result: Result) -> dict[str, str]:
         "Content": _describe_content(result),
         "Estimate": describe_estimate(design),
         "Decisions": describe_cuts(design) if design.cut else "",
+        "Sittings": describe_sittings(design) if design.sittings > 1 else "one for each person",
         "Exposure": _describe_control(result),
         "Scores": "" if scale.is_theta else f"{scale.mean:g} + {scale.sd:g} θ; items stay on θ",
     }
@@ -202,8 +204,8 @@ def _assumptions(result: Result) -> list[str]:
         found.append("Examinee-specific priors relate to ability as in the list given.")
     if design.cut:
         found.append(
-            "A decision is right if the true ability is on the same side of the cut. In a second "
-            "sitting, ability is unchanged and no item is remembered."
+            "A decision is right if the true ability is on the same side of the cut. Its "
+            "consistency is over a second test, with ability unchanged and no item remembered."
         )
     return found
 

@@ -33,6 +33,7 @@ SET_BY_THE_STUDY = {
     *("exclude", "pool", "exempt", "attributes", "content", "content_column"),
     *("columns", "model", "offsets", "skip_unusable", "encoding", "ability_weights"),
     *("first_estimates", "prior_means", "prior_sds", "reporting_scale", "cap_column"),
+    *("sittings", "retake", "growth"),
 }
 # PySR's keywords that tune a search and leave it repeatable, which a time limit would not.
 PYSR_OPTIONS = (

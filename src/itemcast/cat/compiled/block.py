@@ -24,8 +24,8 @@ FINISHED = -1
 
 class Block(NamedTuple):
     cohort_key: np.uint64
-    first: int
-    """The first examinee's number in the cohort, from 0."""
+    numbers: IntArray
+    """Each examinee's number in the cohort, from 0."""
     abilities: FloatArray
     priors: FloatArray
     blocked: ItemLists
@@ -74,7 +74,7 @@ def run_block(tables: Tables, state: State, scratch: Scratch, block: Block, out:
     for first in range(0, len(abilities), len(state.sittings)):
         count = live = min(len(state.sittings), len(abilities) - first)
         for lane in range(count):
-            key = subkey(block.cohort_key, block.first + first + lane)
+            key = subkey(block.cohort_key, block.numbers[first + lane])
             start(tables, state, np.uintp(lane), key, block.priors[first + lane])
             if not block_items(tables, state, np.uintp(lane), block.blocked[first + lane]):
                 return first + lane
