@@ -64,8 +64,9 @@ def test_rates_match_a_plain_implementation():
     GROUPS,
     st.sets(st.integers(0, 9), max_size=4),
     st.lists(st.integers(0, 1), min_size=1, max_size=4),
+    st.sets(st.integers(0, 9), max_size=2),
 )
-def test_no_run_of_items_exhausts_a_reserve_that_is_called_enough(groups, unsure, areas):
+def test_no_run_of_items_exhausts_a_reserve_that_is_called_enough(groups, unsure, areas, blocked):
     of_item, sure = np.arange(10) % 2, ~np.isin(range(10), list(unsure))
     content = ContentSequence(("x", "y"), np.ones(2) / 2, of_item, np.array(areas))
     enemies = Enemies(as_matrix(groups), content, np.arange(10, dtype=np.uint64))
@@ -78,7 +79,8 @@ def test_no_run_of_items_exhausts_a_reserve_that_is_called_enough(groups, unsure
         after = (gone.union([item], *(g for g in groups if item in g)) for item in left)
         return sure[left].any() and all(lasts(position + 1, each) for each in after)
 
-    assert enemies.short_area(sure) is not None or lasts(0, frozenset())
+    by_area = np.bincount(of_item[list(blocked)], minlength=2)
+    assert enemies.short_area(sure, by_area) is not None or lasts(0, frozenset(blocked))
 
 
 def test_enough_certain_items_let_nobody_run_out():

@@ -30,7 +30,7 @@ def test_one_target_needs_no_list():
         ({"models": ["boost"]}, "'ridge'"),
         ({"fine_tune": [{"name": "lasso"}]}, "lasso is taken"),
         ({"fine_tune": [{"name": "x"}, {"name": "x"}]}, "x is taken"),
-        ({"fine_tune": [{"name": "../x"}]}, "0.name"),
+        ({"fine_tune": [{"name": "../x"}]}, "../x"),
     ],
 )
 def test_a_wrong_setting_is_named(settings, cause):

@@ -27,7 +27,11 @@ class Cells(NamedTuple):
 
     @classmethod
     def of(cls, column: "pd.Series[Any]") -> "Cells":
-        codes, values = column.factorize(use_na_sentinel=False)
+        try:
+            codes, values = column.factorize(use_na_sentinel=False)
+        except TypeError:
+            # A DataFrame's cells may be lists.
+            codes, values = column.map(str).factorize(use_na_sentinel=False)
         return cls(pd.Index(values), codes)
 
     def at(self, places: IndexArray) -> "Cells":
