@@ -12,6 +12,7 @@ from lengths import lengths
 from library import python, readers
 from options import options
 from sessions import sessions
+from sittings import sittings
 from study import study, workflow
 from tables import print_machine
 from worked_examples import examples
@@ -31,6 +32,7 @@ SECTIONS = {
         study,
         lengths,
         conditional,
+        sittings,
         examples,
         comparisons,
     )

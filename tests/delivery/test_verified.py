@@ -140,6 +140,13 @@ def test_the_printed_commands_settle_it(fitted):
     assert Engine("bank.csv", exposure="new_k.csv", **changes).notes == []
 
 
+def test_the_printed_calibration_is_for_the_recorded_population():
+    Path("pupils.txt").write_text("1.0\n0.5\n")
+    write_table(calibrate("bank.csv", abilities="pupils.txt", **TEST).items, "k.csv")
+    assert main(commands("bank.csv", exposure="k.csv", length=3)[1]) == 0
+    assert simulate("bank.csv", exposure="new_k.csv", examinees=1).design.abilities == (1, 0.5)
+
+
 @pytest.mark.slow
 def test_a_file_of_0_1_0_is_delivered_once_it_is_audited():
     bank, k = RELEASED / "0.1.0" / "bank.csv", RELEASED / "0.1.0" / "k.csv"

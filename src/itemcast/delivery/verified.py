@@ -1,14 +1,18 @@
 """Delivery is refused unless k records this very test, with a cap that held."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from itemcast.design.fields import SETTINGS, WITH_ABILITIES
 from itemcast.design.model import Design
+from itemcast.design.overrides import POPULATIONS
+from itemcast.design.rescaling import as_read
 from itemcast.design.setting import RUN, Shape
 from itemcast.design.sources import files_of
 from itemcast.errors import ItemcastError
 from itemcast.kfile.differences import Change, Difference
+from itemcast.kfile.record import Digest
 from itemcast.kfile.restore import RestoredTest
 from itemcast.messages import as_command, as_flag
 
@@ -43,7 +47,9 @@ def refusal(test: RestoredTest, reasons: list[Difference], has_k: bool) -> Unver
     """It names every reason, and the commands that would settle them."""
     bank, design = _path_or(test.bank.source, "BANK.csv"), test.design
     conditional = ["--conditional"] if test.conditional else []
-    settings = _flags(design, [*design.inherited, *design.given])
+    recorded = dict(_recorded_population(test))
+    names = (design.inherited.keys() | design.given.keys()) - recorded.keys()
+    settings = [*_flags(design, names), *(as_flag(*each) for each in recorded.items())]
     steps = [
         "To set k for this test, run",
         " ".join(["  itemcast calibrate", bank, *settings, *conditional, "-o new_k.csv"]),
@@ -70,6 +76,23 @@ def refusal(test: RestoredTest, reasons: list[Difference], has_k: bool) -> Unver
     return error
 
 
+def _recorded_population(test: RestoredTest) -> Iterator[tuple[str, object]]:
+    """Delivery does without the abilities that k records, but a new calibration needs them."""
+    if test.file is None:
+        return
+    record, scale = test.file.record, test.design.reporting
+    listed, is_replaced = (
+        record.settings.get("abilities"),
+        set(test.stated) & {*chain(*POPULATIONS)},
+    )
+    if listed is None or is_replaced:
+        return
+    file = listed.file if isinstance(listed, Digest) else record.list_files.get("abilities")
+    yield "abilities", file or "FILE"
+    if (ends := record.settings["ability_range"]) and "ability_range" not in test.stated:
+        yield "ability_range", as_read("ability_range", ends, scale)
+
+
 def _path_or(name: str, placeholder: str) -> str:
     """A DataFrame or a result has no file, and the user must first write one."""
     is_file = name.startswith(("/", ".")) or bool(Path(name).suffix)
@@ -80,10 +103,11 @@ def _flags(design: Design, names: Iterable[str]) -> Iterator[str]:
     values, wanted = design.reported(), set(names)
     for name, setting in SETTINGS.items():
         value, files = values[name], files_of(getattr(design, name))
-        is_from_file = name in WITH_ABILITIES and files_of(design.abilities)
-        if name not in wanted or setting.heading == RUN or is_from_file:
+        if name not in wanted or setting.heading == RUN or name in WITH_ABILITIES:
             continue
-        is_table = hasattr(getattr(design, name), "columns") or (setting.holds_rows and value)
+        is_table = hasattr(getattr(design, name), "columns") or (
+            setting.takes_file and not setting.holds_ids and value
+        )
         is_long = setting.shape is Shape.LIST and len(value or ()) > _MOST_SPELLED_OUT
         if files and (name != "exclude" or is_long):
             yield as_flag(name, list(map(str, files)))
