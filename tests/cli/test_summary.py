@@ -33,7 +33,7 @@ def test_the_summary_says_what_was_read():
     design = {"scale": 1, "length": 1, "content_column": "area", "content": {"u": 1}}
     result = itemcast.simulate(bank, design, examinees=10)
     text = " ".join(describe(result, stress(result), []).split())
-    assert "Items: 2 Rasch, on scale 1." in text
+    assert "Items: 2 Rasch, with D = 1." in text
     assert "read: item (as id), difficulty (as b), area (as content)." in text
     assert "Columns ignored: author." in text
     assert f"Note: {result.bank.notes[0]}" in text

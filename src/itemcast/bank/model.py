@@ -155,7 +155,7 @@ def model_names(bank: Bank) -> list[str]:
 def describe_items(bank: Bank) -> str:
     is_rasch = bank.is_rasch and not bank.named_models
     counts = Counter(["Rasch"] * len(bank) if is_rasch else model_names(bank)).most_common()
-    return f"{', '.join(f'{count:,} {name}' for name, count in counts)}, on scale {bank.scale:g}"
+    return f"{', '.join(f'{count:,} {name}' for name, count in counts)}, with D = {bank.scale:g}"
 
 
 def columns_read(bank: Bank, in_design: Mapping[str, str]) -> list[str]:

@@ -176,7 +176,7 @@ def _decision_blocks(result: Result) -> list[str]:
         "decision accuracy": f"{figures['decision_accuracy']:.1%}",
         "false passes": f"{figures['false_pass_rate']:.1%}{high}",
         "false fails": f"{figures['false_fail_rate']:.1%}{low}",
-        "consistency": f"{figures['decision_consistency']:.1%} over a second sitting"
+        "consistency": f"{figures['decision_consistency']:.1%} on an independent retest"
         + (f" (kappa {kappa:z.2f})" if math.isfinite(kappa) else ""),
     }
     if math.isfinite(margin := figures["added_wrong_decisions_margin"]):
