@@ -5,26 +5,37 @@ import resource
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from time import process_time
 
 import numpy as np
 import pandas as pd
 from banks import CONTENT, make_bank
-from live_logs import Live, live_log
+from live_logs import Live, blueprint_log, live_log
 from measure import ITEMCAST, time_command
 from tables import print_machine, print_table
 
 import itemcast
+from itemcast.cat.simulator import Simulator
 
-ITEMS, SMALL, LARGE = 360, 5_000, 500_000
+ITEMS, SMALL, MIDDLE, LARGE = 360, 5_000, 50_000, 500_000
+LEAKED, IN_USE = 20, 0.01
+SKEWED = Live(skewness=1)
+BLUEPRINT = pd.DataFrame(
+    {"TYPE": "Number", "WHAT": "Item", "CONDITION": [f'content == "{area}"' for area in CONTENT]}
+).assign(CONSTRAINT_ID=list(CONTENT), LB=2, UB=6)
 TESTS = {
     "3PL": ("3PL", {}),
     "Rasch, tied": ("Rasch", {"scale": 1, "length": 30}),
     "Rasch, tied, bank order": ("Rasch", {"scale": 1, "length": 30, "ties": "bank-order"}),
     "3PL, 5 areas": ("3PL", {"content_column": "content", "content": CONTENT}),
     "3PL, 8 to 30 items": ("3PL", {"length": 30, "min_length": 8, "stop_se": 0.27}),
+    "Polytomous, 30%": ("mixed", {}),
+    "3PL, blueprint": ("3PL", {"constraints": BLUEPRINT, "margin": 0.1}),
+    "3PL, skewed": ("3PL", {"abilities": SKEWED.abilities(100_000, np.random.default_rng(0))}),
 }
 SOUND = [
     ("3PL", "Exact", Live()),
@@ -35,12 +46,39 @@ SOUND = [
     ("3PL, 8 to 30 items", "33 nodes", Live(nodes=33)),
     ("Rasch, tied", "15 nodes", Live(nodes=15)),
 ]
+WITHOUT_LEAK = [
+    ("3PL", "Exact bank", Live()),
+    ("3PL, skewed", "Skewness 1, as designed", SKEWED),
+    ("3PL", "Errors in b of SD 0.1", Live(errors=(0.1, 0, 0))),
+    ("3PL", "Errors in b of SD 0.2", Live(errors=(0.2, 0, 0))),
+    ("3PL", "Errors in b, log a and c of 0.2, 0.15 and 0.04", Live(errors=(0.2, 0.15, 0.04))),
+    ("3PL", "Skewness −1, not as designed", Live(skewness=-1)),
+    ("3PL", "SD 3, not as designed", Live(sd=3)),
+]
+LEAKS = [
+    # The test, the share who know, whether of any items in use, other faults, and relative runs.
+    ("3PL", 0.1, False, Live(), 1),
+    ("3PL", 0.05, False, Live(), 1),
+    ("3PL", 0.1, True, Live(), 1),
+    ("3PL", 0.05, True, Live(), 1),
+    ("3PL", 0.1, False, Live(errors=(0.2, 0, 0)), 0.25),
+    ("Rasch, tied", 0.1, False, Live(), 0.25),
+    ("Polytomous, 30%", 0.1, False, Live(), 0.25),
+    ("3PL, 8 to 30 items", 0.1, False, Live(), 0.25),
+    ("3PL, blueprint", 0.1, False, Live(), 0.125),
+]
+MOVES = [
+    (200, "Mean 0.5", Live(mean=0.5)),
+    (1_000, "Mean 0.5", Live(mean=0.5)),
+    (1_000, "Mean −0.3, SD 1.2, skewness 1", Live(mean=-0.3, sd=1.2, skewness=1)),
+    (SMALL, "Mean 0, then 0.5 from halfway", Live(later_mean=0.5)),
+]
 
 
 @cache
 def calibrated(test: str) -> itemcast.Calibration:
     model, settings = TESTS[test]
-    bank = make_bank(ITEMS)
+    bank = make_bank(ITEMS, "mixed" if model == "mixed" else "3PL")
     if model == "Rasch":
         bank = bank.assign(model="1PL", a=1.0, b=bank["b"].round(1), c=0.0)
     return itemcast.calibrate(bank, **{"scale": 1.7, **settings})
@@ -50,7 +88,8 @@ def monitored(
     test: str, live: Live, examinees: int, seed: int, is_dated: bool = False
 ) -> itemcast.Monitoring:
     made = calibrated(test)
-    log = live_log(made, live, examinees, seed)
+    log_of = live_log if made.design.constraints is None else blueprint_log
+    log = log_of(made, live, examinees, seed)
     if is_dated:
         log["date"] = np.datetime64("2026-01-01") + log["examinee"].to_numpy() * 100 // examinees
     return itemcast.monitor(made.bank, exposure=made, log=log, seed=seed + 100)
@@ -108,6 +147,78 @@ def detections(runs: int) -> Iterator[list[str]]:
         yield [test, name, str(repeats), str(int(counts["caught"])), str(int(counts["named"]))]
 
 
+def without_leak(examinees: int, runs: int) -> Iterator[list[str]]:
+    """Errors in a bank may truly exceed the tolerance on drift, and then that alarm isn't false."""
+    for number, (test, name, live) in enumerate(WITHOUT_LEAK):
+        counts = Counter()
+        for seed in 10_000 + 1000 * number + examinees + np.arange(runs):
+            result = monitored(test, live, examinees, int(seed), True)
+            is_within = np.abs(live.bank_errors(ITEMS, seed)[0]) <= result.tolerances.drift
+            rule, exposure, population, _ = (each.is_well is False for each in result.answers)
+            drift = (result.drift.table["drifting"] & is_within).any()
+            alarms = [bool(result.leak), drift, rule, exposure, population]
+            counts.update(np.flatnonzero([*alarms, any(alarms)]).tolist())
+        yield [name, f"{examinees:,}", str(runs), *(str(counts[column]) for column in range(6))]
+
+
+def leaks(runs: int) -> Iterator[list[str]]:
+    for number, (test, share, any_in_use, live, portion) in enumerate(LEAKS):
+        made, rows = calibrated(test), []
+        pool = np.flatnonzero(made.items["exposure_rate"] > IN_USE if any_in_use else made.k < 0.9)
+        for seed in range(2000 + 100 * number, 2000 + 100 * number + max(round(portion * runs), 1)):
+            items = np.random.default_rng([seed, 3]).permutation(pool)[:LEAKED]
+            leaking = replace(live, leaked=tuple(items), leak_share=share)
+            summary = monitored(test, leaking, SMALL, seed, True).summary
+            named, bounds = set(summary["leaked_items"]), summary["leak_share"] or (1, 0)
+            hits = len(named & {made.bank.ids[item] for item in items})
+            is_named, covers = (
+                hits >= 15 and len(named) - hits <= 5,
+                bounds[0] <= share <= bounds[1],
+            )
+            rows.append([1, bool(named), is_named, covers, bool(summary["population_moved"])])
+        name = f"{test}, errors in b of {live.errors[0]}" if live.errors[0] else test
+        which = "Any in use" if any_in_use else "k < 0.9"
+        yield [name, f"{share:.0%}", which, *map(str, np.sum(rows, axis=0))]
+
+
+def stated_leaks(runs: int) -> Iterator[list[str]]:
+    """Whether a leak of the size that a "No" states would really have been caught."""
+    made = calibrated("3PL")
+    shares = made.items["exposure_rate"] / made.items["exposure_rate"].sum()
+    for examinees in (1_000, SMALL):
+        size, share = monitored("3PL", Live(), examinees, 3000).leaks.missable
+        caught = 0
+        for seed in range(3001, 3001 + runs):
+            items = np.random.default_rng([seed, 3]).choice(ITEMS, size, False, shares)
+            live = Live(leaked=tuple(items), leak_share=share)
+            caught += bool(monitored("3PL", live, examinees, seed).leak)
+        yield [f"{examinees:,}", f"{share:.1%}", str(runs), str(caught)]
+
+
+def advice(runs: int, first_seed: int = 4000) -> Iterator[list[str]]:
+    """The advised k, among 300,000 examinees of the true population at the log's end."""
+    for number, (examinees, name, live) in enumerate(MOVES):
+        now = replace(live, mean=live.mean + live.later_mean, later_mean=0)
+        people, rows = now.abilities(200_000, np.random.default_rng(1)), []
+        made = calibrated("3PL")
+        truth = Simulator(made.bank, made.design.replace(abilities=people))
+        for seed in range(first_seed + 100 * number, first_seed + 100 * number + runs):
+            result = monitored("3PL", live, examinees, seed, True)
+            tally = truth.run(k := result.recalibrate().k, 300_000)
+            highest = (k * tally.item_and_passage_counts / tally.examinees).max()
+            rows.append([highest, result.population.advice.margin or np.nan, tally.rmse])
+        highest, margins, rmse = np.transpose(rows)
+        best = truth.run(itemcast.calibrate(made.bank, truth.design).k, 300_000).rmse
+        yield [
+            f"{examinees:,}",
+            name,
+            f"{(highest <= made.design.max_exposure).sum()} of {runs}",
+            f"{highest.max():.3f}",
+            f"{np.nanmedian(margins):.1%}",
+            f"{np.median(rmse) / best - 1:.1%}",
+        ]
+
+
 def long_logs(folder: Path) -> Iterator[list[str]]:
     made, random = calibrated("3PL"), np.random.default_rng(0)
     make_bank(ITEMS).to_csv(folder / "bank.csv", index=False)
@@ -142,12 +253,14 @@ def _processor_seconds_of_children() -> float:
 
 
 def main() -> None:
-    sections = ("sound", "faults", "long")
+    sections = ("sound", "faults", "no-leak", "leaks", "advice", "long")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=sections, default=sections)
     parser.add_argument("--runs", type=int, default=20, help="of each sound log of 5,000")
     parser.add_argument("--large-runs", type=int, default=1, help="of each sound log of 500,000")
     parser.add_argument("--fault-runs", type=int, default=10)
+    parser.add_argument("--middle-runs", type=int, default=5, help="of each log of 50,000")
+    parser.add_argument("--leak-runs", type=int, default=40)
     arguments = parser.parse_args()
     print_machine()
     if "sound" in arguments.only:
@@ -157,6 +270,20 @@ def main() -> None:
     if "faults" in arguments.only:
         columns = ["Test", "Fault", "Runs", "Caught", "Rightly named"]
         print_table(f"Faults, among {SMALL:,} examinees", columns, detections(arguments.fault_runs))
+    if "no-leak" in arguments.only:
+        columns = ["Log", "Tests", "Runs", "Leak", "Drift", "Rule", "Exposure", "Population", "Any"]
+        rows = chain(
+            without_leak(SMALL, arguments.runs), without_leak(MIDDLE, arguments.middle_runs)
+        )
+        print_table("Alarms without a leak", columns, rows)
+    if "leaks" in arguments.only:
+        columns = ["Test", "Who know", "Items", "Runs", "Caught", "Named", "Share covered", "Moved"]
+        print_table(f"Leaks of {LEAKED} items", columns, leaks(arguments.leak_runs))
+        columns = ["Tests", "Stated share", "Runs", "Caught"]
+        print_table("Leaks of the stated size", columns, stated_leaks(arguments.runs))
+    if "advice" in arguments.only:
+        columns = ["Tests", "Population", "Holds", "Highest exposure", "Margin", "Added RMSE"]
+        print_table("The advised k", columns, advice(arguments.runs))
     if "long" in arguments.only:
         with tempfile.TemporaryDirectory() as folder:
             columns = ["Log", "Rows", "Wall time", "Processor time", "Peak memory"]

@@ -9,6 +9,7 @@ MIN_SD, MAX_SD = 0.05, 10
 MAX_CUTS = 20
 MAX_SITTINGS = 10
 MIN_CAP = 0.005
+MAX_MARGIN = 0.35
 MIN_SCALE, MAX_SCALE = 1, 2
 """Room for 1.702 as well as 1 and 1.7."""
 

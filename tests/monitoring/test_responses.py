@@ -1,5 +1,7 @@
 """The population and drift, against the values that made the responses."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from itemcast.monitoring.ability_distribution import Posteriors
 from itemcast.monitoring.drift import check_drift
 from itemcast.monitoring.log.read import read_log
 
+FAULTS = Path(__file__).parents[1] / "faults"
 BANK = three_parameter_bank(12, seed=3)
 DESIGN = itemcast.Design(length=12)
 
@@ -153,3 +156,13 @@ def test_a_new_shape_is_a_move_that_recalibration_mends(made):
         for k in (made, result.recalibrate())
     )
     assert after < 0.33 < 0.35 < before
+
+
+@pytest.mark.slow
+def test_a_wide_population_has_moved_and_no_item_has():
+    bank, k, log = (FAULTS / f"wide-population.{name}.csv" for name in ("bank", "k", "log"))
+    design = {"scale": 1, "length": 8, "prior_sd": 3, "max_exposure": 1}
+    summary = itemcast.monitor(bank, design, exposure=k, log=log).summary
+    assert summary["population_moved"]
+    assert summary["population_sd"] == pytest.approx(3, abs=0.3)
+    assert summary["drifting_items"] == summary["leaked_items"] == []

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from itemcast.monitoring.result import Monitoring
 
 FOUND_SOMETHING = 3
+SUSPECTS_FILE = "suspects.csv"
 
 _TOLERANCES = {
     "exposure": ("SHARE", "of the cap, and of k, by which a rate may depart (default: 0.1)"),
@@ -59,6 +60,12 @@ def add_parser(commands: _SubParsersAction) -> None:
     flag("--since", metavar="DATE", help="use only the tests from this date on, as 2026-03-31")
     flag("--date-format", metavar="FORMAT", help="of the log's dates, if in doubt: %%d/%%m/%%Y")
     flag("--report", type=Path, metavar="PAGE.html", help="also write the findings as one page")
+    flag(
+        "--suspects",
+        action="store_true",
+        help=f"after a leak, list the tests that look informed in {SUSPECTS_FILE}: evidence for an "
+        "inquiry, and no proof",
+    )
     sizes = parser.add_argument_group("what an alarm must be shown to exceed")
     for name, (placeholder, meaning) in _TOLERANCES.items():
         sizes.add_argument(f"--{name}-tolerance", type=float, metavar=placeholder, help=meaning)
@@ -71,17 +78,20 @@ def run(arguments: Namespace) -> int:
 
     folder, inputs = arguments.output, [arguments.log, arguments.counts]
     written = [folder / name for name in ("items.csv", "summary.json", ABILITIES_FILE)]
+    suspects = folder / SUSPECTS_FILE if arguments.suspects else None
     arguments.log_columns = ",".join(arguments.log_columns or ()) or None
     keywords = ["log", "counts", "examinees", "log_columns", "since", "date_format"]
     keywords += [f"{name}_tolerance" for name in _TOLERANCES]
     result = run_on_stored_test(
-        "monitor", arguments, keywords, inputs, [*written, arguments.report]
+        "monitor", arguments, keywords, inputs, [*written, suspects, arguments.report]
     )
-    _finish(result, str(arguments.bank), folder, arguments.report)
+    _finish(result, str(arguments.bank), folder, suspects, arguments.report)
     return FOUND_SOMETHING if result.alarm else 0
 
 
-def _finish(result: "Monitoring", bank: str, folder: Path, report: Path | None) -> None:
+def _finish(
+    result: "Monitoring", bank: str, folder: Path, suspects: Path | None, report: Path | None
+) -> None:
     from itemcast.cli.summary import as_json
     from itemcast.monitoring.recalibration import Recalibration
     from itemcast.tables import table_text
@@ -90,6 +100,8 @@ def _finish(result: "Monitoring", bank: str, folder: Path, report: Path | None) 
     contents = {folder / "items.csv": table_text(result.items), **files}
     summary = {**result.summary, "calibrate_command": command}
     contents[folder / "summary.json"] = as_json(summary)
+    if suspects is not None:
+        contents[suspects] = table_text(result.suspects)
     if report is not None:
         from itemcast.reporting.monitor import monitor_page
 

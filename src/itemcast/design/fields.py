@@ -28,6 +28,7 @@ from itemcast.limits import (
     MAX_ABILITY,
     MAX_CUTS,
     MAX_LENGTH,
+    MAX_MARGIN,
     MAX_SCALE,
     MAX_SD,
     MAX_SITTINGS,
@@ -122,7 +123,7 @@ class Fields(BaseModel):
     """The column of item-specific caps. A blank cell means `max_exposure`."""
     exempt: Annotated[tuple[str, ...] | None, OrFile, Field(min_length=1), Help("ID")] = None
     """Items or passages that the cap doesn't cover, besides those of an Include row."""
-    margin: Annotated[float | None, Field(ge=0.005, le=0.25), Help("SHARE")] = None
+    margin: Annotated[float | None, Field(ge=0.005, le=MAX_MARGIN), Help("SHARE")] = None
     """How far under the cap k aims: 0.025, or 0.05 under constraints and 0.1 with passages."""
     reporting_scale: Annotated[tuple[float, float] | None, Help(("MEAN", "SD"))] = None
     """The scale of every ability, cut and SE that you type or read: 50 10 for T-scores."""

@@ -1,6 +1,7 @@
 """What an alarm needs: a departure that is shown to exceed a tolerance.
 
-Each of the four questions gets a quarter of the risk of a false alarm.
+Each of the four questions gets a quarter of the risk of a false alarm. Drift and leaks share the
+last quarter.
 """
 
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ from itemcast.messages import shorten
 from itemcast.population.reporting_scale import ReportingScale
 
 RISK_PER_QUESTION = RISK / 4
+DRIFT_RISK = LEAK_RISK = RISK_PER_QUESTION / 2
+CHANGE_RISK = RISK_PER_QUESTION / 2
+"""Of finding that the population changed within a dated log. It is part of that question's."""
 ONSET_EVIDENCE = 4.0
 """In log likelihood: how much better a later onset of a fault must fit than the log's start."""
 

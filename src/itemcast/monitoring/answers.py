@@ -9,6 +9,7 @@ from itemcast.messages import counted, list_all, list_some, shorten
 from itemcast.monitoring.ability_distribution import FEWEST_SITTINGS
 from itemcast.monitoring.drift import LARGEST_SHIFT, DriftFindings
 from itemcast.monitoring.exposure import ExposureFindings
+from itemcast.monitoring.leaks.check import LeakFindings
 from itemcast.monitoring.population import PopulationFindings
 from itemcast.monitoring.rule.findings import RuleFindings
 
@@ -36,13 +37,16 @@ def answers(
     exposure: ExposureFindings,
     population: PopulationFindings | None,
     drift: DriftFindings | None,
+    leaks: LeakFindings | None,
     design: Design,
     drift_tolerance: float,
     examinees: int,
 ) -> list[Answer]:
     moved = population.moved if population else None
     drifted = None if drift is None or drift.drifting is None else bool(drift.drifting)
-    is_explained = rule.follows is False or bool(moved)
+    leaked = True if leaks and leaks.found else False if leaks and leaks.missable else None
+    changed = True if leaked or drifted else None if None in (leaked, drifted) else False
+    is_explained = rule.follows is False or bool(moved or leaked)
     questions = {
         "Does the engine follow the rule?": (rule.follows, True, _rule(rule, examinees)),
         "Is exposure as expected?": (
@@ -51,7 +55,7 @@ def answers(
             _exposure(exposure, is_explained, rule.is_inexact),
         ),
         "Has the population moved?": (moved, False, _population(population, design)),
-        "Has an item leaked or drifted?": (drifted, False, _drift(drift, drift_tolerance)),
+        "Has an item leaked or drifted?": (changed, False, _items(drift, leaks, drift_tolerance)),
     }
     return [
         Answer(question, None if reply is None else reply == if_well, _VERDICTS[reply], *words)
@@ -133,7 +137,7 @@ def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) 
             f"quadrature more nodes, or a wider range. If that isn't it: {action}"
         )
     if is_explained:
-        action = "Deal with what was found in the engine or the population, which may explain this."
+        action = "Deal with what was found in the other answers, which may explain this."
     return " ".join(sentences), action
 
 
@@ -148,6 +152,11 @@ def _population(population: PopulationFindings | None, design: Design) -> tuple[
         f"where the design has {scale.score(population.design_mean):z.2f} and "
         f"{scale.distance(population.design_sd):.2f}. "
     )
+    if population.since:
+        text = (
+            f"It changed within the log, so this is about the {counted(population.tests, 'test')} "
+            f"since {population.since}. {text}"
+        )
     if expected is None:
         text += "The present k leaves some of these examinees without items."
     else:
@@ -161,12 +170,61 @@ def _population(population: PopulationFindings | None, design: Design) -> tuple[
         text += " Its shape has changed, which explains the rates that depart."
     if population.depends_on_blanks:
         return f"Leaving out blanks: {text} {_DEPENDS_ON_BLANKS}", ""
-    return text, "Set k again, for the abilities found." if population.moved else ""
+    return text, _advice(population) if population.moved else ""
 
 
-def _drift(drift: DriftFindings | None, tolerance: float) -> tuple[str, str]:
-    if drift is None:
+def _advice(population: PopulationFindings) -> str:
+    conditional, margin = population.advice
+    action = "Set k again, for the abilities found."
+    if conditional:
+        return f"{action} With `conditional` the cap holds however far off they are."
+    if margin:
+        return (
+            f"{action} It aims {margin:.1%} under the cap, which should then hold in any "
+            f"population that {counted(population.tests, 'test')} leave likely."
+        )
+    return action
+
+
+def _items(
+    drift: DriftFindings | None, leaks: LeakFindings | None, tolerance: float
+) -> tuple[str, str]:
+    if drift is None or leaks is None:
         return _NEEDS_RESPONSES, ""
+    leak, (text, action) = _leak(leaks), _drift(drift, tolerance)
+    if not leaks.found:
+        return f"{text} {leak}", action
+    return f"{leak} {text}", (
+        "Review these items, and who had access to them. If they leaked, retire them with "
+        "`exclude` and set k again. `suspects` lists the tests that look informed, as evidence for "
+        "an inquiry and not as proof."
+    )
+
+
+def _leak(leaks: LeakFindings) -> str:
+    if found := leaks.found:
+        low, high = (_percent(share) for share in found.share)
+        return (
+            f"About {low} to {high} of examinees do much better on "
+            f"{counted(len(found.items), 'item')} than on the rest: {list_some(found.items)}. "
+            "That is a leak, or a group that finds these items easier."
+        )
+    if missable := leaks.missable:
+        return (
+            "No group of examinees is shown to know items beforehand. The log could have missed a "
+            f"leak of {missable.items} items to under about {_percent(missable.share)} of them, or "
+            "to more if the items are fewer, seldom given or only partly remembered."
+        )
+    if leaks.depends_on_blanks:
+        return f"A group of examinees may know some items. {_DEPENDS_ON_BLANKS}"
+    return "The log is too small to show a leak to some of the examinees, even to half of them."
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share < 0.02 else f"{share:.0%}"
+
+
+def _drift(drift: DriftFindings, tolerance: float) -> tuple[str, str]:
     table = drift.table.set_index("id")
     judged, given = int(table["judged"].sum()), int((table["responses"] > 0).sum())
     coverage = (

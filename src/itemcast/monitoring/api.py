@@ -15,13 +15,11 @@ from itemcast.bank.options import Columns
 from itemcast.cat.simulator import Simulator
 from itemcast.decoding import text_in
 from itemcast.design.load import DesignSource
-from itemcast.design.model import Design
 from itemcast.errors import ItemcastError
 from itemcast.exposure.verdict import dependence_warning, unmodelled_columns
 from itemcast.kfile.restore import KSource, restore_test
-from itemcast.monitoring.ability_distribution import MOST_SITTINGS, Posteriors
+from itemcast.monitoring.ability_distribution import MOST_SITTINGS
 from itemcast.monitoring.alarms import Tolerances
-from itemcast.monitoring.drift import DriftFindings, check_drift
 from itemcast.monitoring.exposure import (
     ExpectedExposure,
     ExposureFindings,
@@ -30,10 +28,12 @@ from itemcast.monitoring.exposure import (
     with_outside_rows,
     with_recent_excess,
 )
+from itemcast.monitoring.leaks.check import MOST_TESTS
 from itemcast.monitoring.log.counts import Counts, read_counts
 from itemcast.monitoring.log.model import UNANSWERED, Log
 from itemcast.monitoring.log.read import read_log
-from itemcast.monitoring.population import PopulationFindings, check_population, with_shape
+from itemcast.monitoring.population import PopulationFindings, with_shape
+from itemcast.monitoring.responses import check_responses
 from itemcast.monitoring.result import Monitoring
 from itemcast.monitoring.rule import wording
 from itemcast.monitoring.rule.check import check_rule
@@ -44,7 +44,8 @@ from itemcast.tables import Source
 
 _RATE_PER_MEAN = 1.5
 """About how fast an item's exposure changes with the population's mean, as a share of itself."""
-_Found = tuple[PopulationFindings, DriftFindings]
+_WIDEST_MARGIN = 0.1
+"""A wider one, as in k that was set from a short log, would leave too few to be simulated."""
 
 
 def monitor(
@@ -127,6 +128,8 @@ def monitor(
     restored = restore_test(bank, design, settings, exposure)
     bank, design, k = restored.bank, restored.design, restored.k
     conditional, notes = restored.conditional, restored.notes
+    if (design.margin or 0) > _WIDEST_MARGIN:
+        design = design.replace(margin=_WIDEST_MARGIN)
     tolerances = Tolerances.of(
         design.reporting,
         exposure=exposure_tolerance,
@@ -144,10 +147,10 @@ def monitor(
         else:
             assert log is not None
             read = read_log(log, bank, log_columns, since, date_format, design.reporting)
-            found = _of_log(simulator, k, tolerances, read, counter)
+            found = _of_log(simulator, k, conditional, tolerances, read, counter)
     outside, cap = found.rule.outside_items, design.max_exposure
     rates = with_outside_rows(found.exposure, outside, found.examinees, cap, tolerances.exposure)
-    return replace(found, conditional=conditional, exposure=rates, notes=[*notes, *found.notes])
+    return replace(found, exposure=rates, notes=[*notes, *found.notes])
 
 
 def _of_counts(
@@ -175,7 +178,12 @@ def _of_counts(
 
 
 def _of_log(
-    simulator: Simulator, k: FloatArray, tolerances: Tolerances, log: Log, progress: Listener
+    simulator: Simulator,
+    k: FloatArray,
+    conditional: bool,
+    tolerances: Tolerances,
+    log: Log,
+    progress: Listener,
 ) -> Monitoring:
     bank, design = simulator.bank, simulator.design
     rule = check_rule(simulator, k, log, tolerances)
@@ -190,18 +198,23 @@ def _of_log(
     )
     # These products are small, and BLAS's threads would only wait on one another.
     with threadpool_limits(1, "blas"):
-        found = _check_responses(bank, design, k, log, rule, tolerances, progress)
-    population, drift = found or (None, None)
+        found = check_responses(bank, design, k, conditional, log, rule, tolerances, progress)
+    population, latest, drift, leaks = found or (None, None, None, None)
     no_priors = lacks_priors(design, log)
-    if rule.follows is None and population and drift and not (drift.drifting or no_priors):
+    items_changed = (drift and drift.drifting) or (leaks and leaks.found)
+    if rule.follows is None and population and not (items_changed or no_priors):
         rule = _with_rates(rule, population, against)
     exposure = against(expected)
-    if population and not no_priors:
+    if population and not no_priors and not (leaks and leaks.found):
         population = with_shape(population, exposure, tolerances.exposure)
+    if population and latest:
+        population = replace(latest, moved=population.moved or latest.moved)
     exposure = with_recent_excess(exposure, log, expected.targets, tolerances.exposure)
     notes = list(log.notes)
     if len(log) > MOST_SITTINGS:
         notes.append(f"The population and drift rest on the latest {MOST_SITTINGS:,} tests.")
+    if leaks and len(log) > MOST_TESTS:
+        notes.append(f"The search for a leak rests on the latest {MOST_TESTS:,} tests.")
     if no_priors:
         notes.append(
             "The abilities found, and the exposure among them, are for a test without "
@@ -224,6 +237,7 @@ def _of_log(
         exposure=exposure,
         population=population,
         drift=drift,
+        leaks=leaks,
     )
 
 
@@ -241,52 +255,3 @@ def _with_rates(
         return replace(rule, checked=(*rule.checked, "rates"))
     evidence = wording.unexpected_rates(departing)
     return replace(rule, follows=False, cause=wording.RATES, evidence=evidence)
-
-
-def _check_responses(
-    bank: Bank,
-    design: Design,
-    k: FloatArray,
-    log: Log,
-    rule: RuleFindings,
-    tolerances: Tolerances,
-    progress: Listener,
-) -> _Found | None:
-    """The population and drift, from the scores as the engine saw them.
-
-    Where the replay doesn't show how blanks were scored, only what holds either way stands.
-    """
-
-    def check(log: Log) -> _Found | None:
-        if not (posteriors := Posteriors.of(bank, design, log)):
-            return None
-        population = check_population(bank, design, k, log, posteriors, tolerances.mean, progress)
-        return population, check_drift(bank, log, posteriors, tolerances.drift)
-
-    omitted = log.scores == UNANSWERED
-    if rule.is_finished is not None:
-        # The item on which a test was abandoned was never scored.
-        omitted[log.first_row[1:][~rule.is_finished] - 1] = False
-    if rule.blanks_score_zero is False or not omitted.any():
-        return check(log)
-    as_wrong = replace(log, scores=np.where(omitted, 0, log.scores))
-    if rule.blanks_score_zero:
-        return check(as_wrong)
-    found = check(log)
-    other = found and check(as_wrong)
-    return _either_way(found, other, tolerances.mean) if found and other else found
-
-
-def _either_way(found: _Found, other: _Found, tolerance: float) -> _Found:
-    """Keep the verdicts that hold both with blanks left out, and with blanks scored 0."""
-    (population, drift), (lower, harder) = found, other
-    if population.moved != lower.moved or population.mean - lower.mean > tolerance:
-        straddles = lower.mean < population.design_mean < population.mean
-        agree = population.moved == lower.moved and not (population.moved and straddles)
-        moved = population.moved if agree else None
-        population = replace(population, moved=moved, depends_on_blanks=True)
-    flags = drift.table["drifting"], harder.table["drifting"]
-    if (flags[0] != flags[1]).any():
-        table = drift.table.assign(drifting=flags[0] & flags[1])
-        drift = replace(drift, table=table, depends_on_blanks=True)
-    return population, drift

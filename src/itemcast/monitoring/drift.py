@@ -19,7 +19,7 @@ from itemcast.bank.model import Bank
 from itemcast.cat.items import curves, parameter_table
 from itemcast.control.precision import critical_value
 from itemcast.monitoring.ability_distribution import Posteriors
-from itemcast.monitoring.alarms import ONSET_EVIDENCE, RISK_PER_QUESTION
+from itemcast.monitoring.alarms import DRIFT_RISK, ONSET_EVIDENCE
 from itemcast.monitoring.log.model import UNANSWERED, Log
 
 LARGEST_SHIFT = 4.0
@@ -64,7 +64,8 @@ class _Drift(NamedTuple):
 
 
 def check_drift(bank: Bank, log: Log, posteriors: Posteriors, tolerance: float) -> DriftFindings:
-    first_row = log.first_row[posteriors.first_sitting]
+    """The posteriors must be those of every sitting from some one on."""
+    first_row = log.first_row[posteriors.sittings[0]]
     rows = first_row + np.flatnonzero(log.scores[first_row:] != UNANSWERED)
     rows = rows[np.argsort(log.items[rows].astype(np.uint16), kind="stable")]
     responses = np.bincount(log.items[rows], minlength=len(bank))
@@ -105,7 +106,7 @@ def _log_ratios(
         places, by_knot = np.flatnonzero(scores == score), np.ascontiguousarray(ratios[..., score])
         for first in range(0, len(places), _ROWS_AT_ONCE):
             part = places[first : first + _ROWS_AT_ONCE]
-            means[part] = posteriors.weights[sittings[part] - posteriors.first_sitting] @ by_knot
+            means[part] = posteriors.weights[sittings[part] - posteriors.sittings[0]] @ by_knot
     return np.log(means)
 
 
@@ -121,7 +122,7 @@ def _test_shift(ratios: Float32Array, is_dated: bool, tolerance: float, items: i
     log_ratios = parts[::-1].cumsum(axis=0)[::-1] @ _BETWEEN_KNOTS
     shares = [0.9, *[0.1 / max(periods, 1)] * periods]
     drifting = any(
-        _z_beyond(curve, 0) > critical_value(share * RISK_PER_QUESTION, 2 * items)
+        _z_beyond(curve, 0) > critical_value(share * DRIFT_RISK, 2 * items)
         and _z_beyond(curve, tolerance) > critical_value(share * _RISK_OF_INTERVAL, 1)
         for curve, share in zip(log_ratios, shares, strict=True)
     )

@@ -13,7 +13,8 @@ from itemcast.cat.simulator import Simulator
 from itemcast.control.precision import critical_value
 from itemcast.design.model import Design
 from itemcast.monitoring.ability_distribution import Posteriors
-from itemcast.monitoring.alarms import RISK_PER_QUESTION
+from itemcast.monitoring.advice import Advice, advise
+from itemcast.monitoring.alarms import CHANGE_RISK, RISK_PER_QUESTION
 from itemcast.monitoring.exposure import ExpectedExposure, ExposureFindings
 from itemcast.monitoring.log.model import Log
 from itemcast.monitoring.rule.log_replay import logged_priors
@@ -45,6 +46,11 @@ class PopulationFindings:
     """Exposure among them under the present k. None if k leaves some without items."""
     nodes: FloatArray
     weights: FloatArray
+    advice: Advice
+    """How to set k for them, given how little the log may show."""
+    tests: int
+    since: str = ""
+    """If the population changed within the log: the first day of those tests."""
     is_reshaped: bool = False
     """Whether it has moved in its shape alone."""
     depends_on_blanks: bool = False
@@ -58,9 +64,11 @@ def check_population(
     log: Log,
     posteriors: Posteriors,
     tolerance: float,
+    conditional: bool,
     progress: Listener | None,
 ) -> PopulationFindings:
-    nodes, z = posteriors.nodes, critical_value(RISK_PER_QUESTION, 4)
+    risk = RISK_PER_QUESTION - (0 if log.dates is None else CHANGE_RISK)
+    nodes, z = posteriors.nodes, critical_value(risk, 4)
     mean, mean_se = posteriors.mean_of(nodes)
     variance, variance_se = posteriors.mean_of((nodes - mean) ** 2)
     sd, spacing = variance**0.5, nodes[1] - nodes[0]
@@ -75,8 +83,9 @@ def check_population(
     abilities = _abilities(design, log, posteriors)
     columns = {r: name for r, name in (design.columns or {}).items() if r not in ABILITY_ROLES}
     as_found = design.replace(columns=None).replace(columns=columns or None, abilities=abilities)
+    simulator = Simulator(bank, as_found, progress)
     try:
-        expected = ExpectedExposure.of(Simulator(bank, as_found, progress), k, len(log))
+        expected = ExpectedExposure.of(simulator, k, len(posteriors.sittings))
     except RanOutError:
         expected = None
     return PopulationFindings(
@@ -93,6 +102,8 @@ def check_population(
         expected=expected,
         nodes=nodes,
         weights=posteriors.population,
+        advice=advise(simulator.test, posteriors, conditional),
+        tests=len(posteriors.sittings),
     )
 
 
@@ -126,6 +137,6 @@ def _abilities(design: Design, log: Log, posteriors: Posteriors) -> pd.DataFrame
     chosen = chosen[:_LISTED_WITH_PRIORS]
     below = posteriors.weights[chosen].cumsum(axis=1)[:, :-1]
     thetas = nodes[(below < random.random((len(chosen), 1))).sum(axis=1)]
-    logged = prior_columns(priors[posteriors.first_sitting + chosen], scale)
+    logged = prior_columns(priors[posteriors.sittings[chosen]], scale)
     columns = {"theta": scale.score(thetas), **{role: logged[role] for role in log.priors}}
     return pd.DataFrame(columns).round(6)

@@ -25,16 +25,18 @@ class Recalibration(NamedTuple):
         if result.population is None or result.abilities is None:
             return None
         abilities = table_text(result.abilities)
+        conditional, margin = result.population.advice
         # A k file finds a table again only by its file's name.
         design = design_text(
-            result.population.design, ("abilities", *WITH_ABILITIES), naming_files=True
+            result.population.design, ("abilities", *WITH_ABILITIES, "margin"), naming_files=True
         )
         kept = folder / KEPT_FOLDER / sha256((abilities + design).encode()).hexdigest()[:8]
         # A k file refuses to choose between files of one name, and a bank may have abilities.csv.
         copy = kept / f"abilities_{kept.name}.csv"
         flags = {"--design": kept / "design.yaml", "--abilities": copy}
         words = [str(word) for flag in {**flags, "-o": kept / "k.csv"}.items() for word in flag]
-        conditional = ["--conditional"] if result.conditional else []
-        command = ["itemcast", "calibrate", bank, *conditional, *words]
+        aim = ["--conditional"] if conditional else []
+        aim += ["--margin", f"{margin:g}"] if margin else []
+        command = ["itemcast", "calibrate", bank, *aim, *words]
         files = dict(zip(flags.values(), (design, abilities), strict=True))
         return cls({folder / ABILITIES_FILE: abilities, **files}, as_command(command))

@@ -17,6 +17,7 @@ from itemcast.monitoring.alarms import Tolerances
 from itemcast.monitoring.answers import Answer, answers
 from itemcast.monitoring.drift import DriftFindings
 from itemcast.monitoring.exposure import ExposureFindings
+from itemcast.monitoring.leaks.check import SUSPECT_COLUMNS, Leak, LeakFindings
 from itemcast.monitoring.population import PopulationFindings
 from itemcast.monitoring.rule.findings import RuleFindings
 
@@ -31,6 +32,8 @@ class Monitoring:
         summary: The verdicts and headline figures, as in summary.json. None means "can't tell".
         items: One row for each item, passage and outside item, as in items.csv.
         abilities: The population that the log shows, as `calibrate` takes it, or None.
+        suspects: After a leak, the tests that look informed, the likeliest first. They are
+            evidence for an inquiry, and no proof. Empty without a leak.
         what_was_read: Sentences on the columns that were read, and the rows that were set aside.
         examinees: The number of tests. Each sitting counts as one examinee.
         dates: The first and the last day, if the log has dates.
@@ -40,6 +43,7 @@ class Monitoring:
         exposure: The findings on exposure.
         population: The findings on the population, or None without enough responses.
         drift: The findings on item parameter drift, or None without enough responses.
+        leaks: The findings on a leak to some of the examinees, likewise.
 
     Examples:
         One item was given to half of 1,000 examinees, under a cap of 0.2.
@@ -55,7 +59,6 @@ class Monitoring:
     bank: Bank = field(repr=False)
     design: Design = field(repr=False)
     k: FloatArray = field(repr=False)
-    conditional: bool = field(default=False, repr=False)
     tolerances: Tolerances = field(repr=False)
     source: str
     examinees: int
@@ -69,10 +72,19 @@ class Monitoring:
     exposure: ExposureFindings = field(repr=False)
     population: PopulationFindings | None = field(default=None, repr=False)
     drift: DriftFindings | None = field(default=None, repr=False)
+    leaks: LeakFindings | None = field(default=None, repr=False)
+
+    @property
+    def leak(self) -> Leak | None:
+        return self.leaks.found if self.leaks else None
+
+    @property
+    def suspects(self) -> pd.DataFrame:
+        return self.leak.suspects if self.leak else pd.DataFrame(columns=SUSPECT_COLUMNS)
 
     @property
     def answers(self) -> list[Answer]:
-        findings = self.rule, self.exposure, self.population, self.drift
+        findings = self.rule, self.exposure, self.population, self.drift, self.leaks
         return answers(*findings, self.design, self.tolerances.drift, self.examinees)
 
     @property
@@ -87,6 +99,8 @@ class Monitoring:
     def recalibrate(self, **settings: Any) -> Calibration:
         """Set k again for the same test, among the examinees found.
 
+        A short log leaves them in doubt, so k aims far enough under the cap to allow for that.
+
         Args:
             **settings: Any keywords of `calibrate`.
 
@@ -100,7 +114,7 @@ class Monitoring:
             raise ItemcastError(
                 f"{self.source} doesn't show the population, so give calibrate your own `abilities`"
             )
-        settings = {"conditional": self.conditional, **settings}
+        settings = {**self.population.advice._asdict(), **settings}
         return calibrate(self.bank, self.population.design, **settings)
 
     @property
@@ -135,6 +149,8 @@ class Monitoring:
             further.append(pd.DataFrame({"expected_in_population": expected.rate}))
         if self.drift:
             further.append(self.drift.table.drop(columns="id"))
+        if self.leak:
+            further.append(pd.DataFrame({"leak_chance": self.leak.chances}))
         return pd.concat([table, *further], axis=1).round(6)
 
     @property
@@ -143,7 +159,7 @@ class Monitoring:
         population = self.population
         expected = population.expected if population else None
         capped = table[table["cap"] < 1] if (table["cap"] < 1).any() else table
-        detectable = self.exposure.detectable
+        detectable, missable = self.exposure.detectable, self.leaks and self.leaks.missable
         return {
             "alarm": self.alarm,
             "follows_rule": rule.follows,
@@ -152,6 +168,10 @@ class Monitoring:
             "population_mean": population and scale.score(population.mean),
             "population_sd": population and scale.distance(population.sd),
             "drifting_items": self.drift and self.drift.drifting,
+            "leaked_items": self.leak.items if self.leak else [],
+            "leak_share": self.leak and list(self.leak.share),
+            "detectable_leak": missable and missable._asdict(),
+            "population_since": (population and population.since) or None,
             "likely_cause": rule.cause and str(rule.cause.kind),
             "first_break": rule.first_break and rule.first_break._asdict(),
             "broken_since": rule.since or None,

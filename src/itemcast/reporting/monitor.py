@@ -49,7 +49,8 @@ def monitor_page(result: Monitoring, *, command: str | None = None) -> str:
     if replayed:
         misfits = items[items["fits_k"].eq(False)].sort_values("accepted", ascending=False)
     moved = items.head(len(bank)).set_index("id").loc[drifting or []].reset_index()
-    secrets = _secrets(result, [table.head(LISTED) for table in (moved, misfits, order)])
+    leaked = items.head(len(bank)).set_index("id").loc[result.summary["leaked_items"]].reset_index()
+    secrets = _secrets(result, [table.head(LISTED) for table in (leaked, moved, misfits, order)])
     return render_page(
         "monitor.html",
         secrets,
@@ -62,6 +63,7 @@ def monitor_page(result: Monitoring, *, command: str | None = None) -> str:
         misfits=_shown(misfits, secrets),
         misfit_count=len(misfits),
         drifting=_shown(moved, secrets),
+        leaked=_shown(leaked, secrets),
         draw_figure=monitor_figures.acceptances(items) if replayed else None,
         exposure_figure=monitor_figures.exposure(items, flagged),
         population_figure=population and monitor_figures.population(population, result.design),

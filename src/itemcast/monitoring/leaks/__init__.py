@@ -1,0 +1,1 @@
+"""Looks for a group of examinees who knew some items beforehand."""

@@ -1,0 +1,138 @@
+"""Says whether a log shows a leak, of which items and to how many, or what it could have missed."""
+
+from dataclasses import dataclass
+from math import log as ln
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logsumexp, xlogy
+
+from itemcast.arrays import FloatArray, IndexArray
+from itemcast.bank.model import Bank
+from itemcast.monitoring.ability_distribution import Posteriors, Preknowledge
+from itemcast.monitoring.alarms import LEAK_RISK
+from itemcast.monitoring.leaks.mixture import Fit, Information, Mixture
+from itemcast.monitoring.leaks.search import (
+    LEAST_SHARE,
+    RECALLS,
+    Candidate,
+    likeliest_leaks,
+    log_prior_of_set,
+)
+from itemcast.monitoring.log.model import Log
+
+MOST_TESTS = 50_000
+SUSPECT_COLUMNS = ["examinee", "sitting", "chance_informed", "leaked_given", "leaked_top_scores"]
+_SMALLEST_LEAK = 3
+"""A leak shows in who gets several items right together. One or two may simply misfit."""
+_FEWEST_ITEMS = 3 * _SMALLEST_LEAK
+_NAMED_FROM, _SUSPECT_FROM = 0.8, 0.5
+_Z_OF_SHARE = 3.0
+"""Wider than 1.96, since the share's SE takes the set of items as known."""
+_LEAST_DOUBT = 0.15
+"""In the log of the share, since the recall is only one of three."""
+_PLAUSIBLE = 3.0
+"""In log evidence: how far behind the best a recall may be, and still widen the share's bounds."""
+_BENCHMARK_ITEMS = 20
+_BENCHMARK_SETS = 6
+_Z_OF_POWER = 1.28
+
+
+class Missable(NamedTuple):
+    """A leak of this many items, to this share of examinees, is caught about 9 times in 10."""
+
+    items: int
+    share: float
+
+
+@dataclass(frozen=True, eq=False)
+class Leak:
+    items: list[str]
+    """The likeliest first."""
+    share: tuple[float, float]
+    fitted: Preknowledge
+    chances: FloatArray
+    """That each item of the bank has leaked. NaN for those that weren't judged."""
+    suspects: pd.DataFrame
+    """The tests that are more likely informed than not, the likeliest first."""
+
+
+@dataclass(frozen=True, eq=False)
+class LeakFindings:
+    found: Leak | None = None
+    missable: Missable | None = None
+    """Without a leak: None if the log is too small to show one of any size."""
+    log_evidence: float | None = None
+    """The log of the Bayes factor."""
+    depends_on_blanks: bool = False
+
+
+def check_leaks(bank: Bank, log: Log, posteriors: Posteriors, seed: int) -> LeakFindings:
+    model = Mixture(bank, log, posteriors, MOST_TESTS)
+    if model.count < _FEWEST_ITEMS:
+        return LeakFindings()
+    (sound, information), random = model.without_leak(), np.random.default_rng(seed)
+    candidates = likeliest_leaks(sound, information, random)
+    evidence = float(logsumexp([each.log_evidence for each in candidates]) - ln(len(RECALLS)))
+    leak = _describe(bank, log, model, candidates) if evidence > -ln(LEAK_RISK) else None
+    if leak and len(leak.items) >= _SMALLEST_LEAK:
+        return LeakFindings(leak, None, evidence)
+    return LeakFindings(None, _missable(sound, information, random), evidence)
+
+
+def _describe(bank: Bank, log: Log, model: Mixture, candidates: list[Candidate]) -> Leak:
+    best = max(candidates, key=lambda each: each.log_evidence)
+    bounds = [
+        each.leak.share * np.exp(side * max(_Z_OF_SHARE * each.log_share_se, _LEAST_DOUBT))
+        for each in candidates
+        for side in (-1, 1)
+        if each.log_evidence > best.log_evidence - _PLAUSIBLE
+    ]
+    chances, known = np.full(len(bank), np.nan), np.zeros(len(bank))
+    chances[model.items], known[model.items] = expit(best.log_odds), best.leak.chances
+    count = np.count_nonzero(chances >= _NAMED_FROM)
+    named = model.items[np.argsort(-best.log_odds, kind="stable")[:count]]
+    return Leak(
+        items=[bank.ids[item] for item in named],
+        share=(round(float(min(bounds)), 4), round(float(min(max(bounds), 1)), 4)),
+        fitted=Preknowledge(best.leak.share, known),
+        chances=chances,
+        suspects=_suspects(bank, log, best.fit, named),
+    )
+
+
+def _suspects(bank: Bank, log: Log, fit: Fit, named: IndexArray) -> pd.DataFrame:
+    order = np.argsort(-fit.informed, kind="stable")
+    order = order[fit.informed[order] >= _SUSPECT_FROM]
+    sittings, rows = fit.model.sittings[order], np.flatnonzero(np.isin(log.items, named))
+    top = rows[log.scores[rows] == bank.top_score[log.items[rows]]]
+    given, right = (np.bincount(log.sitting_of_row[each], None, len(log)) for each in (rows, top))
+    who, chances = (log.examinees[sittings], log.labels[sittings]), fit.informed[order].round(3)
+    columns = *who, chances, given[sittings], right[sittings]
+    return pd.DataFrame(dict(zip(SUSPECT_COLUMNS, columns, strict=True)))
+
+
+def _missable(sound: Fit, information: Information, random: np.random.Generator) -> Missable | None:
+    """For items drawn as often as they are given, from the evidence that their leak would leave.
+
+    That is the Kullback–Leibler divergence of these tests with the leak from them without it, less
+    what the adjustments would absorb. It must pay for finding the items, and then raise an alarm.
+    """
+    model = sound.model
+    size = min(_BENCHMARK_ITEMS, model.count // 3)
+    shares = np.geomspace(LEAST_SHARE, 0.5, 60)
+    divergences = np.zeros(len(shares))
+    for _ in range(_BENCHMARK_SETS):
+        chosen = random.choice(model.count, size, False, model.responses / model.responses.sum())
+        chances = RECALLS[0] * np.bincount(chosen, None, model.count).astype(float)
+        halved = model.at(sound.adjustments, Preknowledge(0.5, chances))
+        excess = 2 * np.expm1(halved.log_likelihoods - sound.log_likelihoods)
+        mimic, left = information.absorbed(excess - excess.mean())
+        ratios = np.maximum(1 + shares[:, None] * left, 0)
+        divergences += (xlogy(ratios, ratios) - ratios + 1).sum(axis=1)
+        divergences += shares**2 * (model.precision @ mimic**2) / 2
+    divergences /= _BENCHMARK_SETS
+    needed = -ln(LEAK_RISK) - log_prior_of_set(size, model.count)
+    is_caught = divergences - _Z_OF_POWER * np.sqrt(2 * divergences) > needed
+    return Missable(size, float(f"{shares[is_caught][0]:.2g}")) if is_caught.any() else None

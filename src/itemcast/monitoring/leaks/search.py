@@ -1,0 +1,163 @@
+"""Finds the likeliest leak, and weighs the evidence for any leak against none.
+
+Each item has leaked or not, and an informed examinee knows most of those that have. The evidence is
+a Bayes factor, averaged over sets of items. Under no leak its mean is 1, so by Markov's inequality
+it reaches 1 / α in at most a share α of sound logs. It is estimated by importance sampling, which
+keeps that mean however the search went. The adjustments are fitted and not averaged over, so the
+bound is approximate, and benchmarks/monitoring.py measures it.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import betaln, expit, logit, logsumexp
+
+from itemcast.arrays import FloatArray
+from itemcast.monitoring.ability_distribution import Preknowledge
+from itemcast.monitoring.leaks.mixture import PER_ITEM, Fit, Information
+
+RECALLS = 0.98, 0.75, 0.5
+"""The chance that an informed examinee knows a leaked item is one of these."""
+LEAST_SHARE, MOST_SHARE = 0.002, 0.98
+_FIRST_SHARE, _FIRST_LEAKED = 0.06, 0.12
+_SET_PRIOR = 1, 4
+"""Of the beta distribution of the share of items that leak."""
+_MOST_ROUNDS, _DAMPING, _SETTLED = 30, 0.7, 0.03
+_HELD_ROUNDS = 8
+"""In which the share of leaked items is held, or a faint leak would fade before it took shape."""
+_OVERSHOT = 10.0
+"""A step may lose some log likelihood for a smaller set of items, but not this much."""
+_CLEAR = 100.0
+_MUCH_EASIER, _MAJORITY = 0.6, 0.7
+_DRAWS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    fit: Fit
+    information: Information
+    leak: Preknowledge
+    recall: float
+    log_odds: FloatArray
+    """That each item has leaked, given the rest."""
+    log_share_se: float
+    compensation: FloatArray
+    """By adjustment of an item: its change for each unit of that item's chance of being known."""
+    log_evidence: float = 0.0
+
+
+def likeliest_leaks(
+    sound: Fit, information: Information, random: np.random.Generator
+) -> list[Candidate]:
+    """One for each recall, until the evidence falls. Leaving one out only lowers their sum."""
+    model, without = sound.model, sound.objective + sound.gain_in_reach(information)
+
+    def weighed(
+        adjustments: FloatArray, share: float, leaked: FloatArray, recall: float
+    ) -> Candidate:
+        start = model.at(adjustments, Preknowledge(share, recall * leaked))
+        found = _search(*start.refitted(information, 2), recall, _HELD_ROUNDS)
+        if found.fit.objective > without + _CLEAR:
+            # A large leak changes the information, and the share would settle too soon.
+            found = _search(*found.fit.refitted(Information.at(found.fit), 2), recall, 0)
+        return replace(found, log_evidence=_log_marginal_likelihood(found, random) - without)
+
+    # A leaked item looks a little easier to everyone, which tells the search where to start.
+    ease = -(sound.adjustments / information.covariance.diagonal() ** 0.5)[: model.count]
+    leaked = expit(ease / max(ease.std(), 1e-9) + logit(_FIRST_LEAKED))
+    found: list[Candidate] = []
+    for recall in RECALLS:
+        found.append(weighed(sound.adjustments, _FIRST_SHARE / recall**2, leaked, recall))
+        if len(found) > 1 and found[-1].log_evidence < max(found[-2].log_evidence, 0):
+            break
+    # If most examinees know some items, the others look as if they knew all the rest.
+    is_easier = sound.adjustments[: model.count] < -_MUCH_EASIER
+    if is_easier.any() and max(each.log_evidence for each in found) > 0:
+        most = weighed(0 * sound.adjustments, _MAJORITY, is_easier.astype(float), RECALLS[0])
+        found[0] = max(found[0], most, key=lambda each: each.log_evidence)
+    return found
+
+
+def _search(fit: Fit, information: Information, recall: float, held: int) -> Candidate:
+    """Mean-field iteration over the items, with Newton's steps for the share and adjustments."""
+    model, damping = fit.model, _DAMPING
+    for turn in range(_MOST_ROUNDS):
+        assert fit.leak
+        share, chances = fit.leak
+        leaked = (chances.sum() / recall + _SET_PRIOR[0]) / (model.count + sum(_SET_PRIOR))
+        log_odds, compensation = _item_evidence(fit, chances, recall)
+        log_odds += logit(max(leaked, _FIRST_LEAKED) if turn < held else leaked)
+        change = recall * expit(log_odds) - chances
+
+        scores = (fit.informed - share) / (1 - share)
+        mimic, left = information.absorbed(scores)
+        precision = left @ left + model.precision @ mimic**2 + 1
+        growth = np.clip((scores.sum() - mimic @ fit.gradient) / precision, -0.5, 0.5)
+        growth = np.clip(growth, np.log(LEAST_SHARE / share), np.log(MOST_SHARE / share))
+        found = Candidate(
+            fit, information, fit.leak, recall, log_odds, float(precision**-0.5), compensation
+        )
+        is_over = max(np.abs(change).max(), 2 * abs(growth)) < _SETTLED or chances.sum() < 1
+        if turn >= held and is_over:
+            break
+        step = information.covariance @ fit.gradient + _compensating(found, change) - mimic * growth
+        leak = Preknowledge(share * np.exp(damping * growth), chances + damping * change)
+        trial = fit.moved(damping * step, leak)
+        if trial.objective > fit.objective - _OVERSHOT:
+            fit, damping = trial, min(1.3 * damping, _DAMPING)
+        else:
+            (fit, information), damping = fit.refitted(Information.at(fit), 2), damping / 2
+    return found
+
+
+def _item_evidence(fit: Fit, chances: FloatArray, recall: float) -> tuple[FloatArray, FloatArray]:
+    """Each item's log likelihood ratio for having leaked, and how its adjustments would follow.
+
+    A test's likelihood is linear in one item's chance of being known, so this is nearly exact.
+    """
+    model = fit.model
+    rows = slice(model.item_of_row.searchsorted(model.count))
+    items, scores = model.item_of_row[rows], fit.row_scores[:, rows]
+    starts = items.searchsorted(np.arange(model.count))
+    counts = np.diff(starts, append=len(items))
+    products = np.array([[np.add.reduceat(a * b, starts) for a in scores] for b in scores[:-1]])
+    products = products.transpose(2, 0, 1)
+    precision = model.precision[: PER_ITEM * model.count].reshape(PER_ITEM, -1).T
+    own = products[..., :-1] + np.eye(PER_ITEM) * precision[:, None]
+    gradient = fit.gradient[: PER_ITEM * model.count].reshape(PER_ITEM, -1).T
+    cross, inverse = products[..., -1], np.linalg.inv(own)
+
+    def gain(change: FloatArray) -> FloatArray:
+        direct = np.add.reduceat(
+            np.log((1 + scores[-1] * change.astype(np.float32).repeat(counts)).clip(1e-6)), starts
+        )
+        pull = gradient - cross * change[:, None]
+        return np.asarray(direct + np.einsum("ia,iab,ib->i", pull, inverse, pull) / 2)
+
+    return gain(recall - chances) - gain(-chances), -np.einsum("iab,ib->ai", inverse, cross)
+
+
+def _compensating(candidate: Candidate, change: FloatArray) -> FloatArray:
+    step = np.zeros_like(candidate.fit.adjustments)
+    step[: PER_ITEM * len(change)] = (candidate.compensation * change).ravel()
+    return step
+
+
+def log_prior_of_set(size: float, items: int) -> float:
+    leaked, kept = _SET_PRIOR
+    return float(betaln(leaked + size, kept + items - size) - betaln(leaked, kept))
+
+
+def _log_marginal_likelihood(candidate: Candidate, random: np.random.Generator) -> float:
+    """The share's prior is uniform in its logarithm, and is integrated by Laplace's method."""
+    fit, model, (share, chances) = candidate.fit, candidate.fit.model, candidate.leak
+    proposal, terms = expit(candidate.log_odds).clip(1e-6, 1 - 1e-6), []
+    for _ in range(_DRAWS):
+        is_leaked = random.random(model.count) < proposal
+        leak = Preknowledge(share, candidate.recall * is_leaked)
+        drawn = fit.moved(_compensating(candidate, leak.chances - chances), leak)
+        drawn, _ = drawn.refitted(candidate.information, 1)
+        chance = np.log(np.where(is_leaked, proposal, 1 - proposal)).sum()
+        terms.append(drawn.objective + log_prior_of_set(is_leaked.sum(), model.count) - chance)
+    width = (2 * np.pi) ** 0.5 * candidate.log_share_se / np.log(MOST_SHARE / LEAST_SHARE)
+    return float(logsumexp(terms) - np.log(_DRAWS) + min(np.log(width), 0))
