@@ -31,7 +31,7 @@ def test_starts_that_k_was_not_made_for_are_warned_of(oracle_bank, oracle_k):
         made = simulate(oracle_bank, exposure=oracle_k.k_normal, examinees=1, **settings)
         return any_engine(oracle_bank, exposure=made.items.drop(columns="selection_rate"))
 
-    with pytest.warns(UserWarning, match="not made for .* prior_mean"):
+    with pytest.warns(UserWarning, match="not made for .*prior_mean"):
         engine().start(prior_mean=1)
     thetas = np.linspace(-2, 2, 500)
     with_starts = engine(abilities=pd.DataFrame({"theta": thetas, "prior_mean": thetas}))

@@ -192,3 +192,54 @@ def test_an_edit_in_a_copy_of_the_test_s_folder_is_asked_about():
     with refused("enemies", naming="copy/enemies.csv"):
         Engine("copy/bank.csv", exposure="copy/k.csv")
     assert Engine("exam/bank.csv", exposure="exam/k.csv").notes == []
+
+
+def test_rows_that_were_verified_apart_are_refused_together(fitted):
+    bank = ITEMS.assign(a=np.where(ITEMS.index >= 55, 0.5, ITEMS["a"]))
+    mixed = pd.concat([fitted.items[:55], calibrate(bank, **TEST).items[55:]])
+    assert reasons(bank, exposure=mixed) == {Change.EDITED}
+
+
+def test_a_cap_or_label_that_is_edited_in_both_files_is_refused():
+    content = {"content_column": "area", "content": {"x": 1 / 2, "y": 1 / 2}}
+    bank = ITEMS.assign(limit=0.3)
+    k = calibrate(bank, cap_column="limit", **content, **TEST).items
+    assert reasons(bank.assign(limit=0.1), exposure=k.assign(cap=0.1)) == {Change.EDITED}
+    order = np.argsort(ITEMS["b"]).to_numpy()
+    relabelled = k.assign(item_labels=k["item_labels"].to_numpy()[order])
+    moved = bank.assign(area=bank["area"].to_numpy()[order])
+    assert reasons(moved, exposure=relabelled) == {Change.EDITED}
+
+
+def test_the_checksum_counts_whatever_format_the_file_claims(fitted):
+    longer = fitted.items["k_design"].str.replace("gth: 4", "gth: 5")
+    assert reasons(exposure=fitted.items.assign(k_design=longer, k_format=1)) == {Change.EDITED}
+
+
+@pytest.mark.slow
+def test_an_edit_that_the_rates_of_format_1_don_t_show_is_found_by_simulation():
+    folder = RELEASED / "0.2.0"
+    k = pd.read_csv(folder / "k_content.csv")
+    longer = k["k_design"].str.replace(r" length: \d+", " length: 30", regex=True)
+    assert reasons(folder / "bank.csv", exposure=k.assign(k_design=longer)) == {Change.EDITED}
+
+
+def test_the_printed_commands_carry_what_a_bank_was_read_with(fitted):
+    write_table(fitted.items, "k.csv")
+    bank = read_bank("bank.csv", 1, exclude=["i59"])
+    audit, calibration = commands(bank, exposure="k.csv")
+    assert main(calibration) == 0
+    assert Engine(bank, exposure="new_k.csv").notes == []
+    main([*audit, "--examinees", "10"])
+    assert reasons(bank, exposure="audit/items.csv") == {Change.NOT_VERIFIED}
+
+
+def test_a_start_of_a_kind_that_k_was_not_made_for_is_refused(fitted):
+    with refused("first_estimate"):
+        Engine(ITEMS, exposure=fitted).start(first_estimate=1.5)
+    thetas = np.linspace(-2, 2, 500)
+    pupils = pd.DataFrame({"theta": thetas, "first_estimate": thetas})
+    engine = Engine(ITEMS, exposure=calibrate(ITEMS, abilities=pupils, **TEST))
+    assert engine.start(first_estimate=1.5).estimate == 1.5
+    with refused("first_estimate"):
+        engine.start()

@@ -197,7 +197,8 @@ def test_a_stored_retake_resumes_under_its_own_k(windows, tmp_path):
     for sitting in (0, 4, 1.5):
         with refused("sitting"):
             engine.start(sitting=sitting, exclude=[])
-    with pytest.warns(UserWarning, match="exclude"):
-        engine.start(sitting=2)
+    for nothing in (None, []):
+        with refused("exclude", "sitting"):
+            engine.start(sitting=2, exclude=nothing)
     with pytest.raises(UnverifiedError):
         Engine(BANK, exposure=windows.items.assign(k_2=windows.items["k_2"].round(1)))

@@ -7,6 +7,7 @@ from bank_text import EXAMPLES
 from html_pages import Page
 
 import itemcast
+from itemcast.blueprint.build import build_blueprint
 from itemcast.messages import as_flag, list_some
 from itemcast.reporting.secrets import Secrets
 
@@ -138,3 +139,26 @@ def test_a_monitors_page_names_few_of_many_faulty_items(style):
     html = itemcast.monitor_page(itemcast.monitor(bank, exposure=k, log=log))
     assert 10 <= len(named(html, ids)) <= 25
     assert not named(html, ids[:10])
+
+
+@pytest.mark.parametrize(
+    ("name", "condition"),
+    [
+        ("R{n}", "ID.isin([{0}, {1}])"),
+        ("R{n}", '"{0}" == ID | "{1}" == ID'),
+        ("R{n}", '(ID) %in% c("{0}", "{1}")'),
+        ("R{n}", 'code %in% c("QX{0}", "QX{1}")'),
+        ("{0}x{1}", 'ID %in% c("{0}", "{1}")'),
+        ("E{0}_{1}", 'ID %in% c("{0}", "{1}")'),
+    ],
+)
+def test_no_spelling_of_a_row_shows_its_ids(name, condition):
+    table = made_up_bank("{}", np.random.default_rng(4), 40)
+    ids, bank = list(table["id"]), itemcast.read_bank(table.assign(code="QX" + table["id"]), 1)
+    stated = rows(*(("Enemy", "Item", condition.format(*ids[n:]), "", "") for n in (0, 2, 4)))
+    stated["CONSTRAINT_ID"] = [name.format(*ids[n:], n=n) for n in (0, 2, 4)]
+    design = itemcast.Design(constraints=stated, length=3)
+    secrets = Secrets([bank])
+    secrets.withhold_rows(bank, design)
+    for row in build_blueprint(bank, design).constraints:
+        assert not re.search(r"7\d{5}", secrets.hide(str(row)))

@@ -31,7 +31,7 @@ def _resolved(row: ConstraintRow, among: Attributes, passage_count: int) -> Cons
     low, high = -np.inf if row.lb is None else row.lb, np.inf if row.ub is None else row.ub
     if row.is_length or row.is_per_passage:
         low, high = float(np.round(low)), float(np.round(high))
-    nouns, bounds, shown = f"{among.noun}s", bounds_text(low, high), _shown(row.condition)
+    nouns, bounds, shown = f"{among.noun}s", bounds_text(low, high), shown_condition(row.condition)
     make = partial(Constraint, row.id, on_passages=row.what != "Item")
 
     if row.is_per_passage:
@@ -80,7 +80,7 @@ def _resolved(row: ConstraintRow, among: Attributes, passage_count: int) -> Cons
     return make(f"{words} {nouns} with {shown}", kind, groups=(matched,), low=low, high=high)
 
 
-def _shown(condition: str) -> str:
+def shown_condition(condition: str) -> str:
     line = " ".join(condition.split())
     # R quotes a column in backticks, as a message does a setting.
     line = line.replace("`", "") if any(settings_in(line)) else line
@@ -132,7 +132,7 @@ def _summed(condition: str, kind: Kind, among: Attributes) -> tuple[str, IndexAr
     what, matched = f"the {kind} of {column.name}", np.arange(among.live)
     if where:
         matched = _matches(where, among, least=1)
-        what = f"the sum of {column.name} over {among.noun}s with {_shown(where)}"
+        what = f"the sum of {column.name} over {among.noun}s with {shown_condition(where)}"
         what += f", divided by the number of all {among.noun}s," if kind is Kind.MEAN else ""
         # TestDesign would add these in, though they match no other kind of row.
         if len(open_rows := np.flatnonzero(np.isnan(evaluate(where, among)[: among.live]))):

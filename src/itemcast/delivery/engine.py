@@ -94,8 +94,8 @@ class Engine:
             warnings.warn(f"{note} Check the cap with itemcast.simulate.", stacklevel=2)
         priors = restored.file.record.priors if restored.file else None
         priors = self.design.population.prior_summaries if priors is None else priors
+        self._keeps_cap = self.design.has_cap and not unverified
         self._sittings = [self._under(k, priors) for k in restored.k_by_sitting]
-        self._serves_any_sitting = unverified or not self.design.has_cap
         self._row_of = {item: row for row, item in enumerate(self.bank.ids)}
         self._compile()
 
@@ -123,8 +123,8 @@ class Engine:
                 All three are on the reporting scale, if there is one.
 
         Raises:
-            ItemcastError: An id is unknown, or too few items are left to finish the test. A test
-                that starts never runs out.
+            ItemcastError: An id is unknown, k was not made for this kind of start, or too few
+                items are left to finish the test. A test that starts never runs out.
 
         Examples:
             >>> engine = itemcast.Engine("examples/bank.csv", scale=1.7, max_exposure=1)
@@ -133,15 +133,14 @@ class Engine:
             False
         """
         control, key = self._control_in(sitting), _key(seed, examinee, sitting)
-        if sitting > 1 and exclude is None and control.tables.controlled:
-            warnings.warn(
-                "The k of a later sitting was made for examinees whose earlier items are blocked, "
-                "so the cap may not hold. Give those items as `exclude`.",
-                stacklevel=2,
+        listed = [exclude] if isinstance(exclude, str | Integral) else exclude
+        wanted = set() if listed is None else set(map(trimmed, listed))
+        if sitting > 1 and not wanted and self._keeps_cap:
+            raise ItemcastError(
+                "the k of a later sitting holds the cap only if the examinee's earlier items are "
+                "blocked. Give those as `exclude`, or give `sitting=1` if there are none."
             )
-        wanted = [exclude] if isinstance(exclude, str | Integral) else exclude
-        wanted = () if wanted is None else wanted
-        ids = set(map(trimmed, wanted)) - self.bank.retired
+        ids = wanted - self.bank.retired
         if self.bank.is_part_of_master and not similar_id_hint(
             sorted(ids - self._row_of.keys()), self.bank.ids
         ):
@@ -191,13 +190,13 @@ class Engine:
         if (area := self._short_area(k, k > 0)) is not None:
             raise ItemcastError(self._too_few(area, k > 0, "have k above 0"))
         tables, never_runs_out = self._test.tables(k), self._test.short_area(k == 1) is None
-        served = ExamineePriors(self._test, tables, priors)
+        served = ExamineePriors(self._test, tables, priors, self._keeps_cap)
         return _Control(tables, served, Checksums.of(self._test, k), never_runs_out)
 
     def _control_in(self, sitting: int) -> _Control:
         if not isinstance(sitting, Integral) or sitting < 1:
             raise ItemcastError(f"`sitting` is {sitting!r}: give a whole number from 1")
-        if sitting > len(self._sittings) and not self._serves_any_sitting:
+        if sitting > len(self._sittings) and self._keeps_cap:
             raise ItemcastError(
                 f"`sitting` is {sitting}, but k was made for {len(self._sittings)}. Calibrate with "
                 "more `sittings`. To deliver this test with no promise about its exposure, give "

@@ -22,8 +22,13 @@ class ExamineePriors:
     """`calibrated` has the parts of a prior that k was made for. Tables are built on demand."""
 
     def __init__(
-        self, test: AdaptiveTest, tables: Tables, calibrated: dict[str, PriorSummary]
+        self,
+        test: AdaptiveTest,
+        tables: Tables,
+        calibrated: dict[str, PriorSummary],
+        keeps_cap: bool,
     ) -> None:
+        self._keeps_cap = keeps_cap
         self._test, self._tables, self._calibrated = test, tables, calibrated
         self._by_range = {test.prior_range: (test, tables)}
         self._building = Lock()
@@ -42,7 +47,10 @@ class ExamineePriors:
                 raise ItemcastError(f"`{role}` is {value!r}: give a number, or None")
             if value is not None and not isnan(value):
                 own[role] = prior_in_theta(role, np.array([value], float), design.reporting)[0]
-        if self._tables.controlled and (unlike := self._unlike_calibrated(own, typed)):
+        unlike = self._other_kind(own, typed)
+        if unlike and self._keeps_cap:
+            raise ItemcastError(unlike)
+        if self._tables.controlled and (unlike := unlike or self._unusual_value(own)):
             warnings.warn(unlike, stacklevel=3)
         if not own:
             return None
@@ -51,21 +59,28 @@ class ExamineePriors:
         )[0]
         return float(first), float(mean), float(sd)
 
-    def _unlike_calibrated(self, own: dict[str, float], typed: tuple[float | None, ...]) -> str:
-        """The words are the same for every examinee, so that Python shows them once."""
-        if other := [role for role in own if role not in self._calibrated]:
+    def _other_kind(self, own: dict[str, float], typed: tuple[float | None, ...]) -> str:
+        """A call that makes another test of it, whoever the examinee is."""
+        if other := [f"`{role}`" for role in own if role not in self._calibrated]:
             return (
                 f"k was not made for examinees with their own {' and '.join(other)}, so the cap "
                 "may not hold. Calibrate with an abilities file that has their priors."
             )
+        if self._calibrated and all(each is None for each in typed):
+            return (
+                f"k was made for examinees with their own `{next(iter(self._calibrated))}`, and "
+                "the cap does not hold if they all start alike. Pass it to start(), as NaN for "
+                "one who has none."
+            )
+        return ""
+
+    def _unusual_value(self, own: dict[str, float]) -> str:
+        """A few such examinees do no harm. The words never vary, so Python shows them once."""
         for role, listed in self._calibrated.items():
-            if role not in own and (all(each is None for each in typed) or not listed.blank):
-                fix = "Pass it to start()" + (
-                    ", as NaN for one who has none" if listed.blank else ""
-                )
+            if role not in own and not listed.blank:
                 return (
-                    f"k was made for examinees with their own {role}, and the cap does not hold "
-                    f"if they all start alike. {fix}."
+                    f"k was made for examinees who all have their own {role}, and this one has "
+                    "none. If many start alike, the cap does not hold."
                 )
             beyond = max(listed.lowest - own.get(role, nan), own.get(role, nan) - listed.highest)
             if beyond > _FAR_BEYOND[role]:

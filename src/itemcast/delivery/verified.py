@@ -3,20 +3,30 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
+from itemcast.cat.cohort import Purpose
+from itemcast.cat.simulator import Simulator
+from itemcast.control.targets import ExposureTargets
 from itemcast.design.fields import SETTINGS, WITH_ABILITIES
 from itemcast.design.model import Design
+from itemcast.design.open_bank import READING
 from itemcast.design.overrides import POPULATIONS
 from itemcast.design.rescaling import as_read
 from itemcast.design.setting import RUN, Shape
 from itemcast.design.sources import files_of
 from itemcast.errors import ItemcastError
+from itemcast.exposure.verdict import judge
 from itemcast.kfile.differences import Change, Difference
-from itemcast.kfile.record import Digest
+from itemcast.kfile.read import KFile
+from itemcast.kfile.record import Digest, checksum_of
 from itemcast.kfile.restore import RestoredTest
+from itemcast.kfile.write import settings_in_force
 from itemcast.messages import as_command, as_flag
 
 _MOST_SPELLED_OUT = 12
+_SPOT_CHECKED, _SPOT_CHECKED_UNDER_CONSTRAINTS = 40_000, 1_000
+_FALSE_ALARM = 1e-4
 
 
 class UnverifiedError(ItemcastError):
@@ -36,16 +46,39 @@ def reasons_to_doubt(test: RestoredTest, has_k: bool) -> list[Difference]:
         if test.design.cap_column is not None:
             message = "The items have caps, but no k was given as `exposure`."
         return [Difference(Change.NOT_VERIFIED, message)] if test.design.has_cap else []
-    if test.file is None or not test.file.record.has_design or test.file.record.holds:
+    if test.file is None or not test.file.record.has_design:
         return test.differences
+    if test.file.record.holds:
+        return test.differences or list(_spot_check(test, test.file))
     found = "did not hold" if test.file.record.holds is False else "was not shown to hold"
     message = f"The cap {found} in the test that {test.file.table.name} records."
     return [*test.differences, Difference(Change.NOT_VERIFIED, message)]
 
 
+def _spot_check(test: RestoredTest, file: KFile) -> Iterator[Difference]:
+    """Format 1 has no checksum, so only a short simulation can show that it was edited."""
+    design = test.design
+    lacks_population = design.abilities is None and file.record.settings["abilities"] is not None
+    if file.version > 1 or not design.has_cap or lacks_population:
+        return
+    simulator = Simulator(test.bank, design)
+    targets = ExposureTargets.of(simulator.test)
+    examinees = _SPOT_CHECKED_UNDER_CONSTRAINTS if simulator.test.shadow else _SPOT_CHECKED
+    rates = targets.measure(simulator, test.k, examinees, (Purpose.CHECK,))
+    verdict = judge(simulator.test, targets, test.k, rates, design.max_exposure, _FALSE_ALARM)
+    if verdict.holds is False:
+        message = (
+            f"{file.table.name} has changed since it was verified: in a short simulation, "
+            f"{verdict.describe_highest()}."
+        )
+        yield Difference(Change.EDITED, message)
+
+
 def refusal(test: RestoredTest, reasons: list[Difference], has_k: bool) -> UnverifiedError:
     """It names every reason, and the commands that would settle them."""
     bank, design = _path_or(test.bank.source, "BANK.csv"), test.design
+    carried = _carried_by_bank(test)
+    design = design.replace(**carried)
     conditional = ["--conditional"] if test.conditional else []
     recorded = dict(_recorded_population(test))
     names = (design.inherited.keys() | design.given.keys()) - recorded.keys()
@@ -56,24 +89,39 @@ def refusal(test: RestoredTest, reasons: list[Difference], has_k: bool) -> Unver
     ]
     if has_k and not (test.file and test.file.record.holds is False and len(reasons) == 1):
         k = _path_or(test.file.table.name if test.file else "", "K.csv")
-        stated = _flags(design, test.stated)
+        stated = _flags(design, [*test.stated, *carried])
         steps[:1] = [
             "To check this k on this test, run",
             " ".join(["  itemcast simulate", bank, "--exposure", k, *stated, "-o audit"]),
             "and, if the cap holds, deliver with audit/items.csv. Otherwise run",
         ]
+    no_caps = " and no `cap_column`" if design.cap_column else ""
     lines = [
         "this test is not delivered, because nothing shows that its cap holds.",
         *(f"- {reason}" for reason in reasons),
         *steps,
-        "A test with no exposure control needs `max_exposure=1`. To deliver this one anyway, give "
-        "`unverified=True`.",
+        f"A test with no exposure control needs `max_exposure=1`{no_caps}. To deliver this one "
+        "anyway, give `unverified=True`.",
     ]
     error = UnverifiedError(
         "\n".join(lines), items=dict.fromkeys(item for each in reasons for item in each.items)
     )
     error.differences = reasons
     return error
+
+
+def _carried_by_bank(test: RestoredTest) -> dict[str, Any]:
+    """A `Bank` may have been read with settings that neither the user nor k states."""
+    bank, design = test.bank, test.design
+    held = settings_in_force(bank, design)
+    recorded = test.file.record.settings if test.file else {}
+    return {
+        name: held[name]
+        for name in ("scale", "exclude", "pool", "cap_column", *READING)
+        if held[name]
+        and name not in test.stated
+        and (name not in recorded or checksum_of(held[name]) != checksum_of(recorded[name]))
+    }
 
 
 def _recorded_population(test: RestoredTest) -> Iterator[tuple[str, object]]:

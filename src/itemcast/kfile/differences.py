@@ -148,7 +148,7 @@ def _in_the_file(stored: KFile, bank: Bank, design: Design) -> Iterator[Differen
         what = (
             "The design that it records, or every row,"
             if stored.edited.all()
-            else f"The k or the parameters of {counted(len(edited), 'item')} ({list_some(edited)})"
+            else f"The rows of {counted(len(edited), 'item')} ({list_some(edited)})"
         )
         yield Difference(
             Change.EDITED,

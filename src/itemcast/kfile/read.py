@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import mode
 from typing import Any, Self
 
 import numpy as np
@@ -43,7 +44,7 @@ class KFile:
     strata: FloatArray | None
     """By row, from 1, if k was made for a-stratified selection."""
     edited: BoolArray
-    """By row: whether its k, its parameters or the record have changed since they were verified."""
+    """By row: whether it or the record has changed, or it was verified with other rows."""
     version: int
     """Of the format, or 0 if the file records no design."""
 
@@ -55,6 +56,8 @@ class KFile:
             strata = table.numbers(STRATUM) if table.has(STRATUM) else None
             return cls(table, legacy.record_shown_by(table), none, strata, none, 0)
         stored, added = _one_record(table, set(lines) - {""}), np.array([not x for x in lines])
+        if table.has(CHECKSUM) or stored.holds is not None:
+            version = FORMAT
         record = replace(stored, settings=_known_settings(table.name, stored.settings))
         strata = table.numbers(STRATUM) if record.settings["selection"] == "a-stratified" else None
         edited = (
@@ -113,9 +116,12 @@ def _edited(table: KTable, record: Record) -> BoolArray:
     numbers = np.column_stack(
         list(map(table.numbers, sorted(filter(CHECKED.fullmatch, table.columns))))
     )
-    stored = [cell[1:] if cell[1:].isdecimal() else "nan" for cell in table.cells(CHECKSUM)]
-    gaps = (np.array(stored, float) / 1e7 - row_checksums(record, table.ids, numbers)) % 1
-    return ~(np.minimum(gaps, 1 - gaps) < _SPREADSHEET_ERROR)
+    marks, _, digits = zip(*(cell.partition("-") for cell in table.cells(CHECKSUM)), strict=True)
+    stored = np.array([each if each.isdecimal() else "nan" for each in digits], float) / 1e7
+    texts = zip(table.ids, table.cells(LABELS), marks, strict=True)
+    gaps = (stored - row_checksums(record, texts, numbers)) % 1
+    is_pasted = np.array(marks) != mode(marks)
+    return np.asarray(is_pasted | ~(np.minimum(gaps, 1 - gaps) < _SPREADSHEET_ERROR))
 
 
 def _version(table: KTable, required: bool) -> int:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from math import inf
@@ -27,8 +27,8 @@ CHECKSUM = "k_checksum"
 STRATUM, IN_STRATUM = "stratum", "in stratum"
 """A column, and its copy among the labels, by which an edit shows."""
 
-CHECKED = re.compile(r"k|k_\d+|[abcd]|b\d+|scale")
-"""The columns that the checksum covers."""
+CHECKED = re.compile(r"k|k_\d+|[abcd]|b\d+|scale|cap|bank_row")
+"""The columns of numbers that the checksum covers."""
 
 _DIGITS = 16
 
@@ -133,8 +133,10 @@ def checksum_of(value: Any) -> str:
     return sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:_DIGITS]
 
 
-def row_checksums(record: Record, ids: Sequence[str], numbers: FloatArray) -> FloatArray:
-    """A share from 0 to 1 for each row, from its id, its k and parameters, and the whole record.
+def row_checksums(
+    record: Record, texts: Iterable[Sequence[str]], numbers: FloatArray
+) -> FloatArray:
+    """A share from 0 to 1 for each row, from its texts, its numbers, and the whole record.
 
     It is linear in the numbers, so the digits that a spreadsheet drops hardly move it. Settings
     that are off are left out, so that a later release may add some, and so are the names of files.
@@ -145,7 +147,8 @@ def row_checksums(record: Record, ids: Sequence[str], numbers: FloatArray) -> Fl
         if value is not False and value not in (None, [])
     }
     test = checksum_of([settings, record.conditional, record.bank_size, record.holds])
-    digests = (sha256(f"{test}{item}".encode(errors="surrogatepass")).hexdigest() for item in ids)
+    lines = ("\0".join([test, *row]).encode(errors="surrogatepass") for row in texts)
+    digests = (sha256(line).hexdigest() for line in lines)
     offsets = np.array([int(digest[:12], 16) for digest in digests]) / 16**12
     weights = 1 + np.sqrt(np.arange(numbers.shape[1]) + np.pi) % 1
     return np.asarray((offsets + np.nan_to_num(numbers) @ weights) % 1)

@@ -49,8 +49,10 @@ def k_file_table(
     table = pd.concat([rates, item_columns(bank, design)], axis=1)
     record = record_of(bank, design, conditional, holds)
     numbers = table[sorted(filter(CHECKED.fullmatch, table.columns))].to_numpy(float)
-    # The letter keeps it text in a spreadsheet.
-    checksums = [f"x{int(each * 1e7):07}" for each in row_checksums(record, bank.ids, numbers)]
+    # Rows that were verified together share a mark, which a letter keeps text in a spreadsheet.
+    mark = "x" + checksum_of(sorted(zip(bank.ids, map(str, numbers.tolist()), strict=True)))[:6]
+    texts = zip(bank.ids, table.get(LABELS, [""] * len(bank)), [mark] * len(bank), strict=True)
+    checksums = [f"{mark}-{int(each * 1e7):07}" for each in row_checksums(record, texts, numbers)]
     columns: dict[str, Any] = {FORMAT_COLUMN: FORMAT, CHECKSUM: checksums, DESIGN: str(record)}
     return table.assign(**columns)
 
@@ -79,10 +81,7 @@ def record_of(
     Given the folder that the k file is `kept_in`, it names files so that they are found from there.
     """
     longest = min(_LONGEST_LIST, _CHARACTERS_A_LIST // len(bank))
-    values = {**dict(design), **_reading_of(bank, design), "exclude": sorted(bank.excluded)}
-    if bank.outside_pool is not None and design.pool is None:
-        values["pool"] = bank.ids
-    settings, list_files = {}, {}
+    values, settings, list_files = settings_in_force(bank, design), {}, {}
     named = {
         name: [_file_name(file, Path(bank.source).parent, kept_in) for file in files_of(value)]
         for name, value in design
@@ -111,8 +110,15 @@ def record_of(
     )
 
 
+def settings_in_force(bank: Bank, design: Design) -> dict[str, Any]:
+    """The design's, and those that only `read_bank` was given."""
+    values = {**dict(design), **_reading_of(bank, design), "exclude": sorted(bank.excluded)}
+    if bank.outside_pool is not None and design.pool is None:
+        values["pool"] = bank.ids
+    return values
+
+
 def _reading_of(bank: Bank, design: Design) -> dict[str, Any]:
-    """`read_bank` may have been given settings that the design lacks."""
     if (options := bank.options) is None:
         return {}
     reading = {

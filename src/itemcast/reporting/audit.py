@@ -3,7 +3,6 @@
 from datetime import date
 from functools import partial
 from pathlib import PurePath
-from textwrap import shorten
 
 import pandas as pd
 
@@ -32,7 +31,6 @@ from itemcast.reporting.secrets import Secrets
 ITEMS_LISTED = 10
 _LISTED_WITH_PASSAGES = 7
 """In each of three tables, which leaves room for the verdict's items."""
-_LONGEST_ROW = 200
 _FEW_ABILITIES = 10
 
 
@@ -72,6 +70,7 @@ def render_audit(findings: Audit, all_items: bool = False) -> str:
     secrets = None
     if not all_items:
         secrets = Secrets([result.bank], passages["id"])
+        secrets.withhold_rows(result.bank, stated_design(result))
         secrets.never_name(items["id"][items["exempt"]])
         passages = passages[~passages["exempt"]].head(listed)
         secrets.name([*most_exposed["id"], *lowest_k["id"], *passages["id"]])
@@ -131,14 +130,12 @@ def _constraints(result: Result, secrets: Secrets | None) -> pd.DataFrame | None
     if result.blueprint is None:
         return None
     rows = result.blueprint.constraints
-    stated = {row.id: row.condition for row in stated_design(result).constraints or ()}
+    stated = {row.id for row in stated_design(result).constraints or ()}
     enemies = rows[rows["id"].str.startswith("enemies ") & ~rows["id"].isin(stated)]
     rows = rows.drop(enemies.index)
     if secrets:
         hide = partial(secrets.hide, even_named=True)
-        whole = map(_uncut, rows["text"], (stated.get(name, "") for name in rows["id"]))
-        texts = [shorten(hide(text), _LONGEST_ROW, placeholder="...") for text in whole]
-        rows = rows.assign(id=[hide(name) for name in rows["id"]], text=texts)
+        rows = rows.assign(id=rows["id"].map(hide), text=rows["text"].map(hide))
     if enemies.empty:
         return rows
     together = {
@@ -151,13 +148,6 @@ def _constraints(result: Result, secrets: Secrets | None) -> pd.DataFrame | None
         "binding_rate": float("nan"),
     }
     return pd.DataFrame([*rows.to_dict("records"), together])
-
-
-def _uncut(text: str, condition: str) -> str:
-    """A row's text cuts a long condition short, and then its ids can't be counted."""
-    line = " ".join(condition.split())
-    before, found, _ = text.partition(line[:100]) if line else (text, "", "")
-    return before + line if found and text.endswith("...") else text
 
 
 def _listed_abilities(abilities: pd.DataFrame, design: Design) -> pd.DataFrame:

@@ -58,6 +58,8 @@ def comparison_page(comparison: Comparison) -> str:
     results = comparison.calibrations.values()
     passages = [each for r in results if r.blueprint for each in r.blueprint.passages["id"]]
     secrets = Secrets(comparison.banks, passages)
+    for result in results:
+        secrets.withhold_rows(result.bank, result.design)
     secrets.name(result.verdict.worst_item for result in results)
     return render_page(
         "compare.html",

@@ -83,6 +83,7 @@ def _secrets(result: Monitoring, tables: list[pd.DataFrame]) -> Secrets:
     """The answers' own items are named first, and then the tables take turns."""
     items = result.exposure.table
     secrets = Secrets([result.bank], items["id"])
+    secrets.withhold_rows(result.bank, result.design)
     secrets.never_name(result.design.exempt or ())
     if result.design.constraints is not None:
         secrets.never_name(items["id"][items["expected"] >= 1])

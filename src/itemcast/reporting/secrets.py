@@ -5,11 +5,15 @@ A page chooses the few ids that it names, and `render_page` passes every text th
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from itemcast.bank.ids import ID_NAMES
 from itemcast.bank.model import Bank
+from itemcast.blueprint.attributes import attribute_key
+from itemcast.blueprint.columns_used import names_in
+from itemcast.blueprint.resolve import shown_condition
 from itemcast.design.blueprint_tables import PASSAGE_COLUMNS
+from itemcast.design.model import Design
 from itemcast.messages import as_flag, counted, shorten
 from itemcast.tables import column_key
 
@@ -20,6 +24,7 @@ WITHHELD = "[withheld]"
 _DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 _START = re.compile(r"(?<![^\W_])(?!(?<=\d[.,])\d)\S")
 _END = re.compile(r"(?![^\W_]|%|(?<=\d)\.\d)")
+_DECIMAL = re.compile(r"-?\d*[.,]\d+")
 _PLAIN = re.compile(r"[\W\d]+|[A-Za-z]+")
 """An id that may as well be a figure or a word, so that only its place in a sentence tells."""
 _GAP = re.compile(r"""["']?(, (item |passage )?| with | and | or |[ ,;_|/-])["']?""")
@@ -53,12 +58,30 @@ class Secrets:
         ids = set(others)
         self._never: set[str] = set()
         self._named: set[str] = set()
+        self._instead: dict[str, str] = {}
         for bank in banks:
             ids.update(bank.ids, bank.retired, _passages(bank))
             self._never.update(bank.retired)
         self._in_messages = {shorten(each): each for each in ids}
         self._forms = {each.translate(_DIGITS_ALIKE) for each in (*ids, *self._in_messages) if each}
         self._lengths = sorted({len(form) for form in self._forms}, reverse=True)
+
+    def withhold_rows(self, bank: Bank, design: Design) -> None:
+        """Hide each condition that picks items by an id of any kind, however it is written."""
+        id_columns = {*map(attribute_key, (*ID_NAMES, "index", *PASSAGE_COLUMNS))}
+        id_columns |= {
+            attribute_key(name) for name, role in bank.columns_read.items() if role == "id"
+        }
+        id_columns |= {attribute_key(name) for name in bank.labels if _identify(bank.labels[name])}
+        ids = {each for each in self._in_messages.values() if len(each) > 2}
+        for number, row in enumerate(design.constraints or (), start=1):
+            count = len(re.findall(_VALUE, re.sub("`[^`]*`", "", row.condition)))
+            if count and not id_columns.isdisjoint(names_in(row.condition)):
+                self._instead[shown_condition(row.condition)] = _instead_of(count)
+            parts = (row.id[at : at + n] for n in self._lengths for at in range(len(row.id)))
+            if row.id not in ids and len(row.id) > 5 and not ids.isdisjoint(parts):
+                self._instead[row.id] = self._instead[shorten(row.id)] = f"row {number}"
+        self._instead = dict(sorted(self._instead.items(), key=lambda pair: -len(pair[0])))
 
     def never_name(self, ids: Iterable[str]) -> None:
         self._never.update(ids)
@@ -81,6 +104,8 @@ class Secrets:
         """The text with a count for each list of ids, and without any id that isn't named."""
         if text in self._named and not even_named:
             return text
+        for secret, instead in self._instead.items():
+            text = text.replace(secret, instead)
         text = _COMPARED_IDS.sub(_count_compared, text)
         for start, end, count in reversed(list(self._lists(text))):
             if more := _MORE.match(text, end):
@@ -116,6 +141,12 @@ class Secrets:
             found = (e for e in ends if form[start:e] in self._forms and _END.match(text, e))
             if end := next(found, None):
                 yield start, (reached := end)
+
+
+def _identify(cells: Sequence[str]) -> bool:
+    """Whether these labels tell nearly all items apart, and are not measurements."""
+    distinct = set(cells)
+    return len(distinct) > 0.9 * len(cells) and not any(map(_DECIMAL.fullmatch, distinct))
 
 
 def _passages(bank: Bank) -> set[str]:
