@@ -8,6 +8,7 @@ from banks import make_bank
 from commands import commands, startup
 from comparisons import comparisons
 from conditional import conditional
+from leaks_and_answers import friends, responses
 from lengths import lengths
 from library import python, readers
 from options import options
@@ -35,6 +36,8 @@ SECTIONS = {
         sittings,
         examples,
         comparisons,
+        friends,
+        responses,
     )
 }
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from itemcast.analysis.calibration import calibrate as calibrate
+    from itemcast.analysis.post_hoc import PostHoc as PostHoc
     from itemcast.analysis.simulation import Simulation as Simulation
     from itemcast.analysis.simulation import simulate as simulate
     from itemcast.bank.model import Bank as Bank
@@ -37,6 +38,7 @@ _HOMES = {
     "Engine": "delivery.engine",
     "ItemcastError": "errors",
     "Monitoring": "monitoring.result",
+    "PostHoc": "analysis.post_hoc",
     "Session": "delivery.session",
     "Simulation": "analysis.simulation",
     "UnverifiedError": "delivery.verified",

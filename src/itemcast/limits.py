@@ -17,6 +17,9 @@ MAX_EXAMINEES = 10_000_000_000
 MAX_TRACE_ROWS = 2_000_000
 MAX_LOG_ROWS = 100_000_000
 MAX_EXAMINEE_ROWS = 2_000_000
+MAX_RESPONSE_CELLS = 1_000_000_000
+"""People times the items of the bank, in a post-hoc simulation."""
+MAX_FRIENDS = 100
 
 DEFAULT_EXAMINEES = 500_000
 """Enough to confirm a cap of 0.2 for k that `calibrate` made."""

@@ -88,7 +88,7 @@ def test_a_failed_design_keeps_its_row_and_is_no_baseline(grid):
 
 def test_differences_are_from_the_baseline(grid):
     table = grid.designs.set_index("design")
-    assert len(grid.differences) == 5 * 13
+    assert len(grid.differences) == 5 * 14
     for design, baseline, name, difference, low, high in grid.differences.to_numpy():
         assert difference == pytest.approx(table.loc[design, name] - table.loc[baseline, name])
         assert low <= difference == table.loc[design, f"{name}_diff"] <= high
@@ -108,7 +108,14 @@ def test_intervals_are_as_wide_as_differences_vary_between_samples(grid):
         for seed in range(30)
         for one, other in [[measure(each, 1000, seed, ReportingScale()) for each in pair]]
     ]
-    for name in ("rmse", "overlap_rate", "reliability", "decision_accuracy", "unused_items"):
+    for name in (
+        "rmse",
+        "overlap_rate",
+        "reliability",
+        "decision_accuracy",
+        "unused_items",
+        "friend_gain",
+    ):
         values, lows, highs = np.transpose([run[name] for run in runs])
         assert ((lows <= values.mean()) & (values.mean() <= highs)).sum() >= 26
         assert name == "unused_items" or np.mean(highs - lows) < 1.4 * 4 * values.std()

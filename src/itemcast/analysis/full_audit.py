@@ -6,7 +6,8 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from itemcast.analysis.simulation import without_blueprint
+from itemcast.analysis.post_hoc import PostHoc
+from itemcast.analysis.simulation import Simulation, without_blueprint
 from itemcast.arrays import FloatArray
 from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Cohort, Purpose
@@ -16,6 +17,7 @@ from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.protocol import control_for
 from itemcast.control.targets import ExposureTargets
 from itemcast.design.caps import item_caps
+from itemcast.errors import ItemcastError
 from itemcast.exposure.ability_profile import Question, audit_sample_factor
 from itemcast.exposure.audit import (
     Sensitivity,
@@ -26,10 +28,16 @@ from itemcast.exposure.audit import (
     stress,
 )
 from itemcast.exposure.cap_bound import cap_lower_bound
+from itemcast.exposure.preknowledge import USUAL_FRIENDS, Preknowledge, preknowledge
 from itemcast.exposure.results import Result
 from itemcast.progress import Listener
 
 UNCONTROLLED_EXAMINEES = 50_000
+NO_AUDIT_OF_RESPONSES = (
+    "an audit page needs examinees whose true abilities are known, so there is none for real "
+    "`responses`. To audit the test among people like these, simulate it with their full_estimate "
+    "as `abilities`."
+)
 
 _ROUND_EDGES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0)
 _GROUPED_EXAMINEES = 40_000
@@ -53,10 +61,14 @@ class Audit:
     """Each item's exposure without control; None if the result has no control."""
     passage_caps: FloatArray
     blueprint_cost: pd.DataFrame | None
+    preknowledge: list[Preknowledge]
+    """Empty if k leaves some of its candidates without items."""
 
 
-def audit(result: Result, progress: Listener | None = None) -> Audit:
+def audit(result: Result | PostHoc, progress: Listener | None = None) -> Audit:
     """Simulate further examinees, and set k briefly for other caps."""
+    if isinstance(result, PostHoc):
+        raise ItemcastError(NO_AUDIT_OF_RESPONSES)
     simulator = Simulator(result.bank, result.design, progress)
     uncontrolled = None
     if (result.k < 1).any():
@@ -76,7 +88,17 @@ def audit(result: Result, progress: Listener | None = None) -> Audit:
         uncontrolled=uncontrolled,
         passage_caps=caps[len(items) :],
         blueprint_cost=_cost_of_blueprint(result, simulator, progress),
+        preknowledge=_preknowledge(result, simulator),
     )
+
+
+def _preknowledge(result: Result, simulator: Simulator) -> list[Preknowledge]:
+    if isinstance(result, Simulation) and result.preknowledge:
+        return result.preknowledge
+    try:
+        return preknowledge(simulator, result.k, USUAL_FRIENDS)
+    except RanOutError:
+        return []
 
 
 def _cost_of_blueprint(

@@ -1,15 +1,16 @@
 """Simulating a test under given exposure parameters, or none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import reduce
 from math import ceil
 from operator import add
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 
+from itemcast.analysis.post_hoc import PostHoc, post_hoc, refuse_meaningless
 from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
 from itemcast.cat.cohort import Cohort, Purpose
@@ -26,6 +27,7 @@ from itemcast.errors import ItemcastError
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.cut_findings import cut_findings
 from itemcast.exposure.notes import notes_on
+from itemcast.exposure.preknowledge import Preknowledge, checked_friends, preknowledge
 from itemcast.exposure.results import Result
 from itemcast.exposure.sittings import Sitting, sitting_columns, sittings_in, verdict_on_all
 from itemcast.exposure.ties import with_tie_effect
@@ -48,6 +50,7 @@ class Simulation(Result):
         differences: How the test differs from the one that k was made for. The notes say so too.
         traces: The first examinees' tests, step by step. It is empty unless asked for.
         per_examinee: One row for each examinee. It is empty unless asked for.
+        preknowledge: What candidates gain from each number of `friends` that was asked for.
         audited_design: Under `enforce=False`, the design with the blueprint that `design` lacks.
     """
 
@@ -55,8 +58,42 @@ class Simulation(Result):
     traces: pd.DataFrame = field(repr=False)
     per_examinee: pd.DataFrame = field(repr=False)
     audited_design: Design | None = field(default=None, repr=False)
+    preknowledge: list[Preknowledge] = field(default_factory=list, repr=False)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        leaks = [each.summary for each in self.preknowledge]
+        return super().summary | ({"preknowledge": leaks} if leaks else {})
 
 
+@overload
+def simulate(
+    bank: Source | Bank,
+    design: DesignSource = None,
+    *,
+    exposure: KSource | None = None,
+    responses: None = None,
+    examinees: int | None = None,
+    traces: int = 0,
+    per_examinee: bool = False,
+    conditional: bool | None = None,
+    enforce: bool = True,
+    friends: int | Iterable[int] | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> Simulation: ...
+@overload
+def simulate(
+    bank: Source | Bank,
+    design: DesignSource = None,
+    *,
+    exposure: KSource | None = None,
+    responses: Source,
+    lowest_score: int | None = None,
+    traces: int = 0,
+    progress: bool = False,
+    **settings: Any,
+) -> PostHoc: ...
 def simulate(
     bank: Source | Bank,
     design: DesignSource = None,
@@ -67,9 +104,12 @@ def simulate(
     per_examinee: bool = False,
     conditional: bool | None = None,
     enforce: bool = True,
+    friends: int | Iterable[int] | None = None,
+    responses: Source | None = None,
+    lowest_score: int | None = None,
     progress: bool = False,
     **settings: Any,
-) -> Simulation:
+) -> Simulation | PostHoc:
     """Simulate a test, and judge whether its cap holds.
 
     Args:
@@ -84,11 +124,17 @@ def simulate(
         conditional: Judge the cap at every ability of `ability_range` too, on further examinees.
         enforce: If False, run the test without its constraints and enemies, and count how often it
             breaks them.
+        friends: Also measure what candidates gain when this many examinees of their own ability
+            each pass on 20 of their items. Give a number, or several.
+        responses: Real answers, with a row for each person and a column for each item. Each person
+            then takes the test once, by their own answers, and nobody is simulated.
+        lowest_score: What `responses` has for an item's lowest score, if that isn't 0.
         progress: Count examinees on the terminal.
         **settings: Any setting of a `Design`, and those of `read_bank`, such as `scale`.
 
     Returns:
         The verdict, each item's rates and the test's figures. A cap that fails is not an error.
+        With `responses`, a `PostHoc`, which has no verdict.
 
     Raises:
         ItemcastError: An input is not valid, or k leaves an examinee without items.
@@ -101,6 +147,15 @@ def simulate(
         >>> itemcast.simulate(bank, exposure=fitted, population_mean=1).verdict.holds
         False
     """
+    counts = checked_friends(friends)
+    if responses is not None:
+        asked = {"friends": counts or None, "conditional": conditional or None, **settings}
+        asked |= {"examinees": examinees, "enforce": None if enforce else False}
+        refuse_meaningless([name for name, value in asked.items() if value is not None])
+        test = restore_test(bank, design, settings, exposure)
+        return post_hoc(test, responses, lowest_score, traces, progress)
+    if lowest_score is not None:
+        raise ItemcastError("`lowest_score` says how real answers are coded; give `responses` too")
     bank, design, k_by_sitting, conditional, differences, notes, *_ = restore_test(
         bank, design, settings, exposure, conditional
     )
@@ -136,6 +191,7 @@ def simulate(
         verdict = verdict_on_all(sittings, design)
         cuts = cut_findings(simulator, k, tally)
         rows = _examinee_table(simulator, k, cohort) if per_examinee else pd.DataFrame()
+        leaks = preknowledge(simulator, k, counts)
     if audited:
         notes.append("The blueprint was only audited: the verdict is for a test that ignores it.")
     items = pd.DataFrame({"id": bank.ids, **targets.columns(k, rates), "k": k})
@@ -155,6 +211,7 @@ def simulate(
         differences=differences,
         audited_design=audited_design,
         per_examinee=rows,
+        preknowledge=leaks,
         traces=_traces(simulator, k_by_sitting, cohort, int(traces)),
     )
 

@@ -254,7 +254,10 @@ def _check_ties(ties: TieRule) -> None:
 
 
 def checked_k(k: ArrayLike, bank: Bank) -> FloatArray:
-    rates = np.array(k, dtype=float)
+    try:
+        rates = np.array(k, dtype=float)
+    except (TypeError, ValueError):
+        rates = np.empty(0)
     if rates.shape != (len(bank),) or not ((rates >= 0) & (rates <= 1)).all():
         raise ItemcastError(f"k must be {len(bank)} numbers from 0 to 1, one an item")
     return rates

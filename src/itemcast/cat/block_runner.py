@@ -48,6 +48,7 @@ class BlockRunner:
         checker: "Checker | None" = None,
     ) -> None:
         blocked = [cohort.blocked.shape[-1] for cohort in cohorts if cohort.blocked is not None]
+        blocked += [cohort.answers.most_blank for cohort in cohorts if cohort.answers]
         self._test, self._checker = test, checker
         self._tables = [
             test.tables(each, most_blocked=max(blocked, default=0) + earlier * test.design.length)
@@ -151,8 +152,13 @@ class BlockRunner:
         test = self._test
         abilities, priors = cohort.draw(test.design.seed, examinees)
         numbers = np.arange(examinees.start, examinees.stop, dtype=np.int64)
-        lists = cohort.item_lists(examinees, len(test.bank))
-        people = Examinees(numbers, abilities, test.usable_priors(priors, len(examinees)), *lists)
+        blocked, known = cohort.item_lists(examinees, len(test.bank))
+        responses = np.empty((len(examinees), 0), np.int8)
+        if cohort.answers:
+            numbers, responses, blanks = cohort.answers.of(examinees)
+            blocked = np.hstack([blocked, blanks])
+        priors = test.usable_priors(priors, len(examinees))
+        people = Examinees(numbers, abilities, priors, blocked, known, responses)
         for earlier in range(1, sitting):
             _, outcome = self._sit(cohort._replace(retake=False), people, earlier, listed=True)
             people = people.returning(test.design, outcome.estimates, outcome.tests)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itemcast.arrays import FloatArray
+from itemcast.arrays import FloatArray, IntArray
 from itemcast.cat.ability_grid import AbilityGrid
 from itemcast.cat.compiled.draws import draw_abilities
-from itemcast.cat.compiled.state import NO_ITEM, ItemLists
+from itemcast.cat.compiled.state import BLANK, NO_ITEM, ItemLists, Scores
 from itemcast.population.model import Population
 
 Stream = int | tuple[int, ...]
@@ -23,7 +23,29 @@ class Purpose(IntEnum):
     AUDIT = 3
     TIES = 4
     RETAKES = 5
+    FRIENDS = 6
     COMPARE = 9
+
+
+class RealAnswers(NamedTuple):
+    """By person. Compiled code trusts that each score is one that its item has."""
+
+    scores: Scores
+    numbers: IntArray
+    """They key the random draws, in place of the rows' order."""
+
+    @property
+    def most_blank(self) -> int:
+        return int(np.count_nonzero(self.scores == BLANK, axis=1).max())
+
+    def of(self, examinees: range) -> tuple[IntArray, Scores, ItemLists]:
+        """These people's numbers and scores, and the items that they left blank."""
+        rows = slice(examinees.start, examinees.stop)
+        is_blank = self.scores[rows] == BLANK
+        counts = np.count_nonzero(is_blank, axis=1)
+        blanks = np.full((len(counts), counts.max()), NO_ITEM, np.int32)
+        blanks[np.arange(blanks.shape[1]) < counts[:, None]] = np.nonzero(is_blank)[1]
+        return self.numbers[rows], self.scores[rows], blanks
 
 
 class Cohort(NamedTuple):
@@ -46,9 +68,16 @@ class Cohort(NamedTuple):
     """
     known: ItemLists | None = None
     """In the same form: the items on which they get the top score, whatever their ability."""
+    chosen: tuple[FloatArray, FloatArray | None] | None = None
+    """Each examinee's ability and any prior, in place of draws from the population."""
+    answers: RealAnswers | None = None
+    """They answer so, whatever their ability. The items that they left blank are blocked."""
 
     def draw(self, seed: int, examinees: range) -> tuple[FloatArray, FloatArray | None]:
         """These examinees' abilities and any examinee-specific priors."""
+        if self.chosen is not None:
+            (abilities, priors), rows = self.chosen, slice(examinees.start, examinees.stop)
+            return abilities[rows], None if priors is None else priors[rows]
         draws, population = np.empty(len(examinees)), self.population
         key, is_whole = cohort_key(seed, self.stream), self.least_able == 1
         draw_abilities(key, examinees.start, population.is_normal and is_whole, draws)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from itemcast.arrays import FloatArray, IntArray
-from itemcast.cat.compiled.state import ItemLists
+from itemcast.cat.compiled.state import ItemLists, Scores
 from itemcast.design.model import Design
 
 
@@ -20,6 +20,7 @@ class Examinees(NamedTuple):
     priors: FloatArray
     blocked: ItemLists
     known: ItemLists
+    responses: Scores
 
     @classmethod
     def joined(cls, parts: Sequence[Self], numbers: range) -> Self:

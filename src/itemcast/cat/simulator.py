@@ -134,8 +134,16 @@ class Simulator:
 
     def outcomes(self, k: ArrayLike | None, cohort: Cohort, with_items: bool = False) -> Outcomes:
         """How each examinee of the cohort fared. That takes 33 bytes each, and 4 an item listed."""
-        run = BlockRunner(self.test, k, [cohort])
-        jobs = ((cohort, each) for each in _blocks(cohort.examinees, self._block_size_for(cohort)))
+        return self.outcomes_of(k, [cohort], with_items)
+
+    def outcomes_of(
+        self, k: ArrayLike | None, cohorts: list[Cohort], with_items: bool = False
+    ) -> Outcomes:
+        """Likewise for several cohorts, one after another."""
+        run = BlockRunner(self.test, k, cohorts)
+        jobs = (
+            (c, each) for c in cohorts for each in _blocks(c.examinees, self._block_size_for(c))
+        )
         try:
             parts = self._in_order(partial(run.outcomes, with_items=with_items), jobs)
             return Outcomes.joined(list(parts))

@@ -22,6 +22,17 @@ _NO_VARIANCE = 1e-9
 """More than rounding leaves in the sums when nothing varies."""
 
 
+def overlap_rate(given: IntArray, examinees: int) -> float:
+    """The items that two examinees share, on average, over the mean length.
+
+    For N examinees and items given n times each: Σ n(n − 1) / ((N − 1) Σ n).
+    """
+    if examinees < 2:
+        return nan
+    counts = given.astype(float)
+    return float((counts * (counts - 1)).sum() / ((examinees - 1) * counts.sum()))
+
+
 class _Sums:
     """A dataclass that adds field by field."""
 
@@ -141,14 +152,7 @@ class Tally(_Sums):
 
     @property
     def overlap_rate(self) -> float:
-        """The items that two examinees share, on average, over the mean length.
-
-        For N examinees and items given n times each: Σ n(n − 1) / ((N − 1) Σ n).
-        """
-        if self.examinees < 2:
-            return nan
-        given = self.given.astype(float)
-        return float((given * (given - 1)).sum() / ((self.examinees - 1) * given.sum()))
+        return overlap_rate(self.given, self.examinees)
 
     @property
     def bias(self) -> float:

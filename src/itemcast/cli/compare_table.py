@@ -16,6 +16,7 @@ from itemcast.comparison.wording import (
     unbeaten_sentence,
     verdict_word,
 )
+from itemcast.exposure.preknowledge import ITEMS_PASSED_ON
 from itemcast.messages import list_some
 
 _NAME_WIDTH = 28
@@ -89,9 +90,14 @@ def _legend(comparison: Comparison) -> str:
     if comparison.reference is None:
         return ""
     scale = comparison.scale
-    unit = "" if scale.is_theta else f" RMSE is on the scale {scale.mean:g} + {scale.sd:g} θ."
+    unit = (
+        ""
+        if scale.is_theta
+        else f" RMSE and gain are on the scale {scale.mean:g} + {scale.sd:g} θ."
+    )
     return (
         f"Under each figure is its difference from design {comparison.reference.number}, with a "
         f"95% interval. Every design met the same {comparison.examinees:,} examinees.{unit} "
-        f"* {unbeaten_sentence(comparison)}"
+        "Friend's gain is the rise in score when one examinee of the same ability passes on up to "
+        f"{ITEMS_PASSED_ON} items. * {unbeaten_sentence(comparison)}"
     )

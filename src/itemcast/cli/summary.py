@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from itemcast.analysis.simulation import Simulation
 from itemcast.bank.model import describe_items
 from itemcast.cat.outcomes import describe_endings
 from itemcast.cat.tally import INTERVAL_Z
@@ -18,8 +19,9 @@ from itemcast.control.precision import CONTROLLED_BELOW
 from itemcast.design.describe import describe_cuts
 from itemcast.design.model import Design
 from itemcast.exposure.audit import Sensitivity
+from itemcast.exposure.preknowledge import BELOW_THE_CUT, ITEMS_PASSED_ON
 from itemcast.exposure.results import Result, defined_only
-from itemcast.messages import with_flags
+from itemcast.messages import counted, with_flags
 
 _WIDTH = 88
 _QUOTED_FLAG = re.compile(r"""--[a-z-]+ ("[^"]*"|'[^']*')""")
@@ -39,16 +41,17 @@ def describe(result: Result, sensitivity: Sensitivity, written: Iterable[Path]) 
     if design.has_cap:
         rows = _sensitivity_rows(sensitivity, design)
         whom = "other examinees" if design.sittings == 1 else "other examinees, in first sittings"
-        others = f"Highest exposure with {whom}\n" + _aligned(rows)
+        others = f"Highest exposure with {whom}\n" + aligned(rows)
     rows = _measurement_rows(result) | _length_rows(result) | _exposure_rows(result)
     tests = "tests" if design.sittings == 1 else "first sittings"
     blocks = [
         wrapped(str(result.verdict)),
         wrapped(_what_was_read(result)),
         others,
-        f"In {result.tally.examinees:,} simulated {tests}\n" + _aligned(rows),
+        f"In {result.tally.examinees:,} simulated {tests}\n" + aligned(rows),
         _by_sitting(result),
         *_decision_blocks(result),
+        _with_friends(result),
         "\n".join(wrapped(f"Note: {note}") for note in result.notes),
         f"Wrote {', '.join(map(str, written))}",
     ]
@@ -159,7 +162,29 @@ def _by_sitting(result: Result) -> str:
         for each in result.sittings
     }
     rows["ever see an item"] = f"at most {result.summary['max_share_ever_seen']:.1%} of people"
-    return "By sitting\n" + _aligned(rows)
+    return "By sitting\n" + aligned(rows)
+
+
+def _with_friends(result: Result) -> str:
+    if not isinstance(result, Simulation) or not result.preknowledge:
+        return ""
+    design, rows = result.design, {}
+    form = f".{design.reporting.decimals}f"
+    title = f"If friends of a candidate's own ability each pass on up to {ITEMS_PASSED_ON} items"
+    for each in result.preknowledge:
+        passes = "" if each.pass_rate is None else f", {each.pass_rate:.0%} pass"
+        rows[counted(each.friends, "friend")] = (
+            f"{each.known_share:.0%} of the test known, gain {each.gain:+z{form}} ± "
+            f"{each.gain_margin:{form}}{passes}"
+        )
+    if design.cut:
+        below, lowest = (
+            design.reporting.distance(BELOW_THE_CUT),
+            design.reporting.score(design.cut[0]),
+        )
+        title += f". Pass rates are of candidates {below:g} below the cut at {lowest:zg}"
+        rows = {"no friends": f"{result.preknowledge[0].pass_rate_without:.0%} pass", **rows}
+    return f"{wrapped(title)}\n{aligned(rows)}"
 
 
 def _decision_blocks(result: Result) -> list[str]:
@@ -187,7 +212,7 @@ def _decision_blocks(result: Result) -> list[str]:
     highest = _rate(figures["max_exposure_at_cut"])
     rows["highest exposure"] = f"{highest} among examinees at {'a' if several else 'the'} cut"
     title = wrapped(f"Decisions, with {describe_cuts(result.design)}".replace("−", "-"))
-    return [f"{title}\n{_aligned(rows)}", _each_cut(by_cut) if several else ""]
+    return [f"{title}\n{aligned(rows)}", _each_cut(by_cut) if several else ""]
 
 
 def _each_cut(by_cut: pd.DataFrame) -> str:
@@ -208,7 +233,7 @@ def _rate(exposure: float, form: str = "{:.2f}") -> str:
     return form.format(exposure) if math.isfinite(exposure) else "some run out of items"
 
 
-def _aligned(rows: dict[str, str]) -> str:
+def aligned(rows: dict[str, str]) -> str:
     """A value may have several lines."""
     under = "\n  " + " " * _LABEL_WIDTH
     return "\n".join(

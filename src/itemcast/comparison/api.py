@@ -228,7 +228,7 @@ def _unlike_notes(comparison: Comparison) -> list[str]:
         "in them includes that of the cuts.": differ(lambda result: result.design.cut),
         "The designs differ in seed, which changes only their calibrations. All are measured on "
         f"the examinees of seed {comparison.seed}.": differ(lambda result: result.design.seed),
-        "The designs differ in reporting scale. Every RMSE, bias and SE here is "
+        "The designs differ in reporting scale. Every RMSE, bias, SE and gain here is "
         f"{'in θ' if scale.is_theta else f'on the scale {scale.mean:g} + {scale.sd:g} θ'}.": any(
             result.design.reporting != scale for result in results
         ),

@@ -16,18 +16,18 @@ import numpy as np
 from itemcast.arrays import FloatArray
 from itemcast.cat import decisions
 from itemcast.cat.cohort import Cohort, Purpose
-from itemcast.cat.outcomes import Outcomes
 from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import Tally
 from itemcast.control.rates import Rates
 from itemcast.control.targets import ExposureTargets
+from itemcast.exposure.preknowledge import passed_on
 from itemcast.exposure.results import Calibration
 from itemcast.exposure.verdict import judge
 from itemcast.population.reporting_scale import ReportingScale
 
 _TALLIED = ("rmse", "overlap_rate", "unused_items", "mean_length", "bias", "mean_se", "reliability")
-MEASURES = ("max_exposure", *_TALLIED)
-ON_THE_SCALE = ("rmse", "bias", "mean_se")
+MEASURES = ("max_exposure", *_TALLIED, "friend_gain")
+ON_THE_SCALE = ("rmse", "bias", "mean_se", "friend_gain")
 DECISIONS = (
     *("decision_accuracy", "decision_consistency", "pass_rate"),
     *("false_pass_rate", "false_fail_rate"),
@@ -81,17 +81,19 @@ def measure(calibration: Calibration, examinees: int, seed: int, scale: Reportin
     population, size = design.population, ceil(examinees / BATCHES)
     cohorts = [Cohort(population, size, (Purpose.COMPARE, batch)) for batch in range(BATCHES)]
 
-    def sitting(retake: bool) -> Outcomes:
-        return Outcomes.joined([simulator.outcomes(k, c._replace(retake=retake)) for c in cohorts])
-
     tallies = _without_each(simulator.run_cohorts(k, cohorts))
     samples = {name: np.array([getattr(t, name) for t in tallies], float) for name in _TALLIED}
+    first = simulator.outcomes_of(k, cohorts)
+    # A second test at the same ability and prior is also just what a friend would take.
+    second = simulator.outcomes_of(k, [c._replace(retake=True) for c in cohorts], with_items=True)
+    tests = zip(cohorts, np.split(second.items, BATCHES), strict=True)
+    briefed = simulator.outcomes_of(k, [c._replace(known=passed_on(t, seed, c)) for c, t in tests])
+    samples["friend_gain"] = _means(briefed.estimates - first.estimates)
     samples |= {name: scale.distance(samples[name]) for name in ON_THE_SCALE}
     if cuts := design.cut:
-        first = sitting(retake=False)
         flags = (
             decisions.accurate(first, cuts),
-            decisions.consistent(first, sitting(retake=True), cuts),
+            decisions.consistent(first, second, cuts),
             decisions.passed(first, cuts),
             decisions.falsely_passed(first, cuts),
             decisions.falsely_failed(first, cuts),
@@ -115,7 +117,7 @@ def _without_each(batches: list[Tally]) -> list[Tally]:
     return [up_to[-1], from_on[1], *between, up_to[-2]]
 
 
-def _means(values: decisions.BoolArray) -> FloatArray:
+def _means(values: decisions.BoolArray | FloatArray) -> FloatArray:
     """Over all examinees, then without each batch in turn."""
     batches = values.reshape(BATCHES, -1).mean(axis=1)
     return np.append(batches.mean(), (batches.sum() - batches) / (BATCHES - 1))

@@ -68,7 +68,7 @@ class Comparison:
     examinees: int
     seed: int
     scale: ReportingScale
-    """Of every RMSE, bias and SE."""
+    """Of every RMSE, bias, SE and gain."""
     notes: list[str]
     """On the comparison as a whole."""
 

@@ -18,6 +18,7 @@ LABELS = {
     "max_exposure": "Highest exposure",
     "overlap_rate": "Overlap rate",
     "unused_items": "Unused items",
+    "friend_gain": "Friend's gain",
     "decision_accuracy": "Decision accuracy",
     "decision_consistency": "Decision consistency",
     "pass_rate": "Pass rate",
@@ -31,7 +32,7 @@ _FIGURE = re.compile(r"[-+]?\d+\.\d+")
 
 def main_measures(comparison: Comparison) -> list[str]:
     names = ("rmse", "decision_accuracy", "mean_length", "max_exposure", "overlap_rate")
-    return [name for name in (*names, "unused_items") if name in comparison.measures]
+    return [name for name in (*names, "friend_gain", "unused_items") if name in comparison.measures]
 
 
 def decimals(measure: str, scale: ReportingScale) -> int:

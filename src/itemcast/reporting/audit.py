@@ -19,6 +19,7 @@ from itemcast.design.describe import (
     describe_sittings,
 )
 from itemcast.design.model import Design
+from itemcast.exposure.preknowledge import BELOW_THE_CUT, ITEMS_PASSED_ON
 from itemcast.exposure.results import Calibration, Result
 from itemcast.messages import counted
 from itemcast.progress import examinee_counter
@@ -94,6 +95,8 @@ def render_audit(findings: Audit, all_items: bool = False) -> str:
         scale=scale,
         points=partial(number, digits=scale.decimals),
         ability=lambda score: f"{round(score, scale.decimals):z,.10g}".replace("-", "−"),
+        items_passed_on=ITEMS_PASSED_ON,
+        below_the_cut=BELOW_THE_CUT,
         interval_z=INTERVAL_Z,
         endings=describe_endings(design),
         most_exposed=most_exposed,
@@ -180,8 +183,10 @@ def _assumptions(result: Result) -> list[str]:
         "Every figure comes from simulated examinees, of the population above. None is from a "
         "live test.",
         "Answers follow the items' model, with one ability and exact parameters. Errors in the "
-        "parameters, drift, time limits and prior knowledge of items are not modelled, so live "
-        "precision is likely to be lower.",
+        "parameters, drift and time limits are not modelled, so live precision is likely to be "
+        "lower.",
+        "Nobody knows any item beforehand, except where this page asks what happens if examinees "
+        "pass items on.",
         "The live test selects, estimates and stops as stated"
         + (", and applies the same k." if (result.k < 1).any() else "."),
     ]

@@ -22,6 +22,7 @@ from itemcast.comparison.wording import (
 )
 from itemcast.design.fields import SETTINGS
 from itemcast.design.setting import NONE
+from itemcast.exposure.preknowledge import ITEMS_PASSED_ON
 from itemcast.reporting.page import render_page
 from itemcast.reporting.provenance import ID_LISTS
 from itemcast.reporting.secrets import Secrets
@@ -72,6 +73,7 @@ def comparison_page(comparison: Comparison) -> str:
         main_measures=main_measures(comparison),
         decisions=[name for name in DECISIONS if name in comparison.measures],
         labels=LABELS,
+        items_passed_on=ITEMS_PASSED_ON,
         digits={name: decimals(name, comparison.scale) for name in LABELS},
         headline=unbeaten_sentence(comparison) if populations else "Every design failed.",
         notes=notes_of(comparison),

@@ -8,6 +8,7 @@ from pathlib import Path
 from itemcast.bank.checksums import checksum
 from itemcast.design.file import design_text
 from itemcast.design.model import Design
+from itemcast.errors import ItemcastError
 from itemcast.exposure.results import Calibration, Result
 from itemcast.files import PathLike
 from itemcast.messages import as_flag, list_all
@@ -37,6 +38,11 @@ def design_file(result: Result, folder: PathLike = ".") -> str:
         >>> "exclude: [M001]" in itemcast.design_file(result)
         True
     """
+    if not isinstance(result, Result):
+        raise ItemcastError(
+            "a design file repeats a run of simulated examinees, so give what calibrate, "
+            "predict or simulate returned without `responses`"
+        )
     body = (
         f"# It is for the k with checksum {checksum(result.bank.ids, result.k)}.\n"
         f"# To repeat it, {how_to_repeat(result)}.\n"
@@ -54,6 +60,8 @@ def how_to_repeat(result: Result) -> str:
     others = [as_flag("conditional")] if result.conditional else []
     if not isinstance(result, Calibration):
         others.append(as_flag("examinees", result.tally.examinees))
+        if friends := [str(each.friends) for each in getattr(result, "preknowledge", ())]:
+            others.append(as_flag("friends", ",".join(friends)))
         if result.blueprint and not result.blueprint.enforced:
             others.append(as_flag("enforce", False))
         if (result.k < 1).any():

@@ -1,5 +1,6 @@
 """Tables of millions of rows, which pandas reads a part at a time."""
 
+import csv
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -72,6 +73,22 @@ class LongTable:
             yield [Cells.of(part[place]) for place in places]
         if not rows:
             raise ItemcastError(f"{self.name} has a header but no rows. Add the data below it.")
+
+    def refuse_wide_rows(self) -> None:
+        """`parts` drops the cells beyond the header, though those before them may have shifted."""
+        if self._frame is not None:
+            return
+        separator, width = self._layout["sep"].replace(r"\s+", " "), len(self.header)
+        with Path(self.name).open(encoding=self._layout["encoding"], errors="replace") as file:
+            for number, line in enumerate(file, start=1):
+                if number > self._layout["skiprows"] and line.count(separator) >= width:
+                    rows = csv.reader([line], delimiter=separator, skipinitialspace=True)
+                    if "".join(next(rows)[width:]).strip():
+                        raise ItemcastError(
+                            f"{self.name}, line {number}: more cells than the header's {width}. "
+                            "Name every column, and put quotes around cells that hold the "
+                            "separator."
+                        )
 
     def _find_layout(self, path: Path, head: bytes, header_hints: Collection[str]) -> None:
         chosen = best_reading(readings_of(text_grids(head, path), path, header_hints))

@@ -12,8 +12,24 @@ from itemcast.cat.compiled.items import TOP_SCORE, draw_score
 from itemcast.cat.compiled.jit import Index, entry_point, inlined, rarely, signed, upto
 from itemcast.cat.compiled.shadow.data import Work
 from itemcast.cat.compiled.shadow.rule import Shadow
-from itemcast.cat.compiled.state import GIVEN, REJECTED, ItemLists, Scratch, State, was_selected
-from itemcast.cat.compiled.steps import Tables, block_items, next_item, record, start
+from itemcast.cat.compiled.state import (
+    BY_ANSWERS,
+    GIVEN,
+    REJECTED,
+    ItemLists,
+    Scores,
+    Scratch,
+    State,
+    was_selected,
+)
+from itemcast.cat.compiled.steps import (
+    Tables,
+    block_items,
+    next_item,
+    record,
+    start,
+    take_final_score,
+)
 from itemcast.cat.compiled.weighting import WeightedSums, Weighting, weigh
 
 LANES = 16
@@ -30,6 +46,7 @@ class Block(NamedTuple):
     priors: FloatArray
     blocked: ItemLists
     known: ItemLists
+    responses: Scores
     """By examinee. Each has no columns unless the cohort has it, so one signature serves all."""
     weighting: Weighting
     sitting_lanes: NDArray[np.uintp]
@@ -69,26 +86,41 @@ class Outcome(NamedTuple):
 
 @entry_point
 def run_block(tables: Tables, state: State, scratch: Scratch, block: Block, out: Outcome) -> int:
-    """Test each examinee. Returns FINISHED, or the place in the block of one who ran out."""
+    """Test each examinee. Returns FINISHED, or the place in the block of one who ran out.
+
+    With real answers, running out ends only that person's test.
+    """
+    is_real = block.responses.shape[1] > 0
     abilities, sitting_lanes, scores = block.abilities, block.sitting_lanes, block.scores
     for first in range(0, len(abilities), len(state.sittings)):
-        count = live = min(len(state.sittings), len(abilities) - first)
+        count, live = min(len(state.sittings), len(abilities) - first), 0
         for lane in range(count):
             key = subkey(block.cohort_key, block.numbers[first + lane])
             start(tables, state, np.uintp(lane), key, block.priors[first + lane])
-            if not block_items(tables, state, np.uintp(lane), block.blocked[first + lane]):
+            if block_items(tables, state, np.uintp(lane), block.blocked[first + lane]):
+                sitting_lanes[live] = lane
+                live += 1
+            elif is_real:
+                _end_early(tables, state, np.uintp(lane))
+            else:
                 return first + lane
-            sitting_lanes[lane] = lane
 
         while live and not block.called_off[0]:
             lanes = sitting_lanes[:live]
             for lane in lanes:
                 if not next_item(tables, state, scratch, lane):
-                    return first + signed(lane)
+                    if not is_real:
+                        return first + signed(lane)
+                    _end_early(tables, state, lane)
+            if rarely(is_real):
+                lanes = lanes[: _keep_unfinished(state, lanes)]
             for lane in lanes:
-                ability = abilities[np.uintp(first) + lane]
-                scores[lane] = _answer(tables, state, scratch, lane, ability)
                 sitting = state.sittings[lane]
+                if rarely(is_real):
+                    scores[lane] = block.responses[np.uintp(first) + lane, sitting["item"]]
+                else:
+                    ability = abilities[np.uintp(first) + lane]
+                    scores[lane] = _answer(tables, state, scratch, lane, ability)
                 if rarely(block.known.shape[1] > 0):
                     known = block.known[np.uintp(first) + lane]
                     scores[lane] = _with_preknowledge(tables, known, sitting["item"], scores[lane])
@@ -113,6 +145,22 @@ def run_block(tables: Tables, state: State, scratch: Scratch, block: Block, out:
         if block.called_off[0]:
             break
     return FINISHED
+
+
+@inlined
+def _end_early(tables: Tables, state: State, lane: Index) -> None:
+    state.sittings[lane]["done"], state.sittings[lane]["ending"] = True, BY_ANSWERS
+    take_final_score(tables, state, lane)
+
+
+@inlined
+def _keep_unfinished(state: State, lanes: NDArray[np.uintp]) -> int:
+    """Move the lanes whose tests go on to the front, and count them."""
+    count = 0
+    for lane in lanes:
+        lanes[np.uintp(count)] = lane
+        count += not state.sittings[lane]["done"]
+    return count
 
 
 @inlined

@@ -17,8 +17,12 @@ ItemLists = NDArray[np.int32]
 """Rows of a bank, along the last axis. NO_ITEM pads a list, anywhere in it."""
 NO_ITEM = -1
 
-BY_LENGTH, BY_SE, BY_CONFIDENCE, BY_BLUEPRINT = range(4)
-"""Why a test ended."""
+Scores = NDArray[np.int8]
+"""Real answers, by person and row of the bank: a score from 0, or BLANK."""
+BLANK = -1
+
+BY_LENGTH, BY_SE, BY_CONFIDENCE, BY_BLUEPRINT, BY_ANSWERS = range(5)
+"""Why a test ended. The last is only for real answers, when too few are left to go on."""
 
 SITTING = np.dtype(
     [

@@ -346,8 +346,16 @@ def record(tables: Tables, state: State, scratch: Scratch, lane: Index, score: i
     )
     _stop_within_blueprint(tables.shadow, state.work, tables, state, scratch, lane)
     if sitting["done"]:
-        final = running[np.uintp(tables.final_estimator.slot)]
-        sitting["estimate"], sitting["variance"] = final["estimate"], final["variance"]
+        take_final_score(tables, state, lane)
+
+
+@inlined
+def take_final_score(tables: Tables, state: State, lane: Index) -> None:
+    sitting, final = (
+        state.sittings[lane],
+        state.running[lane, np.uintp(tables.final_estimator.slot)],
+    )
+    sitting["estimate"], sitting["variance"] = final["estimate"], final["variance"]
 
 
 @inlined
