@@ -171,6 +171,12 @@ def test_a_row_whose_cells_have_shifted_is_refused(tmp_path):
         itemcast.simulate(bank, responses=path, length=2)
 
 
+def test_a_header_alone_is_refused(tmp_path):
+    (path := tmp_path / "answers.csv").write_text("who,i0,i1\n")
+    with refused(naming="answers.csv"):
+        itemcast.simulate(BANK, responses=path)
+
+
 def test_columns_that_cannot_be_matched_are_refused():
     table = answers_to(BANK)
     with refused(items=["i2"]):

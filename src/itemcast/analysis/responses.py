@@ -123,7 +123,7 @@ class _Scoring:
         for item, cells in columns.items():
             texts = [_TRUTH.get(text.casefold(), text) for text in cells.texts]
             numbers = parse_numbers(texts)
-            answered = np.array([not is_blank(text) for text in texts])
+            answered = np.array([not is_blank(text) for text in texts], bool)
             if (unread := answered & (np.isinf(numbers) | (numbers != numbers.round()))).any():
                 row, text = self._first(cells.codes, texts, unread)
                 self._refuse(
