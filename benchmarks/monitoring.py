@@ -172,7 +172,7 @@ def leaks(runs: int) -> Iterator[list[str]]:
             named, bounds = set(summary["leaked_items"]), summary["leak_share"] or (1, 0)
             hits = len(named & {made.bank.ids[item] for item in items})
             is_named, covers = (
-                hits >= 15 and len(named) - hits <= 5,
+                hits >= 0.75 * len(items) and len(named) - hits <= 5,
                 bounds[0] <= share <= bounds[1],
             )
             rows.append([1, bool(named), is_named, covers, bool(summary["population_moved"])])
@@ -185,14 +185,17 @@ def stated_leaks(runs: int) -> Iterator[list[str]]:
     """Whether a leak of the size that a "No" states would really have been caught."""
     made = calibrated("3PL")
     shares = made.items["exposure_rate"] / made.items["exposure_rate"].sum()
-    for examinees in (1_000, SMALL):
-        size, share = monitored("3PL", Live(), examinees, 3000).leaks.missable
-        caught = 0
-        for seed in range(3001, 3001 + runs):
-            items = np.random.default_rng([seed, 3]).choice(ITEMS, size, False, shares)
-            live = Live(leaked=tuple(items), leak_share=share)
-            caught += bool(monitored("3PL", live, examinees, seed).leak)
-        yield [f"{examinees:,}", f"{share:.1%}", str(runs), str(caught)]
+    for examinees in (200, 1_000, SMALL):
+        stated, caught = [], 0
+        for seed in range(3000, 3000 + runs):
+            if missable := monitored("3PL", Live(), examinees, seed).leaks.missable:
+                items = np.random.default_rng([seed, 3]).choice(
+                    ITEMS, missable.items, False, shares
+                )
+                live = Live(leaked=tuple(items), leak_share=missable.share)
+                caught += bool(monitored("3PL", live, examinees, seed + 500).leak)
+                stated.append(missable.share)
+        yield [f"{examinees:,}", f"{np.median(stated):.1%}", str(len(stated)), str(caught)]
 
 
 def advice(runs: int, first_seed: int = 4000) -> Iterator[list[str]]:

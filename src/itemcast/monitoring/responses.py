@@ -18,6 +18,8 @@ from itemcast.monitoring.rule.findings import RuleFindings
 from itemcast.monitoring.stretch import latest_stretch
 from itemcast.progress import Listener
 
+_Z_OF_SCALE = 2.58
+
 
 class ResponseFindings(NamedTuple):
     population: PopulationFindings
@@ -46,8 +48,10 @@ def check_responses(
     def check(log: Log) -> ResponseFindings | None:
         if not (posteriors := Posteriors.of(bank, design, log)):
             return None
-        drift = check_drift(bank, log, posteriors, tolerances.drift)
         leaks = check_leaks(bank, log, posteriors, design.seed)
+        # A shift is measured against the other items of its tests, whose errors don't quite cancel.
+        doubt = _Z_OF_SCALE * leaks.bank_error / log.lengths.mean() ** 0.5
+        drift = check_drift(bank, log, posteriors, tolerances.drift + doubt)
         # Those who knew items would otherwise pass for abler than they are.
         leak = leaks.found.fitted if leaks.found else None
 

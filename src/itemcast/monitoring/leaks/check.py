@@ -35,8 +35,9 @@ _LEAST_DOUBT = 0.15
 _PLAUSIBLE = 3.0
 """In log evidence: how far behind the best a recall may be, and still widen the share's bounds."""
 _BENCHMARK_ITEMS = 20
-_BENCHMARK_SETS = 6
+_BENCHMARK_SETS = 7
 _Z_OF_POWER = 1.28
+_MEDIAN_PER_SD = 0.6745
 
 
 class Missable(NamedTuple):
@@ -65,6 +66,8 @@ class LeakFindings:
     """Without a leak: None if the log is too small to show one of any size."""
     log_evidence: float | None = None
     """The log of the Bayes factor."""
+    bank_error: float = 0.0
+    """The SD of the errors in b, from their median, so that a few drifted items don't count."""
     depends_on_blanks: bool = False
 
 
@@ -76,9 +79,10 @@ def check_leaks(bank: Bank, log: Log, posteriors: Posteriors, seed: int) -> Leak
     candidates = likeliest_leaks(sound, information, random)
     evidence = float(logsumexp([each.log_evidence for each in candidates]) - ln(len(RECALLS)))
     leak = _describe(bank, log, model, candidates) if evidence > -ln(LEAK_RISK) else None
+    error = float(np.median(np.abs(sound.adjustments[: model.count]))) / _MEDIAN_PER_SD
     if leak and len(leak.items) >= _SMALLEST_LEAK:
-        return LeakFindings(leak, None, evidence)
-    return LeakFindings(None, _missable(sound, information, random), evidence)
+        return LeakFindings(leak, None, evidence, error)
+    return LeakFindings(None, _missable(sound, information, random), evidence, error)
 
 
 def _describe(bank: Bank, log: Log, model: Mixture, candidates: list[Candidate]) -> Leak:
@@ -122,7 +126,7 @@ def _missable(sound: Fit, information: Information, random: np.random.Generator)
     model = sound.model
     size = min(_BENCHMARK_ITEMS, model.count // 3)
     shares = np.geomspace(LEAST_SHARE, 0.5, 60)
-    divergences = np.zeros(len(shares))
+    by_set = []
     for _ in range(_BENCHMARK_SETS):
         chosen = random.choice(model.count, size, False, model.responses / model.responses.sum())
         chances = RECALLS[0] * np.bincount(chosen, None, model.count).astype(float)
@@ -130,9 +134,10 @@ def _missable(sound: Fit, information: Information, random: np.random.Generator)
         excess = 2 * np.expm1(halved.log_likelihoods - sound.log_likelihoods)
         mimic, left = information.absorbed(excess - excess.mean())
         ratios = np.maximum(1 + shares[:, None] * left, 0)
-        divergences += (xlogy(ratios, ratios) - ratios + 1).sum(axis=1)
-        divergences += shares**2 * (model.precision @ mimic**2) / 2
-    divergences /= _BENCHMARK_SETS
+        shrinkage = shares**2 * (model.precision @ mimic**2) / 2
+        by_set.append((xlogy(ratios, ratios) - ratios + 1).sum(axis=1) + shrinkage)
+    # In a short log, one lucky test can inflate a set's figure.
+    divergences = np.median(by_set, axis=0)
     needed = -ln(LEAK_RISK) - log_prior_of_set(size, model.count)
     is_caught = divergences - _Z_OF_POWER * np.sqrt(2 * divergences) > needed
     return Missable(size, float(f"{shares[is_caught][0]:.2g}")) if is_caught.any() else None
