@@ -13,6 +13,7 @@ from time import process_time
 
 import numpy as np
 import pandas as pd
+import retake_logs
 from banks import CONTENT, make_bank
 from live_logs import Live, blueprint_log, live_log
 from measure import ITEMCAST, time_command
@@ -256,7 +257,7 @@ def _processor_seconds_of_children() -> float:
 
 
 def main() -> None:
-    sections = ("sound", "faults", "no-leak", "leaks", "advice", "long")
+    sections = ("sound", "faults", "no-leak", "leaks", "advice", "retakes", "long")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=sections, default=sections)
     parser.add_argument("--runs", type=int, default=20, help="of each sound log of 5,000")
@@ -264,6 +265,7 @@ def main() -> None:
     parser.add_argument("--fault-runs", type=int, default=10)
     parser.add_argument("--middle-runs", type=int, default=5, help="of each log of 50,000")
     parser.add_argument("--leak-runs", type=int, default=40)
+    parser.add_argument("--retake-runs", type=int, default=3)
     arguments = parser.parse_args()
     print_machine()
     if "sound" in arguments.only:
@@ -287,6 +289,11 @@ def main() -> None:
     if "advice" in arguments.only:
         columns = ["Tests", "Population", "Holds", "Highest exposure", "Margin", "Added RMSE"]
         print_table("The advised k", columns, advice(arguments.runs))
+    if "retakes" in arguments.only:
+        rows = retake_logs.false_alarms(arguments.retake_runs)
+        print_table("Retakes: false alarms (and true excesses)", ["Test", *retake_logs.LOGS], rows)
+        columns = ["Fault", "Runs", "Caught", "Rightly named"]
+        print_table("Faults among retakes", columns, retake_logs.detections(arguments.fault_runs))
     if "long" in arguments.only:
         with tempfile.TemporaryDirectory() as folder:
             columns = ["Log", "Rows", "Wall time", "Processor time", "Peak memory"]

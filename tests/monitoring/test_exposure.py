@@ -56,8 +56,8 @@ def test_an_alarm_needs_a_departure_shown_to_exceed_the_tolerance(made):
     assert with_counts(made, rates, 50_000, exposure_tolerance=0.3).exposure.as_expected
     slightly = with_counts(made, raised(made, 0.31)[0], 10_000_000)
     assert slightly.exposure.as_expected
-    assert slightly.items.query("lower > cap")["id"].tolist() == [item]
-    assert "1 item" in slightly.answers[1].text
+    assert slightly.summary["over_cap"] == [item]
+    assert item in slightly.answers[1].text
 
 
 def test_an_item_that_is_seldom_given_departs_too(made):

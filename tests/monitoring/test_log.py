@@ -144,7 +144,7 @@ def test_what_is_set_aside_is_counted():
     [
         (LOG.assign(response=LOG["response"] + 1), "column response", ("log_columns",)),
         (LOG.assign(response="A"), "column response", ("log_columns",)),
-        (LOG.assign(examinee=1), "sitting=", ("log_columns",)),
+        (LOG.assign(examinee=1).sort_values("position"), "sitting=", ("log_columns",)),
         (LOG.assign(examinee=None), "column examinee", ()),
         (LOG.assign(position=1.5), "1.5", ()),
         (LOG.assign(first_estimate=500), "column first_estimate", ("reporting_scale",)),

@@ -20,7 +20,7 @@ AREAS = {"content_column": "area", "content": {"x": 50, "y": 30, "z": 20}}
 
 def checked(made, log, k=None, **settings):
     test = Simulator(made.bank, made.design.replace(**settings))
-    return check_rule(test, made.k if k is None else k, read_log(log, made.bank), Tolerances())
+    return check_rule(test, [made.k if k is None else k], read_log(log, made.bank), Tolerances())
 
 
 def log_of(made, examinees=120, sitting=Sitting, k=None, **settings):
@@ -297,7 +297,7 @@ def test_a_retake_may_block_the_items_seen_before(made, sound_log):
     seen = first.groupby("examinee")["id"].agg(lambda ids: [*map(made.bank.ids.index, ids)])
     second = reference_log(made.bank, made.design, made.k, 100, 5, excluded=seen.tolist())
     assert checked(made, pd.concat([first.assign(sitting=1), second.assign(sitting=2)])).follows
-    assert checked(made, second).follows is False
+    assert checked(made, second).follows is None
 
 
 def test_a_log_gives_each_examinee_a_start(made):

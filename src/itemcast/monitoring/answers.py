@@ -19,7 +19,12 @@ _DEPENDS_ON_BLANKS = (
     "This depends on whether the engine scores a blank as 0, which the replay doesn't show. Export "
     "the scores as the engine saw them."
 )
+_FOR_RETAKERS = (
+    "To hold the cap among retakers too, calibrate with `sittings`, and with a `retake` and "
+    "`growth` that describe them, and tell the engine which sitting each test is."
+)
 _DRIFTS_NAMED = 3
+_RATES_NAMED = 3
 _FEW_BROKEN = 0.01
 
 
@@ -99,34 +104,40 @@ def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) 
         f"{top['lower']:.3f} to {top['upper']:.3f})"
         + (f", against a cap of {top['cap']:g}." if len(capped) else ".")
     ]
-    is_late = table["over_cap_since"] != ""
+    is_slight = table["over_cap"] & ~table["beyond_tolerance"]
+    is_late = (table["over_cap_since"] != "") & ~is_slight
     if is_late.any():
         since = table["over_cap_since"][is_late].min()
-        late = _count_kinds(table[is_late])
+        late = _listed(table[is_late])
         sentences.append(f"Over the cap in the latest tests, from about {since} or later: {late}.")
     for chosen, what in (
-        (table["over_cap"] & ~is_late, "over the cap"),
-        (table["departure"] == "above", "more exposed than expected"),
-        (table["departure"] == "below", "less exposed than expected"),
+        (table["beyond_tolerance"] & ~is_late, "over the cap"),
+        (is_slight, "over the cap, but by too little for an alarm"),
     ):
         if chosen.any():
-            sentences.append(f"{what.capitalize()}: {_count_kinds(table[chosen])}.")
+            sentences.append(f"{what.capitalize()}: {_listed(table[chosen])}.")
+    for way, what in (("above", "More"), ("below", "Less")):
+        if len(departing := table[table["departure"] == way]):
+            sentences.append(f"{what} exposed than expected: {_count_kinds(departing)}.")
     if exposure.is_too_short:
         sentences.append(
             f"Tests have {exposure.mean_length:.1f} items on average, not "
             f"{exposure.expected_length:.1f}: rows may be missing, or examinees miscounted."
         )
-    if exposure.as_expected is None:
+    if excess := exposure.in_retakes:
+        whose = "Retakers cause the excess. Over" if excess.causes_alarm else "Over"
+        sentences.append(
+            f"{whose} the cap in retakes, up to {excess.rate:.3f} in sitting {excess.sitting}: "
+            f"{_listed(table.set_index('id').loc[excess.ids].reset_index())}."
+        )
+    if exposure.hides_retakes:
+        sentences.append("Which tests are retakes isn't known, so rates are held only to the cap.")
+    elif exposure.as_expected is None:
         sentences.append("There are too few examinees to rule out twice the cap.")
-    elif exposure.as_expected:
-        if (slightly := table["lower"] > table["cap"]).any():
-            sentences.append(
-                f"Over the cap, but by too little for an alarm: {_count_kinds(table[slightly])}."
-            )
-        if exposure.detectable <= 1:
-            sentences.append(f"A rate of {exposure.detectable:.3f} would have raised an alarm.")
+    elif exposure.as_expected and exposure.detectable <= 1:
+        sentences.append(f"A rate of {exposure.detectable:.3f} would have raised an alarm.")
     if exposure.as_expected is not False:
-        return " ".join(sentences), ""
+        return " ".join(sentences), _FOR_RETAKERS if excess else ""
     action = (
         "Check that the engine has this k and this design, and that the log is whole. Then "
         "set k for the examinees who now take the test."
@@ -136,6 +147,10 @@ def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) 
             "The engine's estimates are coarser than ours, which can shift exposure: give its "
             f"quadrature more nodes, or a wider range. If that isn't it: {action}"
         )
+    if exposure.hides_retakes:
+        action = f"Retakers may cause this. {_FOR_RETAKERS}"
+    elif excess and excess.causes_alarm:
+        action = _FOR_RETAKERS
     if is_explained:
         action = "Deal with what was found in the other answers, which may explain this."
     return " ".join(sentences), action
@@ -168,6 +183,8 @@ def _population(population: PopulationFindings | None, design: Design) -> tuple[
         )
     if population.is_reshaped:
         text += " Its shape has changed, which explains the rates that depart."
+    if population.depends_on_retakes:
+        return f"{text} That includes retakers, whom the log doesn't tell from first-timers.", ""
     if population.depends_on_blanks:
         return f"Leaving out blanks: {text} {_DEPENDS_ON_BLANKS}", ""
     return text, _advice(population) if population.moved else ""
@@ -254,6 +271,10 @@ def _describe_shift(item: str, table: pd.DataFrame) -> str:
     direction = "easier" if row["b_shift"] < 0 else "harder"
     since = f", since about {row['since']}" if row["since"] else ""
     return f"Item {shorten(item)} is {direction} by {size} in b{since}."
+
+
+def _listed(table: pd.DataFrame) -> str:
+    return f"{_count_kinds(table)} ({list_some(table['id'].tolist(), _RATES_NAMED)})"
 
 
 def _count_kinds(table: pd.DataFrame) -> str:

@@ -1,12 +1,9 @@
 """Asks the four questions of a log, or the one question that plain counts can answer."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
-from functools import partial
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from itemcast.arrays import FloatArray
@@ -22,19 +19,18 @@ from itemcast.monitoring.ability_distribution import MOST_SITTINGS
 from itemcast.monitoring.alarms import Tolerances
 from itemcast.monitoring.exposure import (
     ExpectedExposure,
-    ExposureFindings,
     check_exposure,
-    exposure_counts,
+    simulated_count,
     with_outside_rows,
-    with_recent_excess,
 )
 from itemcast.monitoring.leaks.check import MOST_TESTS
 from itemcast.monitoring.log.counts import Counts, read_counts
 from itemcast.monitoring.log.model import UNANSWERED, Log
 from itemcast.monitoring.log.read import read_log
-from itemcast.monitoring.population import PopulationFindings, with_shape
+from itemcast.monitoring.log_exposure import LogExposure
 from itemcast.monitoring.responses import check_responses
 from itemcast.monitoring.result import Monitoring
+from itemcast.monitoring.retakers import expected_by_sitting
 from itemcast.monitoring.rule import wording
 from itemcast.monitoring.rule.check import check_rule
 from itemcast.monitoring.rule.findings import RuleFindings
@@ -42,8 +38,6 @@ from itemcast.monitoring.rule.log_replay import lacks_priors
 from itemcast.progress import Listener, examinee_counter
 from itemcast.tables import Source
 
-_RATE_PER_MEAN = 1.5
-"""About how fast an item's exposure changes with the population's mean, as a share of itself."""
 _WIDEST_MARGIN = 0.1
 """A wider one, as in k that was set from a short log, would leave too few to be simulated."""
 
@@ -126,7 +120,7 @@ def monitor(
     if log is None and any(each is not None for each in (log_columns, since, date_format)):
         raise ItemcastError("`log_columns`, `since` and `date_format` go with `log`, not `counts`")
     restored = restore_test(bank, design, settings, exposure)
-    bank, design, k = restored.bank, restored.design, restored.k
+    bank, design, ks = restored.bank, restored.design, restored.k_by_sitting
     conditional, notes = restored.conditional, restored.notes
     if (design.margin or 0) > _WIDEST_MARGIN:
         design = design.replace(margin=_WIDEST_MARGIN)
@@ -143,20 +137,27 @@ def monitor(
         if columns := unmodelled_columns(simulator.test):
             notes.append(dependence_warning(columns))
         if counts is not None:
-            found = _of_counts(simulator, k, tolerances, read_counts(counts, examinees, bank))
+            found = _of_counts(simulator, ks, tolerances, read_counts(counts, examinees, bank))
         else:
             assert log is not None
-            read = read_log(log, bank, log_columns, since, date_format, design.reporting)
-            found = _of_log(simulator, k, conditional, tolerances, read, counter)
+            read = read_log(
+                log, bank, log_columns, since, date_format, design.reporting, design.length
+            )
+            found = _of_log(simulator, ks, conditional, tolerances, read, counter)
     outside, cap = found.rule.outside_items, design.max_exposure
     rates = with_outside_rows(found.exposure, outside, found.examinees, cap, tolerances.exposure)
     return replace(found, exposure=rates, notes=[*notes, *found.notes])
 
 
 def _of_counts(
-    simulator: Simulator, k: FloatArray, tolerances: Tolerances, counts: Counts
+    simulator: Simulator, ks: list[FloatArray], tolerances: Tolerances, counts: Counts
 ) -> Monitoring:
-    expected, notes = ExpectedExposure.of(simulator, k, counts.examinees), list(counts.notes)
+    k, notes = ks[0], list(counts.notes)
+    if len(ks) == 1:
+        expected = ExpectedExposure.of(simulator, k, counts.examinees)
+    else:
+        first, *later = expected_by_sitting(simulator, ks, simulated_count(simulator, 0))
+        expected = first.spanning([each.rate for each in later])
     if expected.targets.has_passages:
         notes.append("Counts of items don't show how often each passage was seen.")
     rule = RuleFindings(None, unchecked=(wording.Gap.NO_LOG.value,))
@@ -179,41 +180,39 @@ def _of_counts(
 
 def _of_log(
     simulator: Simulator,
-    k: FloatArray,
+    ks: list[FloatArray],
     conditional: bool,
     tolerances: Tolerances,
     log: Log,
     progress: Listener,
 ) -> Monitoring:
     bank, design = simulator.bank, simulator.design
-    rule = check_rule(simulator, k, log, tolerances)
-    expected = ExpectedExposure.of(simulator, k, len(log))
-    against = partial(
-        check_exposure,
-        counts=exposure_counts(log, expected.targets),
-        examinees=len(log),
-        tolerance=tolerances.exposure,
-        abandoned=rule.ended_early / len(log) if log.is_ordered and log.has_responses else None,
-        is_dated=bool(log.recent_periods),
-    )
+    k, rule = ks[0], check_rule(simulator, ks, log, tolerances)
+    rates = LogExposure(simulator, ks, log, rule, tolerances.exposure)
+    firsts, their_rule = rates.first_sittings, rule.of_tests(rates.is_first)
     # These products are small, and BLAS's threads would only wait on one another.
     with threadpool_limits(1, "blas"):
-        found = check_responses(bank, design, k, conditional, log, rule, tolerances, progress)
+        found = check_responses(
+            bank, design, k, conditional, firsts, their_rule, tolerances, progress
+        )
     population, latest, drift, leaks = found or (None, None, None, None)
     no_priors = lacks_priors(design, log)
     items_changed = (drift and drift.drifting) or (leaks and leaks.found)
     if rule.follows is None and population and not (items_changed or no_priors):
-        rule = _with_rates(rule, population, against)
-    exposure = against(expected)
+        rates.check_rates(population)
+    rule, exposure = rates.rule, rates.findings()
     if population and not no_priors and not (leaks and leaks.found):
-        population = with_shape(population, exposure, tolerances.exposure)
+        population = rates.with_shape(population, exposure)
     if population and latest:
         population = replace(latest, moved=population.moved or latest.moved)
-    exposure = with_recent_excess(exposure, log, expected.targets, tolerances.exposure)
+    if population and rule.hides_retakes:
+        population = replace(population, moved=None, depends_on_retakes=True)
     notes = list(log.notes)
-    if len(log) > MOST_SITTINGS:
+    if len(firsts) < len(log) and log.has_responses:
+        notes.append(f"The population, drift and leaks rest on the {len(firsts):,} first sittings.")
+    if len(firsts) > MOST_SITTINGS:
         notes.append(f"The population and drift rest on the latest {MOST_SITTINGS:,} tests.")
-    if leaks and len(log) > MOST_TESTS:
+    if leaks and len(firsts) > MOST_TESTS:
         notes.append(f"The search for a leak rests on the latest {MOST_TESTS:,} tests.")
     if no_priors:
         notes.append(
@@ -227,6 +226,7 @@ def _of_log(
         tolerances=tolerances,
         source=log.source,
         examinees=len(log),
+        retakes=len(log) - len(firsts),
         dates=log.span,
         columns_read=log.columns,
         columns_ignored=log.ignored_columns,
@@ -239,19 +239,3 @@ def _of_log(
         drift=drift,
         leaks=leaks,
     )
-
-
-def _with_rates(
-    rule: RuleFindings,
-    population: PopulationFindings,
-    judge: Callable[[ExpectedExposure], ExposureFindings],
-) -> RuleFindings:
-    """Where draws can't be counted, the rule still fixes the rates among the examinees found."""
-    expected = population.expected
-    if population.moved is None or population.depends_on_blanks or expected is None:
-        return rule
-    se = np.hypot(expected.se, _RATE_PER_MEAN * expected.rate * population.mean_se)
-    if not (departing := int((judge(replace(expected, se=se)).table["departure"] != "").sum())):
-        return replace(rule, checked=(*rule.checked, "rates"))
-    evidence = wording.unexpected_rates(departing)
-    return replace(rule, follows=False, cause=wording.RATES, evidence=evidence)

@@ -1,8 +1,9 @@
 """Compares each item's and passage's observed exposure with simulation, and with its cap."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pandas as pd
 from itemcast.arrays import FloatArray, IntArray
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
+from itemcast.cat.tally import Tally
 from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.precision import critical_value
 from itemcast.exposure.ability_profile import audit_sample_factor
@@ -18,8 +20,8 @@ from itemcast.monitoring.log.model import Log
 
 FEWEST_SIMULATED, MOST_SIMULATED = 100_000, 1_000_000
 _MOST_SHORTFALL = 0.25
-_RECENT_SHARE = 0.1
-"""The share of the risk that goes to the recent periods of a log with dates."""
+_PART_SHARE = 0.1
+"""The share of the risk that goes to a log's recent periods, and likewise to its sittings."""
 _STREAM = (Purpose.AUDIT, 100)
 
 
@@ -33,13 +35,36 @@ class ExpectedExposure:
     caps: FloatArray
     """By item and then passage, with 1 for those that are exempt."""
     mean_length: float
+    doubt: float = 0.0
+    """The share of the tests whose rates can't be foretold."""
+    span: tuple[FloatArray, FloatArray] | None = None
+    """The lowest and the highest rates, if the mix of sittings is not known."""
 
     @classmethod
     def of(cls, simulator: Simulator, k: FloatArray, observed: int) -> Self:
-        targets = ItemsAndPassages.of(simulator.test)
-        most = FEWEST_SIMULATED if targets.uses_shadow_test else MOST_SIMULATED
-        count = ceil(min(max(observed, FEWEST_SIMULATED), most) * audit_sample_factor(simulator))
-        tally = simulator.run(k, count, stream=_STREAM)
+        """In first sittings."""
+        tally = simulator.run(k, simulated_count(simulator, observed), stream=_STREAM)
+        return cls.of_tally(simulator, k, tally)
+
+    @classmethod
+    def mixed(cls, parts: Sequence[Self], sizes: Sequence[int]) -> Self:
+        shares = np.divide(sizes, sum(sizes))
+        return replace(
+            parts[0],
+            rate=shares @ np.array([part.rate for part in parts]),
+            se=np.sqrt(shares**2 @ np.array([part.se**2 for part in parts])),
+            mean_length=float(shares @ [part.mean_length for part in parts]),
+            doubt=float(shares @ [part.doubt for part in parts]),
+        )
+
+    def spanning(self, others: Sequence[FloatArray]) -> Self:
+        """Any share of these tests may have any of the other rates."""
+        rates = np.array([self.rate, *others])
+        return replace(self, span=(rates.min(axis=0), rates.max(axis=0)))
+
+    @classmethod
+    def of_tally(cls, simulator: Simulator, k: FloatArray, tally: Tally) -> Self:
+        targets, count = ItemsAndPassages.of(simulator.test), tally.examinees
         caps = np.where(targets.exempt, 1, targets.caps(simulator.design.max_exposure))
         selection = tally.item_and_passage_counts / count
         factors = 1 if targets.uses_shadow_test else k
@@ -53,6 +78,21 @@ class ExpectedExposure:
         return int((self.rate / self.caps * (capped if capped.any() else 1)).argmax())
 
 
+def simulated_count(simulator: Simulator, observed: int) -> int:
+    most = FEWEST_SIMULATED if simulator.test.shadow else MOST_SIMULATED
+    return ceil(min(max(observed, FEWEST_SIMULATED), most) * audit_sample_factor(simulator))
+
+
+class RetakeExcess(NamedTuple):
+    ids: list[str]
+    """What is shown to be over its cap in some later sitting, the furthest first."""
+    rate: float
+    sitting: int
+    """Those of the first."""
+    causes_alarm: bool
+    """Whether exposure is too high, as the rule gives it, though not in first sittings."""
+
+
 @dataclass(frozen=True, eq=False)
 class ExposureFindings:
     as_expected: bool | None
@@ -60,14 +100,18 @@ class ExposureFindings:
     table: pd.DataFrame
     """By target: id, kind, count, rate, lower, upper, expected, cap, departure and over_cap.
 
-    Departure is "above" or "below" if shown to exceed the tolerance, and over_cap likewise. If only
-    a recent period is over the cap, over_cap_since is its first day.
+    Departure is "above" or "below" if shown to exceed the tolerance. Whatever is shown to be over
+    its cap is over_cap, and beyond_tolerance too if by enough for an alarm. If only a recent period
+    shows that, over_cap_since is its first day.
     """
     mean_length: float
     expected_length: float
     is_too_short: bool
     detectable: float
     """The rate from which an item at the usual cap would raise an alarm."""
+    in_retakes: RetakeExcess | None = None
+    hides_retakes: bool = False
+    """Whether rates were held only to the caps, since the log's retakes aren't known."""
 
 
 def exposure_counts(log: Log, targets: ItemsAndPassages, first: int = 0) -> IntArray:
@@ -90,12 +134,15 @@ def check_exposure(
     examinees: int,
     tolerance: float,
     abandoned: float | None = None,
-    is_dated: bool = False,
+    parts: int = 0,
 ) -> ExposureFindings:
-    """`counts` may leave out the passages. `abandoned` is a share of the tests, if it is known."""
+    """`counts` may leave out the passages. `abandoned` is a share of the tests, if it is known.
+
+    `parts` is the number of further checks, of recent periods or of sittings, that share the risk.
+    """
     targets, known = expected.targets, slice(len(counts))
     planned, se, caps = expected.rate[known], expected.se[known], expected.caps[known]
-    risk = (1 - _RECENT_SHARE if is_dated else 1) * RISK_PER_QUESTION / 2 / len(counts)
+    risk = (1 - _PART_SHARE * parts) * RISK_PER_QUESTION / 2 / len(counts)
     rate, (lower, upper) = counts / examinees, clopper_pearson(counts, examinees, risk)
     noise = critical_value(risk, 1) * se
     down, up = np.hypot(rate - lower, noise), np.hypot(upper - rate, noise)
@@ -105,14 +152,15 @@ def check_exposure(
     abandoned = 2 * shortfall if abandoned is None else abandoned
     # Abandoned tests lower exposure, most of all that of late items and of those who give up.
     lost = abandoned * np.minimum(3 * planned, 1)
+    least, most = (each[known] for each in expected.span or (planned, planned))
     above, below = (
-        rate - down - planned > tolerance * caps,
-        planned - lost - rate - up > tolerance * caps,
+        rate - down - most - expected.doubt * (1 - most) > tolerance * caps,
+        least * (1 - expected.doubt) - lost - rate - up > tolerance * caps,
     )
-    over_cap = lower > (1 + tolerance) * caps
+    too_high = lower > (1 + tolerance) * caps
     is_too_short = shortfall - 2 / np.sqrt(examinees) > _MOST_SHORTFALL
 
-    departs = bool((above | below | over_cap).any() or is_too_short)
+    departs = bool((above | below | too_high).any() or is_too_short)
     cap = float(np.median(caps[caps < 1])) if (caps < 1).any() else 1.0
     every = np.unique(np.linspace(0, examinees, 2001).astype(np.int64))
     shown = every[clopper_pearson(every, examinees, risk)[0] > (1 + tolerance) * cap]
@@ -129,7 +177,8 @@ def check_exposure(
             "expected": planned,
             "cap": caps,
             "departure": np.select([above, below], ["above", "below"], ""),
-            "over_cap": over_cap,
+            "over_cap": lower > caps,
+            "beyond_tolerance": too_high,
             "over_cap_since": "",
         }
     )
@@ -144,13 +193,45 @@ def with_recent_excess(
 ) -> ExposureFindings:
     """Adds what is over its cap in a recent period, which a long log would dilute."""
     table, firsts = found.table.copy(), log.recent_periods
-    highest = np.where(table["over_cap"], np.inf, (1 + tolerance) * table["cap"])
+    limits = (1 + tolerance) * table["cap"]
+    highest = np.where(table["over_cap"], limits, table["cap"])
+    highest[table["beyond_tolerance"]] = np.inf
     for first in firsts:
-        risk = _RECENT_SHARE * RISK_PER_QUESTION / len(firsts) / len(table)
+        risk = _PART_SHARE * RISK_PER_QUESTION / len(firsts) / len(table)
         lower, _ = clopper_pearson(exposure_counts(log, targets, first), len(log) - first, risk)
         table.loc[lower > highest, ["over_cap", "over_cap_since"]] = True, log.day(first)
+        table["beyond_tolerance"] |= lower > limits
         highest = np.maximum(highest, lower)
     return _with_table(found, table)
+
+
+def with_retakes(
+    found: ExposureFindings,
+    by_sitting: Mapping[int, tuple[IntArray, int]],
+    covered: int,
+    tolerance: float,
+) -> ExposureFindings:
+    """Adds what is over its cap in a later sitting, from each one's counts and number of tests.
+
+    That alone is an alarm only in the first `covered` sittings, for which k was set.
+    """
+    table, caps = found.table.copy(), found.table["cap"].to_numpy()
+    risk = _PART_SHARE * RISK_PER_QUESTION / len(by_sitting) / len(table)
+    shares = {n: clopper_pearson(*each, risk)[0] / caps for n, each in by_sitting.items()}
+    for share in (share for number, share in shares.items() if number <= covered):
+        table["over_cap"] |= share > 1
+        table["beyond_tolerance"] |= share > 1 + tolerance
+    in_firsts, found = shares.pop(1, np.zeros(len(caps))), _with_table(found, table)
+    highest = np.max(list(shares.values()), axis=0)
+    if not len(over := np.argsort(-highest, kind="stable")[: (highest > 1).sum()]):
+        return found
+    sitting = max(shares, key=lambda number: shares[number][over[0]])
+    counts, tests = by_sitting[sitting]
+    is_theirs = table["beyond_tolerance"] & (highest > 1) & (in_firsts <= 1 + tolerance)
+    is_foreseen = (table["departure"] == "").all()
+    is_cause = bool(is_foreseen and 2 * is_theirs.sum() > table["beyond_tolerance"].sum())
+    excess = RetakeExcess(table["id"][over].tolist(), counts[over[0]] / tests, sitting, is_cause)
+    return replace(found, in_retakes=excess)
 
 
 def with_outside_rows(
@@ -168,12 +249,13 @@ def with_outside_rows(
         expected=0.0,
         cap=cap,
         departure=np.where(lower > tolerance * cap, "above", ""),
-        over_cap=lower > (1 + tolerance) * cap,
+        over_cap=lower > cap,
+        beyond_tolerance=lower > (1 + tolerance) * cap,
         over_cap_since="",
     )
     return _with_table(found, pd.concat([found.table, rows], ignore_index=True))
 
 
 def _with_table(found: ExposureFindings, table: pd.DataFrame) -> ExposureFindings:
-    departs = (table["over_cap"] | (table["departure"] != "")).any()
+    departs = (table["beyond_tolerance"] | (table["departure"] != "")).any()
     return replace(found, table=table, as_expected=False if departs else found.as_expected)

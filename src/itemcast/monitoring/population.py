@@ -55,6 +55,8 @@ class PopulationFindings:
     """Whether it has moved in its shape alone."""
     depends_on_blanks: bool = False
     """Whether it depends on how the engine scores blanks, which the log doesn't show."""
+    depends_on_retakes: bool = False
+    """Whether many of these examinees may be retakers, whom the log doesn't tell apart."""
 
 
 def check_population(
@@ -118,7 +120,7 @@ def with_shape(
         return found
     table = exposure.table
     table = table.assign(change=found.expected.rate - table["expected"])
-    table = table[table["over_cap"] | (table["departure"] != "")]
+    table = table[table["beyond_tolerance"] | (table["departure"] != "")]
     gap = table["rate"] - table["expected"]
     is_explained = (
         table["change"] * np.sign(gap) > np.maximum(gap.abs(), tolerance * table["cap"]) / 2

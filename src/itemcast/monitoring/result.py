@@ -36,6 +36,7 @@ class Monitoring:
             evidence for an inquiry, and no proof. Empty without a leak.
         what_was_read: Sentences on the columns that were read, and the rows that were set aside.
         examinees: The number of tests. Each sitting counts as one examinee.
+        retakes: How many of those are not first sittings, as far as the log shows.
         dates: The first and the last day, if the log has dates.
         set_aside: The number of rows that weren't used, by reason.
         notes: Anything else that the reader should know.
@@ -62,6 +63,7 @@ class Monitoring:
     tolerances: Tolerances = field(repr=False)
     source: str
     examinees: int
+    retakes: int = 0
     dates: tuple[str, str] | None = None
     columns_read: dict[str, str] = field(default_factory=dict, repr=False)
     columns_ignored: tuple[str, ...] = field(default=(), repr=False)
@@ -94,7 +96,9 @@ class Monitoring:
     @property
     def abilities(self) -> pd.DataFrame | None:
         population = self.population
-        return population.abilities if population and not population.depends_on_blanks else None
+        if not population or population.depends_on_blanks or population.depends_on_retakes:
+            return None
+        return population.abilities
 
     def recalibrate(self, **settings: Any) -> Calibration:
         """Set k again for the same test, among the examinees found.
@@ -127,6 +131,7 @@ class Monitoring:
         aside = ", ".join(f"{count:,} {reason}" for reason, count in self.set_aside.items())
         sentences = {
             f"Tests: {self.examinees:,}{span}.": True,
+            f"Retakes among them: {self.retakes:,}.": self.retakes,
             f"Columns read: {columns}.": columns,
             f"Columns ignored: {list_some(self.columns_ignored, 20)}.": self.columns_ignored,
             f"Rows set aside: {aside or 'none'}.": True,
@@ -156,7 +161,7 @@ class Monitoring:
     @property
     def summary(self) -> dict[str, Any]:
         rule, table, scale = self.rule, self.exposure.table, self.design.reporting
-        population = self.population
+        population, in_retakes = self.population, self.exposure.in_retakes
         expected = population.expected if population else None
         capped = table[table["cap"] < 1] if (table["cap"] < 1).any() else table
         detectable, missable = self.exposure.detectable, self.leaks and self.leaks.missable
@@ -180,12 +185,15 @@ class Monitoring:
             "not_checked": list(rule.unchecked),
             "max_exposure": float(capped["rate"].max()),
             "over_cap": table["id"][table["over_cap"]].tolist(),
+            "over_cap_in_retakes": in_retakes.ids if in_retakes else [],
+            "retakers_cause_excess": bool(in_retakes and in_retakes.causes_alarm),
             "unexpected_exposure": table["id"][table["departure"] != ""].tolist(),
             "detectable_exposure": detectable if isfinite(detectable) else None,
             "max_exposure_in_population": expected and float(expected.rate[expected.nearest_cap]),
             "items_judged_for_drift": int(self.drift.table["judged"].sum()) if self.drift else 0,
             "cap": self.design.max_exposure,
             "examinees": self.examinees,
+            "retakes": self.retakes,
             "dates": self.dates and list(self.dates),
             "ended_early": rule.ended_early,
             "unanswered": self.unanswered,

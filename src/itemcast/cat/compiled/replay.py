@@ -33,8 +33,8 @@ ACCEPTED, SURELY_REJECTED, PERHAPS_REJECTED = range(3)
 LEADER_MISSED, FIRST_OF_TIE = range(2)
 OBSERVED, EXPECTED = range(2)
 
-_FRESH, _UNSURE, _BLOCKED = range(3)
-_SITTINGS_BLOCKED = 10
+_FRESH, _UNSURE, _BLOCKED, _IN_THIS_TEST = range(4)
+SITTINGS_BLOCKED = 10
 _NO_ITEM = -1
 
 
@@ -63,6 +63,10 @@ class ReplaySettings(NamedTuple):
     checks_stops: bool
     rejected_return: bool
     """Whether to replay a faulty engine, in which rejected items return at later positions."""
+    certain: BoolArray
+    """By item: whether exposure control never rejects it."""
+    unseen: int
+    """How many items may be blocked by earlier sittings that the log lacks."""
 
 
 class Replayed(NamedTuple):
@@ -113,6 +117,10 @@ def replay(
         prior, first = log.priors[number], log.first_row[log.before_window + number]
         start(tables, state, LANE, np.uint64(0), prior)
         _mark_earlier(log, log.before_window + number, out)
+        unseen = settings.unseen
+        if unseen:
+            for item in log.items[first : first + limits[index]]:
+                _mark(out, item, _IN_THIS_TEST)
         prior_sd = prior[2] if len(prior) else rules.prior_sd
         curvature, error, outcome, row = 1 / prior_sd**2, allowance.at_start, FOLLOWED, 0
         missed, expected = out.events[LEADER_MISSED, OBSERVED], out.events[LEADER_MISSED, EXPECTED]
@@ -122,9 +130,11 @@ def replay(
             if is_full or (settings.checks_stops and _ends(tables, state, error)):
                 outcome = OVERRAN
             else:
-                outcome, out.other[index] = _check_pick(
-                    tables, state, scratch, probes, settings, allowance, error, item, out
+                outcome, out.other[index], left = _check_pick(
+                    tables, state, scratch, probes, settings, allowance, error, item, unseen, out
                 )
+                # An item that is passed over for one of a group stays, and is met again.
+                unseen = left if rules.group_at[row] == 1 else unseen
             if outcome != FOLLOWED:
                 break
             take_out(tied_sets, state, LANE, item, GIVEN)
@@ -175,7 +185,7 @@ def _mark_earlier(log: LoggedTests, number: int, out: Replayed) -> None:
     for item in out.marked[1 : out.marked[0] + 1]:
         out.marks[item] = _FRESH
     out.marked[0] = 0
-    for _ in range(_SITTINGS_BLOCKED):
+    for _ in range(SITTINGS_BLOCKED):
         number = log.previous[number]
         if number < 0:
             break
@@ -193,20 +203,21 @@ def _check_pick(
     allowance: Allowance,
     error: float,
     given: Index,
+    unseen: int,
     out: Replayed,
-) -> tuple[int, int]:
-    """Return FOLLOWED or the way in which the pick broke the rule, and any item passed over."""
+) -> tuple[int, int, int]:
+    """Return FOLLOWED or how the pick broke the rule, any item passed over, and `unseen` left."""
     row, status = state.sittings[LANE]["length"], state.status[LANE, given]
     if status != AVAILABLE:
         broken = REPEATED if status == GIVEN else ENEMY_GIVEN if status == ENEMY else RETURNED
-        return broken, _NO_ITEM
+        return broken, _NO_ITEM, unseen
     areas, tier = tables.rules.areas_at[row], 0
     while areas[tier] != settings.area[given]:
         tier += 1
         if tier == len(areas):
-            return WRONG_AREA, _NO_ITEM
+            return WRONG_AREA, _NO_ITEM, unseen
     if not settings.checks_picks:
-        return FOLLOWED, _NO_ITEM
+        return FOLLOWED, _NO_ITEM, unseen
 
     count = place_probes(tables, state, probes, error, settings.theta_range)
     slack = allowance.in_criterion
@@ -233,9 +244,13 @@ def _check_pick(
                 if state.status[LANE, item] != AVAILABLE or item == given:
                     continue
                 if each < tier or least > margin or (in_order and item < given):
-                    room -= tables.k[item] == 1 and out.marks[item] != _BLOCKED
+                    if settings.certain[item] and out.marks[item] != _BLOCKED:
+                        if unseen and out.marks[item] != _IN_THIS_TEST:
+                            unseen -= 1
+                        else:
+                            room -= 1
                     if room == 0:
-                        return PASSED_OVER, int(item)
+                        return PASSED_OVER, int(item), unseen
                     if tables.rules.group_at[row] == 1 and not settings.rejected_return:
                         _reject(tables, state, item, out)
                 elif not in_order and tables.k[item] < 1 and out.marks[item] != _UNSURE:
@@ -243,7 +258,7 @@ def _check_pick(
     out.draws[PERHAPS_REJECTED, given] -= out.marks[given] == _UNSURE
     out.draws[ACCEPTED, given] += 1
     out.latest[given] = row
-    return FOLLOWED, _NO_ITEM
+    return FOLLOWED, _NO_ITEM, unseen
 
 
 @inlined
@@ -289,6 +304,8 @@ def _count_leader(
     for member in _members(tables, head):
         item = tables.items.tied_sets.members[member]
         if state.status[LANE, item] == AVAILABLE:
+            if out.marks[item] == _BLOCKED:
+                return
             chance *= 1 - tables.k[item]
     _count_event(state, LEADER_MISSED, leader < listed, chance, out)
 

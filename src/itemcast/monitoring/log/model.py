@@ -1,14 +1,14 @@
 """A log in memory. A sitting is one test taken by one examinee."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from itemcast.arrays import FloatArray, IntArray
+from itemcast.arrays import BoolArray, FloatArray, IntArray
 
 UNANSWERED = -1
 _SHORTEST_PERIOD = 10
@@ -23,6 +23,14 @@ class History(NamedTuple):
     previous: IntArray
     """By sitting: the same examinee's sitting before it, or −1."""
     before_window: int
+    scores: NDArray[np.int16]
+
+    def rows_of(self, sittings: IntArray) -> IntArray:
+        """One line for each of these sittings: its rows, and then −1. Sitting −1 has none."""
+        firsts = self.first_row[sittings]
+        lengths = np.where(sittings < 0, 0, self.first_row[sittings + 1] - firsts)
+        places = np.arange(lengths.max(initial=0))
+        return np.where(places < lengths[:, None], firsts[:, None] + places, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +47,9 @@ class Log:
     examinees: NDArray[np.object_]
     labels: NDArray[np.object_]
     """By sitting: who took it, and what the log calls it, if anything."""
+    numbers: IntArray
+    lacks_earlier: BoolArray
+    """By sitting: which of its examinee's it is, from 1, and whether an earlier one is missing."""
     intact: IntArray
     """By sitting: its rows before the first unknown id or missing position."""
     history: History
@@ -101,6 +112,29 @@ class Log:
         moments = self.dates.view(np.int64)
         firsts = np.unique(np.searchsorted(moments, moments[len(self) - (len(self) >> halvings)]))
         return [int(first) for first in firsts if first]
+
+    def only(self, kept: BoolArray) -> Self:
+        """A log of these sittings, with none before them."""
+        if kept.all():
+            return self
+        rows, count = kept[self.sitting_of_row], int(kept.sum())
+        first_row, items = np.append(0, self.lengths[kept].cumsum()), self.items[rows]
+        return replace(
+            self,
+            first_row=first_row,
+            items=items,
+            scores=self.scores[rows],
+            positions=self.positions[rows],
+            examinees=self.examinees[kept],
+            labels=self.labels[kept],
+            numbers=self.numbers[kept],
+            lacks_earlier=self.numbers[kept] > 1,
+            intact=self.intact[kept],
+            history=History(first_row, items, np.full(count, -1), 0, self.scores[rows]),
+            unknown_rows=self.unknown_rows.head(0),
+            dates=None if self.dates is None else self.dates[kept],
+            priors={role: values[kept] for role, values in self.priors.items()},
+        )
 
     def padded(self, sittings: IntArray) -> NDArray[np.int32]:
         """One row for each of these consecutive tests: its items, and then −1."""

@@ -15,6 +15,7 @@ from itemcast.errors import ItemcastError
 from itemcast.messages import counted, list_some
 from itemcast.monitoring.log.cells import NOT_A_SCORE, parse_since
 from itemcast.monitoring.log.model import UNANSWERED, History, Log
+from itemcast.monitoring.log.retakes import sitting_numbers, split_retakes
 from itemcast.monitoring.log.rows import NO_POSITION, Rows, read_rows
 from itemcast.population.priors import prior_in_theta
 from itemcast.population.reporting_scale import ReportingScale
@@ -36,7 +37,9 @@ def read_log(
     since: str | date | None = None,
     date_format: str | None = None,
     scale: ReportingScale = ReportingScale(),  # noqa: B008
+    longest: int | None = None,
 ) -> Log:
+    """`longest` is the most items that one test should have."""
     window_start = None if since is None else parse_since(since)
     rows = read_rows(source, columns, date_format, bank)
     if window_start is not None and "date" not in rows:
@@ -45,10 +48,11 @@ def read_log(
             "`log_columns`, as date=COLUMN."
         )
     _drop_unplaced(rows)
+    inferred = split_retakes(rows, longest)
     _sort_into_sittings(rows)
     _drop_repeats(rows)
     unknown_rows, notes = _drop_unscored(rows, bank, window_start)
-    notes += _check_scores(rows, bank)
+    notes += _check_scores(rows, bank) + inferred
     return _windowed(rows, window_start, scale, unknown_rows, notes)
 
 
@@ -201,7 +205,10 @@ def _windowed(
         )
     examinees = rows["examinee"][firsts]
     previous = pd.Series(np.arange(len(firsts))).groupby(examinees).shift(fill_value=-1)
-    history = History(bounds, rows["id"], previous.to_numpy(np.int64, copy=True), before)
+    history = History(
+        bounds, rows["id"], previous.to_numpy(np.int64, copy=True), before, rows["response"]
+    )
+    numbers, lacks_earlier = sitting_numbers(rows, firsts)
     if before:
         rows.set_aside["before the window, or undated"] = int(bounds[before])
 
@@ -218,6 +225,8 @@ def _windowed(
         positions=rows.values.get("position", np.zeros(len(rows), np.int32))[window],
         examinees=rows.names["examinee"].texts[examinees[before:]],
         labels=labels,
+        numbers=numbers[before:],
+        lacks_earlier=lacks_earlier[before:],
         intact=np.add.reduceat(~rows["after_gap"], firsts, dtype=np.int64),
         history=history,
         unknown_rows=unknown_rows.assign(

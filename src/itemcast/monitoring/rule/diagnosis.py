@@ -24,7 +24,7 @@ from itemcast.errors import ItemcastError
 from itemcast.monitoring.log.model import Log
 from itemcast.monitoring.rule import statistics, wording
 from itemcast.monitoring.rule.findings import Break, Cause, CauseKind, RuleFindings
-from itemcast.monitoring.rule.log_replay import LogReplay, Replayer
+from itemcast.monitoring.rule.log_replay import MOST_UNSEEN, LogReplay, Replayer
 
 _SAMPLE, _PRIOR_SAMPLE = 500, 60
 _NEARLY_ALL = 0.9
@@ -88,7 +88,7 @@ class Diagnosis:
         return with_outside_items(RuleFindings(False), self.tests.log, ids, cause)
 
     def _draws(self) -> RuleFindings | None:
-        tests, test, items = self.tests, self.acceptances, len(self.tests.bank)
+        tests, test, items = self.tests, self.acceptances, self.tests.controls.k.size
         if not tests.counts_draws:
             return None
         replayed, limits, recent = tests.replayed, tests.limits, self._recent_draws()
@@ -104,7 +104,7 @@ class Diagnosis:
         elif self._faulty_first_item:
             cause, replayed, limits = self._faulty_first_item, self._first_picks, limits.clip(0, 1)
         else:
-            cause = _BANK_ORDER if overall[tie] > 1 else wording.OTHER_K
+            cause = _BANK_ORDER if overall[tie] > 1 else self._other_k(test, replayed)
         excess = test.excess(replayed)
         misfits = int((excess[:items] > 1).sum())
         subject = int(excess[:items].argmax() if misfits else excess.argmax())
@@ -115,7 +115,7 @@ class Diagnosis:
 
     def _recent_draws(self) -> RuleFindings | None:
         """A fault that began lately, which a long log would dilute."""
-        tests, log, items = self.tests, self.tests.log, len(self.tests.bank)
+        tests, log, items = self.tests, self.tests.log, self.tests.controls.k.size
         if not (firsts := log.recent_periods):
             return None
         test = replace(self.acceptances, risk=statistics.MINOR_RISK / len(firsts))
@@ -127,7 +127,8 @@ class Diagnosis:
             return None
         if onset is None:
             subject = int(excess.argmax())
-            cause = _BANK_ORDER if subject == items + FIRST_OF_TIE else wording.OTHER_K
+            is_tie = subject == items + FIRST_OF_TIE
+            cause = _BANK_ORDER if is_tie else self._other_k(test, replayed)
             shown = test.first_significant(subject, tests, tests.limits, first)
             at = self._break_at(*shown, wording.BEYOND_CHANCE)
         else:
@@ -138,12 +139,21 @@ class Diagnosis:
         evidence = f"{wording.recently(log, first)} {draws}"
         return RuleFindings(False, cause, evidence, at, since=log.day(first))
 
+    def _other_k(self, test: statistics.AcceptanceTest, replayed: Replayed) -> Cause:
+        if test.excess(replayed, either_way=False).max() <= 1:
+            return wording.LOWER_K
+        controls = self.tests.controls
+        misfit = test.excess(replayed)[: controls.k.size].reshape(controls.k.shape).max(axis=1) > 1
+        in_retakes = misfit[1 : controls.unseen].any() and not misfit[0]
+        return wording.OTHER_K_IN_RETAKES if in_retakes else wording.OTHER_K
+
     def _first_item(self) -> RuleFindings | None:
         tests, tolerance = self.tests, self.acceptances.tolerance
-        first = statistics.overused_first_item(self.simulator, tests.k, tests.log, tolerance)
+        first = statistics.overused_first_item(self.simulator, tests, tolerance)
         if first is None:
             return None
         cause = _fixed_first_item(tests) or wording.FIRST_DRAW
+        cause = wording.K_IGNORED if first.is_k_ignored else cause
         at = self._break_at(first.sitting, 0, wording.BEYOND_CHANCE)
         return RuleFindings(False, cause, wording.overused(first, tests.bank.ids), at)
 
@@ -164,7 +174,15 @@ class Diagnosis:
     def _faulty_first_item(self) -> Cause | None:
         misfit = self.tests.counts_draws and self.acceptances.excess(self._first_picks).max() > 1
         at_fault = misfit or self._first_picks.broken.mean() > 0.5
-        return _fixed_first_item(self.tests) if at_fault else None
+        return _fixed_first_item(self.tests) if at_fault and not self._later_k_differ else None
+
+    @property
+    def _later_k_differ(self) -> bool:
+        """Other k may also start every test with one item."""
+        replayed = self.tests.replayed
+        later = replayed._replace(draws=(replayed.draws - self._first_picks.draws).clip(0))
+        excess = self.acceptances.excess(later, either_way=False)[: self.tests.controls.k.size]
+        return self.tests.counts_draws and (excess > 1).sum() >= _FEWEST_TO_EXPLAIN
 
     def _broken(self, cause: Cause, count: int, sitting: int, row: int, what: str) -> RuleFindings:
         evidence = wording.tests_broken(count, self.tests.log)
@@ -196,8 +214,8 @@ def with_outside_items(found: RuleFindings, log: Log, ids: list[str], cause: Cau
 
 def _fixed_first_item(tests: LogReplay) -> Cause | None:
     log = tests.log
-    counts = np.bincount(log.items[log.first_row[:-1]])
-    is_fixed = len(log) > 1 and counts.max() >= 0.98 * len(log)
+    counts = np.bincount(log.items[log.first_row[:-1]][log.numbers == 1], minlength=1)
+    is_fixed = counts.sum() > 1 and counts.max() >= (0.98 - MOST_UNSEEN) * counts.sum()
     return wording.fixed_first_item(tests.bank.ids[counts.argmax()]) if is_fixed else None
 
 
@@ -216,6 +234,7 @@ def _alternative_that_fits(tests: LogReplay) -> Cause | None:
     if not tests.checks_picks or not (len(broken) or tests.level):
         return None
     sample = np.union1d(broken[:_SAMPLE], tests.everyone[:_SAMPLE])
+    sample = np.setdiff1d(sample, tests.like_retakes)
 
     def count_breaks(replayer: Replayer, allowance: Allowance) -> int:
         return int(replayer.run(allowance, sample, tests.limits).broken.sum())
@@ -226,7 +245,7 @@ def _alternative_that_fits(tests: LogReplay) -> Cause | None:
     for cause, bank, settings in _alternatives(tests, sample, list(breaks)[-1]) if breaks else ():
         with suppress(ItemcastError):
             design = tests.design.replace(**settings)
-            other = Replayer(bank, design, tests.k, tests.log, cause is wording.RETURNING)
+            other = Replayer(bank, design, tests.controls, tests.log, cause is wording.RETURNING)
             if any(count_breaks(other, a) <= (1 - _NEARLY_ALL) * n for a, n in breaks.items()):
                 return cause
     return None
@@ -264,7 +283,7 @@ def _likeliest_prior(tests: LogReplay, sample: IntArray, allowance: Allowance) -
     unit = np.array([1, 1, design.prior_sd])
     widest = usual * np.array([1, 1, 1 + _PRIOR_OFFSETS.max()])
     priors = {role: np.full(len(log), each) for role, each in zip(PRIOR_ROLES, widest, strict=True)}
-    replayer = Replayer(tests.bank, design, tests.k, replace(log, priors=priors))
+    replayer = Replayer(tests.bank, design, tests.controls, replace(log, priors=priors))
 
     def rows_replayed(prior: FloatArray) -> int:
         replayer.give_everyone(prior)

@@ -1,8 +1,8 @@
 """What a log shows of the rule."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import pandas as pd
 
@@ -71,9 +71,18 @@ class RuleFindings:
     """Whether the engine scores a blank response as 0, if the replay shows it."""
     is_finished: BoolArray | None = None
     """By sitting, if it was replayed: whether it ran to its end."""
+    like_retakes: tuple[int, ...] = ()
+    """The sittings that fit the rule only as retakes whose earlier sittings the log lacks."""
+    hides_retakes: bool = False
+    """Whether such retakes are too many for the log's first sittings to be known."""
     ended_early: int = 0
     picks_checked: int = 0
     is_inexact: bool = False
     """Whether the engine's estimates had to be allowed to differ from ours."""
     draws: pd.DataFrame = field(default_factory=pd.DataFrame)
     """By item, where picks were replayed: accepted, rejected, perhaps_rejected and fits_k."""
+
+    def of_tests(self, kept: BoolArray) -> Self:
+        """The findings to go with `log.only(kept)`."""
+        is_finished = None if self.is_finished is None else self.is_finished[kept]
+        return replace(self, is_finished=is_finished, like_retakes=())

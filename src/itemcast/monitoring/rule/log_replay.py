@@ -21,6 +21,7 @@ from itemcast.cat.compiled.steps import EnemyLists, Rules
 from itemcast.cat.quadrature import PriorRange, greatest_bend
 from itemcast.design.model import Design
 from itemcast.monitoring.log.model import UNANSWERED, Log
+from itemcast.monitoring.rule.controls import Controls
 from itemcast.population.priors import completed_priors
 
 EXACT = Allowance(at_start=0.0, in_estimate=2e-4, spacing=0.0, in_criterion=0.0)
@@ -31,6 +32,9 @@ _PILOT = 1_000
 _FEWEST_TO_TELL = 10
 _MOST_EXCUSED = 0.005
 """The share of tests that may need a wider allowance than the one under which draws are counted."""
+MOST_UNSEEN = 0.05
+"""The share of tests that may look like retakes whose earlier sittings the log lacks."""
+_FEWEST_TO_WITHHOLD = 20
 
 
 def allowances(widest: float, rounding: dict[str, float]) -> list[Allowance]:
@@ -78,17 +82,22 @@ class Replayer:
     """Runs the compiled replay on any of a log's tests, under one design."""
 
     def __init__(
-        self, bank: Bank, design: Design, k: FloatArray, log: Log, rejected_return: bool = False
+        self,
+        bank: Bank,
+        design: Design,
+        controls: Controls,
+        log: Log,
+        rejected_return: bool = False,
     ) -> None:
         plain = design if design.constraints is None else without_blueprint(design)
         priors, covered = logged_priors(design, log), None
         if priors is not None:
             covered = PriorRange.covering(design, priors)
             priors = covered.holding(design, priors)
-        self.design = design
+        self.design, self.controls = design, controls
         self.checks_stops = design.constraints is None and not lacks_priors(design, log)
         self._test = test = AdaptiveTest(bank, plain.replace(final_estimator=None), covered)
-        self._tables = test.tables(k)
+        self._tables = test.tables(controls.k[0])
         if self._tables.enemies is None:
             # So that one compiled replay serves every design.
             none = EnemyLists(np.zeros(len(bank) + 1, np.uint32), np.empty(0, np.uint16))
@@ -101,7 +110,7 @@ class Replayer:
             gaps=np.empty((len(bank) + 1, MOST_PROBES)),
         )
         by_sitting = np.empty((len(log), 0)) if priors is None else priors
-        self._log = LoggedTests(*log.history, log.scores, by_sitting)
+        self._log = LoggedTests(*log.history[:4], log.scores, by_sitting)
         self._settings = ReplaySettings(
             area=test.ranked_in,
             identical=test.identical,
@@ -111,6 +120,8 @@ class Replayer:
             checks_picks=picks_can_be_checked(design, log),
             rejected_return=rejected_return,
             checks_stops=self.checks_stops,
+            certain=controls.certain[0],
+            unseen=0,
         )
 
     @property
@@ -127,12 +138,43 @@ class Replayer:
         sittings: IntArray,
         limits: IntArray,
         with_estimates: bool = False,
+        as_unseen: bool = False,
     ) -> Replayed:
-        """`limits` is by sitting of the log: how many of its rows to replay."""
+        """`limits` is by sitting of the log: how many of its rows to replay.
+
+        Draws are counted for each item under each of the controls, as in `controls.k.ravel()`.
+        """
         if self.design.estimator != "eap" and self.design.selection != "posterior-information":
             allowance = allowance._replace(spacing=0.0)
-        size, count = len(self._test.bank), len(sittings)
-        out = Replayed(
+        controls, size = self.controls, len(self._test.bank)
+        out = self._empty(len(sittings), controls.k.size, with_estimates)
+        under = np.where(as_unseen, controls.unseen, controls.of_test[sittings])
+        for control in np.unique(under):
+            tables = self._tables._replace(k=controls.k[control])
+            settings = self._settings._replace(
+                certain=controls.certain[control],
+                unseen=controls.most_unseen if control == controls.unseen else 0,
+            )
+            engine = tables, self._state, self._scratch, self._probes, self._log, settings
+            places = np.flatnonzero(under == control)
+            for part in np.array_split(places, -(-len(places) // _SITTINGS_AT_ONCE)):
+                into = self._empty(len(part), size, with_estimates)._replace(events=out.events)
+                replay.replay(*engine, allowance, sittings[part], limits[sittings[part]], into)
+                for name in ("outcome", "row", "other", "leader_events", "estimates"):
+                    getattr(out, name)[part] = getattr(into, name)
+                own = slice(control * size, (control + 1) * size)
+                out.draws[:, own] += into.draws
+                out.latest[own], out.latest[-2:] = into.latest[:size], into.latest[size:]
+        return out
+
+    def fit_as_retakes(
+        self, allowance: Allowance, sittings: IntArray, limits: IntArray
+    ) -> BoolArray:
+        """Whether each of these tests would follow the rule, had unseen sittings blocked items."""
+        return ~self.run(allowance, sittings, limits, as_unseen=True).broken
+
+    def _empty(self, count: int, size: int, with_estimates: bool) -> Replayed:
+        return Replayed(
             outcome=np.zeros(count, np.uint8),
             row=np.zeros(count, np.int64),
             other=np.zeros(count, np.int64),
@@ -144,31 +186,23 @@ class Replayer:
             marks=np.zeros(size, np.uint8),
             marked=np.zeros(size + 1, np.int64),
         )
-        engine = self._tables, self._state, self._scratch, self._probes
-        for first in range(0, count, _SITTINGS_AT_ONCE):
-            part = slice(first, first + _SITTINGS_AT_ONCE)
-            by_test = ("outcome", "row", "other", "leader_events", "estimates")
-            into = out._replace(**{name: getattr(out, name)[part] for name in by_test})
-            which = sittings[part]
-            replay.replay(*engine, self._log, self._settings, allowance, which, limits[which], into)
-        return out
 
 
 class LogReplay:
     """The replay of a whole log under the design that k was set for."""
 
     def __init__(
-        self, bank: Bank, design: Design, k: FloatArray, log: Log, tolerance: float
+        self, bank: Bank, design: Design, controls: Controls, log: Log, tolerance: float
     ) -> None:
-        self.bank, self.design, self.k, self.log = bank, design, k, log
+        self.bank, self.design, self.controls, self.log = bank, design, controls, log
         self.everyone = np.arange(len(log))
         self.checks_picks = picks_can_be_checked(design, log)
         self.counts_draws = self.checks_picks and not design.rule.draws_from_group
-        self.replayer = Replayer(bank, design, k, log)
+        self.replayer = Replayer(bank, design, controls, log)
         self.allowances = allowances(tolerance, log.rounding)
         self._pilot = self.everyone[:: -(-len(log) // _PILOT)]
         trusted = self._trusted_rows()
-        exactly = self.replayer.run(self.allowances[0], self._pilot, trusted)
+        exactly = self._run_pilot(self.allowances[0], trusted)
         self._overruns_stand = self._only_overruns(exactly)
         self.level = 0 if self._overruns_stand else self._tightest_level(exactly, trusted)
         """The place in `allowances` of the one that the log needs."""
@@ -187,6 +221,15 @@ class LogReplay:
         self.misfits = with_gap[tried.broken & (tried.row >= trusted[with_gap])]
         """The sittings that break the rule only past their trusted rows."""
         self.replayed = self._run_leniently(self.everyone, self.limits)
+        self.like_retakes = self._like_retakes()
+        """The sittings that fit the rule only as retakes whose earlier sittings the log lacks."""
+        self.hides_retakes = (log.numbers[self.like_retakes] == 1).sum() > MOST_UNSEEN * len(log)
+        """If so many are found, other tests are likely to be such retakes too."""
+        if len(self.like_retakes):
+            controls.of_test[self.like_retakes] = controls.unseen
+            if self.hides_retakes:
+                controls.of_test[:] = controls.unseen
+            self.replayed = self._run_leniently(self.everyone, self.limits)
         self.is_truncated = self.limits < log.lengths
         self.is_finished = (self.replayed.outcome == replay.FOLLOWED) & ~self.is_truncated
         stopped_short = self.replayed.outcome == replay.ENDED_EARLY
@@ -196,6 +239,13 @@ class LogReplay:
     def run(self, sittings: IntArray, limits: IntArray, with_estimates: bool = False) -> Replayed:
         """Replay these sittings under the allowance that the log needs."""
         return self.replayer.run(self.allowances[self.level], sittings, limits, with_estimates)
+
+    @property
+    def is_first_sitting(self) -> BoolArray:
+        """By sitting, as far as the log shows."""
+        is_first: BoolArray = self.log.numbers == 1
+        is_first[self.like_retakes] = False
+        return is_first
 
     @property
     def blanks_score_zero(self) -> bool | None:
@@ -258,6 +308,31 @@ class LogReplay:
         np.minimum.at(trusted, sittings, blank - firsts[sittings] + 1)
         return np.where(log.positions[firsts] < 0, 0, trusted)
 
+    def _like_retakes(self) -> IntArray:
+        replayed, size = self.replayed, len(self.bank)
+        passing = np.flatnonzero(replayed.outcome == replay.PASSED_OVER)
+        # No earlier sitting can explain why an item that nobody gets is passed over.
+        times = np.bincount(replayed.other[passing], minlength=size)
+        is_withheld = (times >= _FEWEST_TO_WITHHOLD) & (2 * times < len(self.log))
+        is_withheld &= np.bincount(self.log.items, minlength=size) == 0
+        passing = passing[~is_withheld[replayed.other[passing]]]
+        found = passing[self.replayer.fit_as_retakes(self._wider, passing, self.limits)]
+        # A fault that breaks many tests leaves some of them looking like retakes.
+        is_fault = replayed.broken.sum() - len(found) > MOST_UNSEEN * len(self.log)
+        return found[:0] if is_fault and len(found) > MOST_UNSEEN * len(self.log) else found
+
+    def _run_pilot(self, allowance: Allowance, limits: IntArray) -> Replayed:
+        """Tests that may be retakes say nothing of the engine's arithmetic."""
+        replayed = self.replayer.run(allowance, self._pilot, limits)
+        passing = np.flatnonzero(replayed.outcome == replay.PASSED_OVER)
+        fit = self.replayer.fit_as_retakes(allowance, self._pilot[passing], limits)
+        replayed.outcome[passing[fit]] = replay.FOLLOWED
+        return replayed
+
+    @property
+    def _wider(self) -> Allowance:
+        return self.allowances[min(self.level + 2, len(self.allowances) - 1)]
+
     def _only_overruns(self, exactly: Replayed) -> bool:
         """Whether many tests run on, though their picks show that the estimates are ours."""
         overruns = int((exactly.outcome == replay.OVERRAN).sum())
@@ -273,9 +348,7 @@ class LogReplay:
         """The least allowance that explains about as many tests as the widest does."""
         breaks = [exactly.broken.sum()]
         if breaks[0] > self._most_excused:
-            breaks += [
-                self.replayer.run(a, self._pilot, limits).broken.sum() for a in self.allowances[1:]
-            ]
+            breaks += [self._run_pilot(a, limits).broken.sum() for a in self.allowances[1:]]
         return int((np.array(breaks) <= breaks[-1] + self._most_excused).argmax())
 
     def _run_leniently(self, sittings: IntArray, limits: IntArray) -> Replayed:
@@ -284,8 +357,7 @@ class LogReplay:
         stands = (replayed.outcome == replay.OVERRAN) & self._overruns_stand
         broken = np.flatnonzero(replayed.broken & ~stands)
         if self.level < len(self.allowances) - 1:
-            wider = self.allowances[min(self.level + 2, len(self.allowances) - 1)]
-            again = self.replayer.run(wider, sittings[broken], limits)
+            again = self.replayer.run(self._wider, sittings[broken], limits)
             for name in ("outcome", "row", "other"):
                 getattr(replayed, name)[broken] = getattr(again, name)
         return replayed

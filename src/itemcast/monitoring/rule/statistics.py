@@ -17,7 +17,8 @@ from itemcast.cat.compiled.replay import ENDED_EARLY, FIRST_OF_TIE, LEADER_MISSE
 from itemcast.cat.simulator import Simulator
 from itemcast.exposure.ability_profile import audit_sample_factor
 from itemcast.monitoring.alarms import ONSET_EVIDENCE, RISK_PER_QUESTION, clopper_pearson
-from itemcast.monitoring.log.model import UNANSWERED, Log
+from itemcast.monitoring.log.model import UNANSWERED
+from itemcast.monitoring.rule.controls import Controls
 from itemcast.monitoring.rule.log_replay import LogReplay
 
 MINOR_RISK = RISK_PER_QUESTION / 10
@@ -39,16 +40,20 @@ class AcceptanceTest:
     risk goes to the items, and half to Poisson tests of two events that pool them.
     """
 
-    k: FloatArray
+    controls: Controls
     tolerance: float
     risk: float = 0.6 * RISK_PER_QUESTION
 
-    def excess(self, replayed: Replayed) -> FloatArray:
-        """By item, then by event: its risk over its p-value, which is significant above 1."""
+    def excess(self, replayed: Replayed, either_way: bool = True) -> FloatArray:
+        """By control and item, then by event: its risk over its p-value, significant above 1.
+
+        Unless `either_way`, only too many acceptances count, which no blocked item can cause.
+        """
+        k, least = self.controls.k.ravel(), self.controls.least.ravel() * either_way
         accepted, rejected, unsure = replayed.draws
         more, less = 1 + self.tolerance, max(1 - self.tolerance, 0)
-        too_many = bdtrc(accepted - 1, accepted + rejected + unsure, np.minimum(self.k * more, 1))
-        too_few = bdtr(accepted, accepted + rejected, self.k * less)
+        too_many = bdtrc(accepted - 1, accepted + rejected + unsure, np.minimum(k * more, 1))
+        too_few = bdtr(accepted, accepted + rejected, least * less)
         by_item = np.minimum(np.where(accepted > 0, too_many, 1), too_few)
         missed, expected_misses = replayed.events[LEADER_MISSED]
         first, expected_firsts = replayed.events[FIRST_OF_TIE]
@@ -56,7 +61,7 @@ class AcceptanceTest:
             pdtr(missed, expected_misses * less),
             pdtrc(first - 1, expected_firsts * more) if first else 1,
         ]
-        comparisons = 2 * max(int((self.k < 1).sum()), 1)
+        comparisons = 2 * max(int((self.controls.k[np.unique(self.controls.of_test)] < 1).sum()), 1)
         adjusted = np.append(by_item * comparisons, np.multiply(pooled, len(pooled)))
         return np.asarray(self.risk / 2 / np.maximum(adjusted, 1e-300))
 
@@ -64,7 +69,8 @@ class AcceptanceTest:
         """Whether the log would have shown it, had no item ever been rejected."""
         draws, events = replayed.draws * np.array([[1], [0], [1]]), replayed.events * [0, 1]
         ignoring = replayed._replace(draws=draws, events=events)
-        return bool((self.k[replayed.draws[0] > 0] == 1).all() or self.excess(ignoring).max() > 1)
+        k_of_given = self.controls.k.ravel()[replayed.draws[0] > 0]
+        return bool((k_of_given == 1).all() or self.excess(ignoring).max() > 1)
 
     def first_significant(
         self, subject: int, tests: LogReplay, limits: IntArray, first: int = 0
@@ -100,19 +106,22 @@ class FirstItem(NamedTuple):
     expected: float
     sitting: int
     """The sitting by which the excess was significant."""
+    is_k_ignored: bool
+    """Whether the later items too are more like those of a test without k."""
 
 
 def overused_first_item(
-    simulator: Simulator, k: FloatArray, log: Log, tolerance: float
+    simulator: Simulator, tests: LogReplay, tolerance: float
 ) -> FirstItem | None:
-    """The commonest first item, if it starts more tests than both the cap and the rule allow.
+    """The commonest first item, if it starts more first sittings than the cap and rule allow.
 
     No answer precedes it, so its probability is known under any selection rule or population.
     """
-    design, risk = simulator.design, MINOR_RISK / len(k)
+    design, log, k = simulator.design, tests.log, tests.controls.k[0]
+    risk, is_first = MINOR_RISK / len(k), tests.is_first_sitting
     if design.has_examinee_priors or log.priors:
         return None
-    sittings = np.flatnonzero((log.intact > 0) | (log.lengths >= design.length))
+    sittings = np.flatnonzero(is_first & ((log.intact > 0) | (log.lengths >= design.length)))
     first_items = log.items[log.first_row[sittings]]
     item = int(np.bincount(first_items, minlength=1).argmax())
     is_it = first_items == item
@@ -125,7 +134,17 @@ def overused_first_item(
     is_shown = clopper_pearson(is_it.cumsum(), np.arange(1, len(is_it) + 1), risk)[0] > most
     if not is_shown[-1]:
         return None
-    return FirstItem(item, float(is_it.mean()), expected / count, int(sittings[is_shown.argmax()]))
+    is_later = is_first[log.sitting_of_row] & (log.items != item)
+    rates = np.bincount(log.items[is_later], minlength=len(k)) / is_first.sum()
+    with_k, without_k = (
+        np.delete(simulator.run(each, count // 4 + 1, stream=_STREAM).given, item)
+        / (count // 4 + 1)
+        - np.delete(rates, item)
+        for each in (k, None)
+    )
+    is_k_ignored = bool(4 * without_k @ without_k < with_k @ with_k)
+    sitting = int(sittings[is_shown.argmax()])
+    return FirstItem(item, float(is_it.mean()), expected / count, sitting, is_k_ignored)
 
 
 def is_majority(count: int | IntArray, among: int | IntArray, risk: float) -> bool:

@@ -12,6 +12,16 @@ from itemcast.population.reporting_scale import ReportingScale
 
 K_IGNORED = Cause(CauseKind.K_IGNORED, "k is ignored, so the best item is always given")
 OTHER_K = Cause(CauseKind.OTHER_K, "the engine has other k, or applies these to other items")
+LOWER_K = Cause(
+    CauseKind.OTHER_K,
+    "the engine has lower k, or blocks items for retakes whose earlier sittings the log lacks",
+    advice="Add any earlier sittings to the log. If there are none, correct the engine.",
+)
+OTHER_K_IN_RETAKES = Cause(
+    CauseKind.OTHER_K,
+    "retakes are not given the k of their own sitting",
+    advice="Tell the engine which sitting each test is, and check that it has every column of k.",
+)
 RATES = Cause(CauseKind.RATES, "k is ignored, or the engine has other k or another design")
 RETURNING = Cause(CauseKind.RETURNING, "rejected items return at later positions")
 FIRST_DRAW = Cause(CauseKind.TIES, "the first item is drawn under another tie rule, or without k")
@@ -47,6 +57,12 @@ class Gap(StrEnum):
     NO_POSITIONS = "The log has no positions, so no test was replayed."
     SHADOW_TEST = "A shadow test's picks rest on draws that no log shows, so none was replayed."
     NO_PRIORS = "The log lacks the examinee-specific priors, so no pick was replayed."
+    UNSEEN_RETAKES = (
+        "Many tests look like retakes whose earlier sittings the log lacks, which an engine with "
+        "other k could mimic. Add those sittings under the same examinee ids, and leave them out "
+        "with `since`, or number each test in a column called sitting."
+    )
+    ONLY_RETAKES = "Most tests are retakes whose earlier sittings the log lacks."
     RANDOM_SELECTION = "The selection rule is random, so the log shows no rejections."
     NO_RESPONSES = "The log has no responses, so only first items were replayed."
     LITTLE_REPLAYED = "Too little of the log could be replayed."
@@ -130,7 +146,7 @@ def outside_item(count: int, log: Log, item: str) -> tuple[str, str]:
 
 def draws(tests: LogReplay, replayed: replay.Replayed, subject: int, misfits: int) -> str:
     """The evidence on one item, or on one event, whose subjects follow the items."""
-    if (event := subject - len(tests.bank)) >= 0:
+    if (event := subject - tests.controls.k.size) >= 0:
         observed, expected = replayed.events[event]
         what = "The best item was passed over"
         if event == replay.FIRST_OF_TIE:
@@ -138,8 +154,10 @@ def draws(tests: LogReplay, replayed: replay.Replayed, subject: int, misfits: in
         return f"{what} {observed:,.0f} times, where {expected:,.0f} were expected."
     accepted, rejected, _ = replayed.draws[:, subject]
     others = f" In all, {misfits:,} items don't fit their k." if misfits > 1 else ""
+    control, item = divmod(subject, len(tests.bank))
+    k = f"{tests.controls.name(control)} = {tests.controls.k[control, item]:.2f}"
     return (
-        f"Item {shorten(tests.bank.ids[subject])}, with k = {tests.k[subject]:.2f}, was accepted "
+        f"Item {shorten(tests.bank.ids[item])}, with {k}, was accepted "
         f"in {accepted:,} of the {accepted + rejected:,} draws seen.{others}"
     )
 
@@ -177,6 +195,11 @@ def unchecked(tests: LogReplay, gap: Gap | None) -> tuple[str, ...]:
     sentences = [str(gap)] if gap else []
     if gap is Gap.ONE_LENGTH:
         sentences[0] = gap.replace("one length", f"item {tests.early_ends_by_length.argmax()}")
+    if count := len(tests.like_retakes):
+        sentences.append(
+            f"In {counted(count, 'test')} ({count / len(tests.log):.1%}), items are passed over as "
+            "in a retake whose first sitting isn't in the log."
+        )
     if tests.is_truncated.any() and tests.log.has_responses:
         sentences.append(
             f"The replay of {counted(int(tests.is_truncated.sum()), 'test')} stopped at an unknown "
