@@ -274,7 +274,7 @@ def _describe_shift(item: str, table: pd.DataFrame) -> str:
 
 
 def _listed(table: pd.DataFrame) -> str:
-    return f"{_count_kinds(table)} ({list_some(table['id'].tolist(), _RATES_NAMED)})"
+    return f"{_count_kinds(table)}, namely {list_some(table['id'].tolist(), _RATES_NAMED)}"
 
 
 def _count_kinds(table: pd.DataFrame) -> str:
