@@ -28,6 +28,7 @@ SKEWED = Live(skewness=1)
 BLUEPRINT = pd.DataFrame(
     {"TYPE": "Number", "WHAT": "Item", "CONDITION": [f'content == "{area}"' for area in CONTENT]}
 ).assign(CONSTRAINT_ID=list(CONTENT), LB=2, UB=6)
+BLUEPRINT.loc[len(CONTENT)] = ["Number", "Item", "", "length", 20, 20]
 TESTS = {
     "3PL": ("3PL", {}),
     "Rasch, tied": ("Rasch", {"scale": 1, "length": 30}),

@@ -34,7 +34,7 @@ def test_a_sound_log_exits_with_0_and_names_nobody(run, sound_log, tmp_path, cap
     fixed = ("follows_rule", "exposure_as_expected", "drifting_items")
     assert [summary[name] for name in fixed] == [True, True, []]
     page = Page((tmp_path / "out/page.html").read_text())
-    assert page.text.index("drifted? No.") < page.text.index("The rule")
+    assert page.text.index("drifted? Can't tell.") < page.text.index("The rule")
     assert (len(page.pictures), page.fetched) == (4, [])
     written = [path.read_text() for path in (tmp_path / "out").rglob("*.*")]
     assert not any("Person" in text for text in [*written, capsys.readouterr().out])

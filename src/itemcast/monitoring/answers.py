@@ -234,7 +234,7 @@ def _leak(leaks: LeakFindings) -> str:
         )
     if leaks.depends_on_blanks:
         return f"A group of examinees may know some items. {_DEPENDS_ON_BLANKS}"
-    return "The log is too small to show a leak to some of the examinees, even to half of them."
+    return "The log is so small that it could have missed a leak to a quarter of the examinees."
 
 
 def _percent(share: float) -> str:

@@ -36,6 +36,8 @@ _PLAUSIBLE = 3.0
 """In log evidence: how far behind the best a recall may be, and still widen the share's bounds."""
 _BENCHMARK_ITEMS = 20
 _BENCHMARK_SETS = 7
+_MOST_STATED = 0.25
+"""A log that needs a larger share has too few responses to each item for the figure to hold."""
 _Z_OF_POWER = 1.28
 _MEDIAN_PER_SD = 0.6745
 
@@ -63,7 +65,7 @@ class Leak:
 class LeakFindings:
     found: Leak | None = None
     missable: Missable | None = None
-    """Without a leak: None if the log is too small to show one of any size."""
+    """Without a leak: None if the log is too small to say."""
     log_evidence: float | None = None
     """The log of the Bayes factor."""
     bank_error: float = 0.0
@@ -125,7 +127,7 @@ def _missable(sound: Fit, information: Information, random: np.random.Generator)
     """
     model = sound.model
     size = min(_BENCHMARK_ITEMS, model.count // 3)
-    shares = np.geomspace(LEAST_SHARE, 0.5, 60)
+    shares = np.geomspace(LEAST_SHARE, _MOST_STATED, 60)
     by_set = []
     for _ in range(_BENCHMARK_SETS):
         chosen = random.choice(model.count, size, False, model.responses / model.responses.sum())
