@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from itemcast.arrays import FloatArray, IndexArray, IntArray
 from itemcast.bank import dependence
+from itemcast.bank.pricing import Pricing
 
 if TYPE_CHECKING:
     from itemcast.bank.options import ReadingOptions
@@ -80,6 +81,8 @@ class Bank:
     """What the user said about how to read the source."""
     named_models: Mapping[str, str] = field(default_factory=dict, kw_only=True)
     """By id, the model that the source or the user named, such as 1PL or PC."""
+    pricing: Pricing | None = field(default=None, kw_only=True, repr=False)
+    """Under priced selection, what `calibrate` fitted or a k file holds."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -134,6 +137,7 @@ class Bank:
             steps=self.steps[rows],
             c=self.c[rows],
             d=self.d[rows],
+            pricing=self.pricing and self.pricing.take(rows),
             labels={name: tuple(text[row] for row in rows) for name, text in self.labels.items()},
         )
 

@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from itemcast.arrays import BoolArray, FloatArray, IndexArray, IntArray
 from itemcast.bank.model import Bank
+from itemcast.bank.pricing import Pricing
 from itemcast.cat.compiled.estimation import RUNNING
 from itemcast.cat.compiled.jit.linking import pin
 from itemcast.cat.compiled.selection import Items, Ranking
@@ -22,7 +24,7 @@ from itemcast.cat.quadrature import PriorRange
 from itemcast.cat.ranking import build_ranking
 from itemcast.cat.retakes import Sittings
 from itemcast.cat.rules import build_estimators, build_rules, selection_range
-from itemcast.cat.scan import SCANNED, build_scan
+from itemcast.cat.scan import SCANNED, build_scan, with_pricing
 from itemcast.cat.strata import strata_of, stratum_count
 from itemcast.design.caps import item_caps
 from itemcast.design.fields import TieRule
@@ -65,7 +67,10 @@ class AdaptiveTest:
         estimator, final, posterior = self._estimators = build_estimators(bank, design, priors)
         self.theta_range = selection_range(design, estimator, priors)
         scan = build_scan(bank, design, self.content, self.item_keys, posterior, self.theta_range)
-        self._scan, self._estimator, self._final = pin(scan), pin(estimator), pin(final)
+        self._unpriced, self._estimator, self._final = scan, pin(estimator), pin(final)
+        self._scan = pin(
+            with_pricing(scan, bank.pricing) if design.is_priced and bank.pricing else scan
+        )
         self._rules = pin(
             build_rules(design, self.content.at_position, 1 + max(final.slot, posterior.slot))
         )
@@ -97,6 +102,13 @@ class AdaptiveTest:
         other = copy(self)
         other.design = self.design.replace(ties=ties)
         other._items = self._items_under(ties, self._items.parameters)
+        return other
+
+    def priced(self, pricing: Pricing) -> Self:
+        """The same test under these prices."""
+        other = copy(self)
+        other.bank = replace(self.bank, pricing=pricing)
+        other._scan = pin(with_pricing(self._unpriced, pricing))
         return other
 
     def in_sittings(self, sittings: Sittings) -> Self:
@@ -181,12 +193,16 @@ class AdaptiveTest:
             removed=np.empty((lanes, size), np.uint16),
             work=self.shadow.new_work() if self.shadow else None,
         )
+        blocks, nodes, width = self._scan.information.shape
         scratch = Scratch(
             curves=np.empty((2, self.bank.steps.shape[1] + 1)),
-            slopes=np.empty(max(len(each.nodes) for each in self._estimators), np.float32),
+            slopes=np.empty(max(nodes, *(len(e.nodes) for e in self._estimators)), np.float32),
             contenders=np.empty(size + 1, np.uint16),
             values=np.empty(size),
             by_column=np.empty(len(self._scan.item), np.float32),
+            ceilings=np.empty(len(self._scan.envelopes) * width, np.float32),
+            valued=np.empty(blocks, np.uint32),
+            sweep=np.empty(3, np.uint32),
             group=np.empty(self.design.group_size, np.uint16),
         )
         return state, scratch

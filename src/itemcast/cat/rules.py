@@ -18,7 +18,7 @@ def build_estimators(
     bank: Bank, design: Design, priors: PriorRange | None
 ) -> tuple[Estimator, Estimator, Estimator]:
     """For the test, for its score, and for any posterior that selects. Alike ones are one."""
-    posterior = "eap" if design.selection == "posterior-information" else design.estimator
+    posterior = "eap" if design.rule.uses_posterior else design.estimator
     names = (design.estimator, design.scoring_estimator, posterior)
     built: dict[EstimatorName, Estimator] = {}
     last = None

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
+from dataclasses import replace
 from functools import partial, reduce
 from math import ceil
 from operator import add
@@ -16,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
+from itemcast.bank.pricing import Pricing
 from itemcast.blueprint.model import Blueprint
 from itemcast.cat.adaptive_test import AdaptiveTest
 from itemcast.cat.block_runner import BlockRunner
@@ -74,6 +76,19 @@ class Simulator:
         other.test = self.test.with_ties(ties)
         other.design = other.test.design
         return other
+
+    def priced(self, pricing: Pricing) -> Self:
+        other = copy(self)
+        other.test = self.test.priced(pricing)
+        other.bank = other.test.bank
+        return other
+
+    def unpriced(self) -> "Simulator":
+        """The test whose k alone controls it. In place of prices, it selects by information."""
+        if not self.design.is_priced:
+            return self
+        design = self.design.replace(selection="information", max_overlap=None)
+        return Simulator(replace(self.bank, pricing=None), design, self._progress)
 
     def in_sittings(self, sittings: Sittings) -> Self:
         """Every cohort that this one runs is of people in these sittings."""

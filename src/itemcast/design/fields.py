@@ -62,7 +62,9 @@ WITH_ABILITIES = ("ability_weights", *PRIOR_LISTS)
 
 _SCORE, _SD = Measure.SCORE, Measure.SD
 _NEEDS_PRIOR = Needs(
-    estimator=WITH_PRIOR, final_estimator=WITH_PRIOR, selection=("posterior-information",)
+    estimator=WITH_PRIOR,
+    final_estimator=WITH_PRIOR,
+    selection=tuple(name for name, rule in RULES.items() if rule.uses_posterior),
 )
 _NEEDS_BOUNDS = Needs(estimator=WITH_BOUNDS, final_estimator=WITH_BOUNDS)
 _LONG = Field(repr=False)
@@ -119,6 +121,10 @@ class Fields(BaseModel):
     """With `stop_se` or `stop_confidence`, the fewest items."""
     max_exposure: Annotated[float, Field(ge=MIN_CAP), Help("CAP")] = 0.2
     """The largest share of examinees who may see any one item."""
+    max_overlap: Annotated[
+        float | None, Field(gt=0, lt=1), _for_rules("max_overlap"), Help("RATE")
+    ] = None
+    """The largest mean share of a test that two examinees may have in common. Implies `priced`."""
     cap_column: Annotated[str | None, Help("COLUMN")] = None
     """The column of item-specific caps. A blank cell means `max_exposure`."""
     exempt: Annotated[tuple[str, ...] | None, OrFile, Field(min_length=1), Help("ID")] = None
@@ -210,6 +216,10 @@ class Fields(BaseModel):
     @property
     def has_cap(self) -> bool:
         return self.max_exposure < 1 or self.cap_column is not None
+
+    @property
+    def is_priced(self) -> bool:
+        return self.selection == "priced"
 
     @property
     def rule(self) -> SelectionRule:

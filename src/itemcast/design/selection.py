@@ -14,6 +14,8 @@ class SelectionRule:
     """It takes the item whose b is nearest the estimate, where the others go by information."""
     under_constraints: bool = False
     """Its criterion can serve as the objective of a shadow test."""
+    uses_posterior: bool = False
+    """It values items over the whole posterior, whatever the estimator."""
     is_random: bool = False
     """It may pick any available item, so `monitor` can't check a logged pick."""
     takes_weak_items: bool = False
@@ -54,7 +56,17 @@ RULES = {
         by_distance=True,
         takes_weak_items=True,
     ),
-    "posterior-information": SelectionRule(f"{_BEST} over the posterior", under_constraints=True),
+    "posterior-information": SelectionRule(
+        f"{_BEST} over the posterior", under_constraints=True, uses_posterior=True
+    ),
+    "priced": SelectionRule(
+        "the one whose information most exceeds its price (priced)",
+        ("max_overlap",),
+        under_constraints=True,
+        uses_posterior=True,
+        is_random=True,
+        takes_weak_items=True,
+    ),
     "cut": SelectionRule(_BEST + " at the {cut}", under_constraints=True),
 }
 

@@ -11,7 +11,7 @@ import numpy as np
 from itemcast.arrays import FloatArray
 from itemcast.cat.compiled.jit import entry_point, inlined
 
-ABILITY, ANSWER, ACCEPTANCE, TIE, TWIN, GROUP, PROGRESS, PROPORTION = range(8)
+ABILITY, ANSWER, ACCEPTANCE, TIE, TWIN, GROUP, PROGRESS, PROPORTION, PRICE = range(9)
 """Purposes."""
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

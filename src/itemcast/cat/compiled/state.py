@@ -78,6 +78,12 @@ class Scratch(NamedTuple):
     contenders: ItemArray
     values: FloatArray
     by_column: Float32Array
+    ceilings: Float32Array
+    """By block of a scan's columns: the most that its items can reach, until it is valued."""
+    valued: NDArray[np.uint32]
+    """The blocks valued at this position."""
+    sweep: NDArray[np.uint32]
+    """The nodes that have weight, from and up to, and how many blocks are valued."""
     group: ItemArray
 
 

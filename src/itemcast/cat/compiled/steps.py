@@ -21,7 +21,14 @@ from itemcast.cat.compiled.criteria import DISTANCE_TOLERANCE
 from itemcast.cat.compiled.draws import ACCEPTANCE, GROUP, one_of, uniform
 from itemcast.cat.compiled.estimation import Estimator, begin, standard_error, update
 from itemcast.cat.compiled.jit import Index, inlined, rarely, signed
-from itemcast.cat.compiled.scan import RANKED, UNAVAILABLE, Scan, list_contenders, value_area
+from itemcast.cat.compiled.scan import (
+    RANKED,
+    UNAVAILABLE,
+    Scan,
+    begin_pick,
+    list_contenders,
+    value_area,
+)
 from itemcast.cat.compiled.selection import Items, Ranking, best_available, break_tie, locate
 from itemcast.cat.compiled.shadow.data import HELD, Work
 from itemcast.cat.compiled.shadow.rule import (
@@ -313,7 +320,7 @@ def _accept_scanned(tables: Tables, state: State, scratch: Scratch, lane: Index)
     """Like `_accept_ranked`. Items are valued once, and contenders listed for each selection."""
     scan, sitting = tables.scan, state.sittings[lane]
     area, occasion = tables.rules.areas_at[sitting["length"], 0], sitting["length"] * _OCCASIONS
-    value_area(scan, state, scratch, lane, area)
+    begin_pick(scan, state, scratch, lane, area)
     while True:
         occasion += 1
         count = list_contenders(scan, state, scratch, lane, area, occasion)

@@ -1,4 +1,4 @@
-"""The EAP update, spelt out as vector instructions.
+"""The EAP update, and sums over the posterior, spelt out as vector instructions.
 
 A fixed width fixes the order of the sums, so that estimates don't depend on the processor. It also
 saves the checks that LLVM's own vectorizer makes, which count on a few dozen nodes.
@@ -69,3 +69,27 @@ def _reweigh(
 
 
 reweigh: Any = intrinsic(_reweigh)
+
+
+def _mix_rows(typing_context: Any, rows: Any, weights: Any, out: Any) -> Any:
+    """Set the WIDTH values of `out` to Σ weight · row, for rows of WIDTH values."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+        table, shares, target = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args, values, strict=True)
+        )
+        start = builder.bitcast(table.data, _VECTOR.as_pointer())
+        total = cgutils.alloca_once_value(builder, _VECTOR(None))
+        with cgutils.for_range(builder, shares.nitems) as loop:
+            row = builder.load(builder.gep(start, [loop.index]), align=4)
+            weight = _repeat(builder, builder.load(builder.gep(shares.data, [loop.index])))
+            builder.store(builder.fadd(builder.load(total), builder.fmul(weight, row)), total)
+        place = builder.bitcast(target.data, _VECTOR.as_pointer())
+        builder.store(builder.load(total), place, align=4)
+        return context.get_dummy_value()
+
+    return types.none(rows, weights, out), generate
+
+
+mix_rows: Any = intrinsic(_mix_rows)
