@@ -15,9 +15,10 @@ from scipy.optimize import Bounds, LinearConstraint, brentq, milp
 from scipy.special import expit, ndtri, softmax
 
 from itemcast.bank.model import Model
+from itemcast.bank.pricing import Pricing
 
 INFORMATION_TOLERANCE, DISTANCE_TOLERANCE = 1e-6, 1e-5
-_USE_AMOUNTS = ("progressive", "proportional", "posterior-information")
+_USE_AMOUNTS = ("progressive", "proportional", "posterior-information", "priced")
 """Rules that need more than the order of information, which distance gives in a Rasch bank."""
 _STEP = 1e-4
 _POSTERIOR_GRID = np.linspace(-12, 12, 481)
@@ -81,13 +82,21 @@ class Rules:
         nearest = min(abs(cut - estimate) for cut in self.design.cut)
         return max(c for c in self.design.cut if abs(c - estimate) <= nearest + DISTANCE_TOLERANCE)
 
-    def posterior_information(self, answers):
+    @property
+    def pricing(self):
+        return self.bank.pricing or Pricing(np.zeros(len(self.bank)))
+
+    def priced_values(self, answers):
+        weights = np.interp(_POSTERIOR_GRID, self.pricing.thetas, self.pricing.weights)
+        return self.posterior_information(answers, weights) - self.pricing.prices
+
+    def posterior_information(self, answers, weights=1):
         """Each item's, averaged over the posterior."""
         design, grid = self.design, _POSTERIOR_GRID
         density = -0.5 * ((grid - design.prior_mean) / design.prior_sd) ** 2
         for item, score in answers:
             density = density + np.log(probabilities(self.bank, item, grid)[score].clip(1e-300))
-        return self._fisher_on_grid @ softmax(density)
+        return self._fisher_on_grid @ (weights * softmax(density))
 
     @cached_property
     def _fisher_on_grid(self):
@@ -171,7 +180,7 @@ class Sitting:
         self.available = np.ones(len(rules.bank), bool)
         self.answers, self.areas = [], []
         self.estimate, self.se = self.design.first_estimate, np.inf
-        self.stopped_by = None
+        self.stopped_by = self.random_terms = None
 
     @property
     def done(self):
@@ -213,6 +222,8 @@ class Sitting:
             own = len(self.answers) * self.design.strata // self.design.length
             nearest = min(self.rules.strata[allowed], key=lambda each: (abs(each - own), -each))
             allowed = allowed & (self.rules.strata == nearest)
+        if self.design.selection == "priced":
+            return np.where(allowed, self.rules.priced_values(self.answers), -np.inf)
         if self.design.selection == "posterior-information":
             return np.where(
                 allowed, np.log(self.rules.posterior_information(self.answers)), -np.inf
@@ -243,6 +254,10 @@ class Sitting:
         criteria, group, selected = self.candidates(), [], []
         if self.design.selection == "progressive":
             criteria = self.with_random_terms(criteria, random.random(len(criteria)))
+        if self.design.selection == "priced":
+            if self.random_terms is None:
+                self.random_terms = self.rules.pricing.noise * random.random(len(criteria))
+            criteria = criteria + self.random_terms
         while True:
             if self.design.selection == "a-stratified":
                 criteria = self.candidates()
@@ -264,6 +279,9 @@ class Sitting:
         if self.design.selection == "progressive" and self.progress() < 1:
             luckiest, unluckiest = (self.with_random_terms(criteria, share) for share in (1, 0))
             return set(np.flatnonzero(luckiest >= unluckiest.max()).tolist())
+        if self.design.selection == "priced":
+            reach = self.rules.pricing.noise + 5e-3
+            return set(np.flatnonzero(criteria + reach >= criteria.max()).tolist())
         for _ in range(self.group_size()):
             tied = self.tied_for_best(criteria)
             possible.update(tied.tolist())

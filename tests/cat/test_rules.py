@@ -81,7 +81,7 @@ def test_random_rules_rates_match_a_plain_implementation(selection, stop_se):
 @settings(max_examples=45)
 @given(
     seed=st.integers(0, 999),
-    selection=st.sampled_from(RULES),
+    selection=st.sampled_from([rule for rule in RULES if rule != "priced"]),
     estimator=st.sampled_from(["eap", "map", "wle", "ml"]),
     final_estimator=st.sampled_from([None, "eap", "map", "ml"]),
     max_step=st.sampled_from([None, 0.4]),

@@ -1,13 +1,16 @@
 """Exposure calibration: setting k for a user's bank."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from itemcast.arrays import FloatArray
 from itemcast.bank.model import Bank
+from itemcast.bank.pricing import Pricing
 from itemcast.cat.simulator import Simulator
 from itemcast.control.protocol import control_for
 from itemcast.control.sittings import next_sittings, refuse_too_few_items
@@ -16,11 +19,13 @@ from itemcast.decoding import text_in
 from itemcast.design.load import DesignSource
 from itemcast.design.model import Design
 from itemcast.design.open_bank import load_test
+from itemcast.errors import ItemcastError
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.cap_bound import cap_lower_bound
 from itemcast.exposure.cut_findings import cut_findings
 from itemcast.exposure.feasibility import CAPS, CapError, not_held, refuse_forced, ruled_out
 from itemcast.exposure.notes import notes_on
+from itemcast.exposure.price_gain import price_gain
 from itemcast.exposure.results import Calibration
 from itemcast.exposure.sittings import sitting_columns, sittings_in, verdict_on_all
 from itemcast.exposure.ties import with_tie_effect
@@ -78,6 +83,8 @@ def calibrate(
         Association, 973–977.
     """
     bank, design = load_test(bank, design, settings)
+    design = _able_to_cap_overlap(design)
+    bank = replace(bank, pricing=Pricing(np.zeros(len(bank))) if design.is_priced else None)
     with text_in(design.encoding):
         guess = None if start is None else starting_k(start, bank)
     try:
@@ -87,6 +94,17 @@ def calibrate(
             raise
         find = partial(_cap_for_all_sittings, bank, design, conditional, error.suggested_cap)
         raise CapError(str(error), find, error.suggested_cap, error.items) from None
+
+
+def _able_to_cap_overlap(design: Design) -> Design:
+    if design.max_overlap is None or design.is_priced:
+        return design
+    if "selection" in design.given:
+        raise ItemcastError(
+            f"only prices can hold `max_overlap`, and `selection` is {design.selection}. Give "
+            "`selection='priced'`, or `max_overlap=None`."
+        )
+    return design.replace(selection="priced")
 
 
 def _calibrated(
@@ -100,6 +118,7 @@ def _calibrated(
         simulator, k, rates, _, checks = first
         bank, design = simulator.bank, simulator.design
         cuts = cut_findings(simulator, k, rates.population)
+        gain = price_gain(simulator, k, conditional)
         sittings = list(sittings_in(first, targets))
         while len(sittings) < design.sittings:
             simulator = next_sittings(simulator, [each.k for each in sittings], share_k=True)
@@ -128,6 +147,7 @@ def _calibrated(
         cuts=cuts,
         examinees=counter.examinees,
         checks=checks,
+        price_gain=gain,
     )
 
 

@@ -18,7 +18,7 @@ from itemcast.control.protocol import control_for
 from itemcast.control.targets import ExposureTargets
 from itemcast.design.caps import item_caps
 from itemcast.errors import ItemcastError
-from itemcast.exposure.ability_profile import Question, audit_sample_factor
+from itemcast.exposure.ability_profile import Question, ability_profile, audit_sample_factor
 from itemcast.exposure.audit import (
     Sensitivity,
     by_ability,
@@ -28,7 +28,13 @@ from itemcast.exposure.audit import (
     stress,
 )
 from itemcast.exposure.cap_bound import cap_lower_bound
-from itemcast.exposure.preknowledge import USUAL_FRIENDS, Preknowledge, preknowledge
+from itemcast.exposure.preknowledge import (
+    USUAL_FRIENDS,
+    Preknowledge,
+    one_friends_gain,
+    preknowledge,
+)
+from itemcast.exposure.price_gain import by_information
 from itemcast.exposure.results import Result
 from itemcast.progress import Listener
 
@@ -63,6 +69,8 @@ class Audit:
     blueprint_cost: pd.DataFrame | None
     preknowledge: list[Preknowledge]
     """Empty if k leaves some of its candidates without items."""
+    both_rules: pd.DataFrame | None
+    """Under priced selection, by ability: its figures, and those of selection by information."""
 
 
 def audit(result: Result | PostHoc, progress: Listener | None = None) -> Audit:
@@ -71,9 +79,9 @@ def audit(result: Result | PostHoc, progress: Listener | None = None) -> Audit:
         raise ItemcastError(NO_AUDIT_OF_RESPONSES)
     simulator = Simulator(result.bank, result.design, progress)
     uncontrolled = None
-    if (result.k < 1).any():
+    if result.is_controlled:
         examinees = ceil(UNCONTROLLED_EXAMINEES * audit_sample_factor(simulator))
-        uncontrolled = simulator.run(None, examinees, stream=Purpose.AUDIT).exposure_rate
+        uncontrolled = simulator.unpriced().run(None, examinees, stream=Purpose.AUDIT).exposure_rate
     items = _item_table(result, simulator)
     caps = ItemsAndPassages.of(simulator.test).caps(result.design.max_exposure)
     return Audit(
@@ -89,7 +97,24 @@ def audit(result: Result | PostHoc, progress: Listener | None = None) -> Audit:
         passage_caps=caps[len(items) :],
         blueprint_cost=_cost_of_blueprint(result, simulator, progress),
         preknowledge=_preknowledge(result, simulator),
+        both_rules=_both_rules(result, simulator),
     )
+
+
+def _both_rules(result: Result, simulator: Simulator) -> pd.DataFrame | None:
+    design = result.design
+    if not design.is_priced or (fit := by_information(simulator, result.conditional)) is None:
+        return None
+    mean, sd = design.population.moments
+    thetas = np.unique((mean + sd * np.arange(-2, 3)).round(1))
+
+    def figures(test: Simulator, k: FloatArray) -> pd.DataFrame:
+        found = ability_profile(test, k, thetas, UNCONTROLLED_EXAMINEES, Question.BY_ABILITY)
+        table = found.table(design.reporting)[["theta", "max_exposure", "rmse"]]
+        return table.assign(friend_gain=[one_friends_gain(test, k, theta) for theta in thetas])
+
+    ours, theirs = figures(simulator, result.k), figures(fit.simulator, fit.k)
+    return ours.merge(theirs, on="theta", suffixes=("", "_information"))
 
 
 def _preknowledge(result: Result, simulator: Simulator) -> list[Preknowledge]:
@@ -114,8 +139,8 @@ def _cost_of_blueprint(
     def rmse(under: Simulator, k: FloatArray | None) -> float:
         return design.reporting.distance(cost_tally(under, k, audit_sample_factor(simulator)).rmse)
 
-    rows = [(1.0, rmse(simulator, None), rmse(free, None))]
-    if design.has_cap and (result.k < 1).any() and cap_lower_bound(free, targets).cap < cap:
+    rows = [(1.0, rmse(simulator.unpriced(), None), rmse(free.unpriced(), None))]
+    if design.has_cap and result.is_controlled and cap_lower_bound(free, targets).cap < cap:
         fit = control_for(design).rough_fit(free, targets, cap)
         rows.append((cap, rmse(simulator, result.k), rmse(fit.simulator, fit.k)))
     return pd.DataFrame(rows, columns=["cap", "with", "without"])

@@ -27,6 +27,7 @@ from itemcast.errors import ItemcastError
 from itemcast.exposure.blueprint_findings import blueprint_findings
 from itemcast.exposure.cut_findings import cut_findings
 from itemcast.exposure.notes import notes_on
+from itemcast.exposure.overlap import with_overlap
 from itemcast.exposure.preknowledge import Preknowledge, checked_friends, preknowledge
 from itemcast.exposure.results import Result
 from itemcast.exposure.sittings import Sitting, sitting_columns, sittings_in, verdict_on_all
@@ -220,6 +221,7 @@ def _checked(simulator: Simulator, targets: ExposureTargets, k: FloatArray, tall
     grid = sample_grid(simulator, targets, k) if targets.grid else None
     rates = Rates(targets.pool.exposure_factors(k), tally, grid)
     verdict = judge(simulator.test, targets, k, rates, simulator.design.max_exposure)
+    verdict = with_overlap(verdict, simulator, k, tally)
     return Check(simulator, k, rates, with_tie_effect(verdict, simulator, targets, k, rates), 1)
 
 

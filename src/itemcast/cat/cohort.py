@@ -24,6 +24,7 @@ class Purpose(IntEnum):
     TIES = 4
     RETAKES = 5
     FRIENDS = 6
+    OVERLAP = 7
     COMPARE = 9
 
 

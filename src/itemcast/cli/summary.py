@@ -49,6 +49,7 @@ def describe(result: Result, sensitivity: Sensitivity, written: Iterable[Path]) 
         wrapped(_what_was_read(result)),
         others,
         f"In {result.tally.examinees:,} simulated {tests}\n" + aligned(rows),
+        wrapped(str(result.price_gain or "")),
         _by_sitting(result),
         *_decision_blocks(result),
         _with_friends(result),

@@ -6,7 +6,7 @@ Optimization, 1, 127–239) on small cohorts.
 """
 
 from dataclasses import replace
-from math import ceil
+from math import ceil, exp, inf, log
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from itemcast.bank.pricing import Pricing
 from itemcast.cat.cohort import Cohort, Purpose
 from itemcast.cat.quadrature import information_table
 from itemcast.cat.simulator import Simulator
-from itemcast.control.rates import Rates
+from itemcast.cat.tally import Tally
+from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.targets import ExposureTargets
 
 DECIMALS = 6
@@ -26,8 +27,13 @@ _PILOT, _SHADOW_PILOT = 8_000, 400
 _KNOTS = 15
 _MOST_WEIGHT = 8.0
 _ROUNDS = 36
-_GIVEN_IN_A_ROUND = 100
-T = dict(power=2.0, noise=0.3, spread=0.15, first=0.25, last=0.04, aim=1.0, floor=0.1, cutw=2.0)
+_GIVEN, _GIVEN_UNDER_CONSTRAINTS = 100, 30
+"""How often an item at its cap is given in an early round."""
+_NOISE, _FIRST_STEP, _LAST_STEP, _MOST_MU = 0.08, 0.25, 0.02, 200
+"""In units of the best items' lead in value. They were chosen on generated pools."""
+_SCALINGS = 5
+_AWAY_FROM_CUTS = 0.1
+"""The weight that keeps scores useful far from a cut, against 1 more at the cut."""
 
 
 def fit_prices(
@@ -37,29 +43,52 @@ def fit_prices(
     overlap: float | None,
     effort: float = 1.0,
 ) -> Pricing:
-    """Prices at which no item is wanted beyond its cap, and tests overlap by this rate at most."""
-    caps = targets.pool.caps(cap)
+    """Prices at which no item is wanted beyond its cap, and tests overlap by this rate at most.
+
+    They are for the population. A cap at every ability is left to k, since one price can't hold
+    an item back at only the abilities that want it most.
+    """
+    caps, test = targets.pool.caps(cap), simulator.test
+    least_overlap = test.design.shortest_length / len(test.bank)
+    overlap = overlap and max(overlap, 1.05 * least_overlap)
     usual_rate = min(float(np.median(caps)), 1.5 * (overlap or 1))
     pricing = _weights(simulator)
-    if caps.min() == 1 and overlap is None:
-        return pricing
-    marginal, spread = _value_scales(simulator, pricing, usual_rate)
-    noise = min(T["noise"] * marginal, T["spread"] * spread)
-    pricing = replace(pricing, noise=round(noise, DECIMALS))
-    aims = np.where(caps < 1, caps * (1 - targets.margin) * T["aim"], 1)
-    given = _GIVEN_IN_A_ROUND * effort * np.clip(targets.sample_factor, 0.1, 1)
-    sizes = ceil(given / usual_rate) * targets.design_effects
-    no_k, late = np.ones(len(simulator.bank)), []
-    for number, step in enumerate(spread * np.geomspace(T["first"], T["last"], _ROUNDS)):
+    spread = _lead_in_value(simulator, pricing, usual_rate)
+    # Overlap is least when items are drawn at random, so near that the random term must grow.
+    room = (overlap or inf) / least_overlap - 1
+    noise = _NOISE * spread * np.clip(0.6 / room, 1, 12)
+    pricing = replace(pricing, noise=round(float(noise), DECIMALS))
+    aims = np.where(caps < 1, caps * (1 - targets.margin), 1)
+    size = ceil(effort * (_GIVEN_UNDER_CONSTRAINTS if test.shadow else _GIVEN) / usual_rate)
+    late: list[FloatArray] = []
+    for number, step in enumerate(spread * np.geomspace(_FIRST_STEP, _LAST_STEP, _ROUNDS)):
         is_late = number >= 2 * _ROUNDS // 3
         stream = (Purpose.FIT, _PRICING, number)
-        rates = targets.measure(simulator.priced(pricing), no_k, sizes * (1 + is_late), stream)
-        used = _by_identical_items(simulator, rates.population.exposure_rate)
-        allowed = _allowed_rates(simulator, targets, rates, aims)
-        prices = _stepped(pricing.prices, used, allowed, step / np.minimum(allowed, usual_rate), overlap)
+        tally = simulator.priced(pricing).run(None, size * (1 + is_late), stream=stream)
+        used = _by_identical_items(simulator, tally.exposure_rate)
+        allowed = _allowed_rates(simulator, targets.pool, tally, aims)
+        steps = step / np.minimum(allowed, usual_rate)
+        prices, mu = _stepped(pricing.prices, used, allowed, steps, overlap, _MOST_MU * spread)
         pricing = replace(pricing, prices=prices)
         late += [prices] * is_late
-    return replace(pricing, prices=np.mean(late, axis=0).round(DECIMALS))
+    pricing = replace(pricing, prices=np.mean(late, axis=0).round(DECIMALS))
+    return _scaled(simulator, pricing, overlap, 8 * size) if overlap and mu else pricing
+
+
+def _scaled(simulator: Simulator, pricing: Pricing, overlap: float, examinees: int) -> Pricing:
+    """Rates lag behind prices, so all are scaled until the overlap seen is the one wanted."""
+    tried: list[tuple[float, Pricing]] = []
+    factor, last = 1.0, None
+    for _ in range(_SCALINGS):
+        scaled = replace(pricing, prices=(factor * pricing.prices).round(DECIMALS))
+        tally = simulator.priced(scaled).run(None, examinees, stream=(Purpose.FIT, _PRICING))
+        excess = log(max(tally.overlap_rate, 1e-9) / overlap)
+        tried.append((abs(excess) * (3 if excess > 0 else 1), scaled))
+        slope = -0.5 if last is None else min((excess - last[1]) / log(factor / last[0]), -0.2)
+        if abs(excess) < 0.002:
+            break
+        last, factor = (factor, excess), factor * exp(np.clip(-excess / slope, -0.1, 0.1))
+    return min(tried, key=lambda each: each[0])[1]
 
 
 def _stepped(
@@ -68,7 +97,8 @@ def _stepped(
     allowed: FloatArray,
     steps: FloatArray,
     overlap: float | None,
-) -> FloatArray:
+    most_mu: float,
+) -> tuple[FloatArray, float]:
     """Each price moves by how far its item's use is from the nearest rates that keep the caps.
 
     Overlap is Σ rate² / length, so capping it adds one multiple μ of each rate to its price.
@@ -78,27 +108,29 @@ def _stepped(
     def nearest(mu: float) -> FloatArray:
         return np.asarray(np.minimum(allowed, wanted * steps / (steps + mu)))
 
+    def is_over(mu: float) -> bool:
+        return bool(np.sort(nearest(mu) ** 2).sum() > (overlap or inf) * np.sort(used).sum())
+
     low, high = 0.0, 0.0
-    if overlap is not None:
-        most, high = overlap * np.sort(used).sum(), 1e4 * float(steps.max())
-        for _ in range(50):
+    if is_over(0):
+        high = most_mu
+        for _ in range(30):
             middle = (low + high) / 2
-            is_over = np.sort(nearest(middle) ** 2).sum() > most
-            low, high = (middle, high) if is_over else (low, middle)
-    return np.asarray(steps * (wanted - nearest(high))).round(12)
+            low, high = (middle, high) if is_over(middle) else (low, middle)
+    return np.asarray(steps * (wanted - nearest(high))).round(12), high
 
 
 def _allowed_rates(
-    simulator: Simulator, targets: ExposureTargets, rates: Rates, aims: FloatArray
+    simulator: Simulator, pool: ItemsAndPassages, tally: Tally, aims: FloatArray
 ) -> FloatArray:
-    """By item: the use in the population at which it, or its passage, meets a cap anywhere."""
-    pool, count = targets.pool, targets.pool.item_count
-    load = np.where(pool.exempt | (aims == 1), 0, rates.selection.max(axis=0) / aims)
-    load = _by_identical_items(simulator, np.maximum(load[:count], load[pool.controlled_as]))
-    used = _by_identical_items(simulator, rates.population.exposure_rate)
-    own = np.where(pool.exempt, 1, aims)[:count]
-    is_seen = (load > 0) & (used > 0)
-    return np.where(is_seen, np.clip(used / np.where(is_seen, load, 1), own / 20, own), own)
+    """By item: its own cap, or the lower rate at which its passage would meet that one's."""
+    aims, count = np.where(pool.exempt, 1, aims), pool.item_count
+    if not pool.has_passages:
+        return aims
+    counts = tally.item_and_passage_counts + 1
+    share = _by_identical_items(simulator, counts[:count] / counts[pool.controlled_as])
+    of_passage = aims[pool.controlled_as]
+    return np.minimum(aims[:count], np.where(of_passage < 1, of_passage * share.clip(0.05), 1))
 
 
 def _by_identical_items(simulator: Simulator, values: FloatArray) -> FloatArray:
@@ -130,20 +162,20 @@ def _weights(simulator: Simulator) -> Pricing:
         np.exp(nearness @ np.log(values) / nearness.sum(axis=1))
         for values in (variances, pilot.lengths)
     )
-    weights = variance * length if design.stop_se else variance ** T["power"]
+    weights = variance * length if design.stop_se else variance**2
     if design.cut:
         z_squared = (thetas[:, None] - cuts) ** 2 / variance[:, None]
-        weights = variance * (T["floor"] + np.exp(-0.5 * z_squared / T["cutw"]).sum(axis=1))
+        weights = variance * (_AWAY_FROM_CUTS + np.exp(-z_squared / 4).sum(axis=1))
     weights /= np.interp(pilot.abilities, thetas, weights).mean()
     weights = np.minimum(weights, _MOST_WEIGHT).round(3)
     return replace(free, thetas=tuple(thetas.tolist()), weights=tuple(weights.tolist()))
 
 
-def _value_scales(simulator: Simulator, pricing: Pricing, rate: float) -> tuple[float, float]:
-    """For typical examinees: the value of the last item that the cap needs, and the best's lead."""
+def _lead_in_value(simulator: Simulator, pricing: Pricing, rate: float) -> float:
+    """For typical examinees, how far the best items lead the last that a cap of this rate needs."""
     thetas = simulator.design.population.quantiles(np.linspace(0.1, 0.9, 9))
     values = information_table(simulator.bank, thetas) * pricing.weight_at(thetas)[:, None]
     values, length = -np.sort(-values, axis=1), simulator.design.length
-    marginal = values[:, min(ceil(length / rate), values.shape[1]) - 1].mean()
+    last = values[:, min(ceil(length / rate), values.shape[1]) - 1].mean()
     best = values[:, : ceil(length / 2)].mean()
-    return float(marginal), float(max(best - marginal, 1e-3 * best))
+    return float(max(best - last, 1e-3 * best))

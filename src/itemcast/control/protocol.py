@@ -5,6 +5,7 @@ from typing import Protocol
 from itemcast.arrays import FloatArray
 from itemcast.cat.simulator import Simulator
 from itemcast.control.fit import Fit
+from itemcast.control.priced import Priced
 from itemcast.control.sympson_hetter import SympsonHetter
 from itemcast.control.targets import ExposureTargets
 from itemcast.design.model import Design
@@ -36,5 +37,4 @@ class Control(Protocol):
 
 
 def control_for(design: Design) -> Control:
-    """Choose the control for a design. So far, every design has the same one."""
-    return SympsonHetter()
+    return Priced() if design.is_priced else SympsonHetter()

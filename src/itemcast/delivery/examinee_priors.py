@@ -50,7 +50,8 @@ class ExamineePriors:
         unlike = self._other_kind(own, typed)
         if unlike and self._keeps_cap:
             raise ItemcastError(unlike)
-        if self._tables.controlled and (unlike := unlike or self._unusual_value(own)):
+        is_controlled = self._tables.controlled or self._test.design.is_priced
+        if is_controlled and (unlike := unlike or self._unusual_value(own)):
             warnings.warn(unlike, stacklevel=3)
         if not own:
             return None

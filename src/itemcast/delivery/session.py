@@ -140,7 +140,7 @@ class Session:
             Text for `Engine.resume`. It reveals the draws to come, so keep it on the server.
 
         Examples:
-            >>> engine = itemcast.Engine("examples/bank.csv", scale=1.7)
+            >>> engine = itemcast.Engine("examples/bank.csv", scale=1.7, max_exposure=1)
             >>> session = engine.start()
             >>> item = session.next_item()
             >>> engine.resume(session.to_json()).next_item() == item

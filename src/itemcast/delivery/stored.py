@@ -17,7 +17,7 @@ _NO_PART_IN_DELIVERY = {
     *("ability_range", "margin", "cap_column", "exempt", "reporting_scale", "seed", "threads"),
     # These only decide what the bank is, and it has a checksum of its own.
     *("scale", "exclude", "pool", "attributes", "columns", "model", "offsets", "skip_unusable"),
-    "encoding",
+    *("encoding", "max_overlap"),
     # What these come to for this bank is in `blueprint_checksum`.
     *("constraints", "stimuli", "enemies"),
 }
@@ -46,6 +46,9 @@ class Checksums(BaseModel):
             rules.append(checksum(bank.ids))
         if design.selection == "a-stratified":
             rules.append(checksum((), test.strata[rows]))
+        if pricing := bank.pricing:
+            rule = np.array([*pricing.thetas, *pricing.weights, pricing.noise])
+            rules.append(checksum((), pricing.prices[rows], rule))
         if test.blueprint:
             from itemcast.blueprint.checksum import blueprint_checksum
 

@@ -121,10 +121,8 @@ class Fields(BaseModel):
     """With `stop_se` or `stop_confidence`, the fewest items."""
     max_exposure: Annotated[float, Field(ge=MIN_CAP), Help("CAP")] = 0.2
     """The largest share of examinees who may see any one item."""
-    max_overlap: Annotated[
-        float | None, Field(gt=0, lt=1), _for_rules("max_overlap"), Help("RATE")
-    ] = None
-    """The largest mean share of a test that two examinees may have in common. Implies `priced`."""
+    max_overlap: Annotated[float | None, Field(gt=0, lt=1), Help("RATE")] = None
+    """The most of a test that two examinees may share, on average. Prices hold it."""
     cap_column: Annotated[str | None, Help("COLUMN")] = None
     """The column of item-specific caps. A blank cell means `max_exposure`."""
     exempt: Annotated[tuple[str, ...] | None, OrFile, Field(min_length=1), Help("ID")] = None

@@ -61,7 +61,6 @@ RULES = {
     ),
     "priced": SelectionRule(
         "the one whose information most exceeds its price (priced)",
-        ("max_overlap",),
         under_constraints=True,
         uses_posterior=True,
         is_random=True,

@@ -210,7 +210,7 @@ def cost_of_cap(result: Result, *, simulator: Simulator | None = None) -> pd.Dat
         return _cost_row(test, nan if targets.pool.has_item_caps else each, k)
 
     # `tightest` is the lowest cap to show. At 1, only the row without control is left.
-    tightest = cap if result.verdict.holds and (result.k < 1).any() else 1
+    tightest = cap if result.verdict.holds and result.is_controlled else 1
     caps, reaches_tightest = [], False
     if targets.pool.has_item_caps:
         if result.verdict.holds or (bound < cap and fit_at(cap).is_within_reach):
@@ -224,7 +224,7 @@ def cost_of_cap(result: Result, *, simulator: Simulator | None = None) -> pd.Dat
                 tightest = tightest_cap(fit_at, targets, max(bound, lowest), tightest)
             reaches_tightest = tightest > lowest
         caps = [each for each in {tightest, cap, *_ROUND_CAPS} if tightest <= each < 1]
-    rows = [_cost_row(simulator, 1.0, None), *map(row_for, sorted(caps, reverse=True))]
+    rows = [_cost_row(simulator.unpriced(), 1.0, None), *map(row_for, sorted(caps, reverse=True))]
     table = pd.DataFrame(rows)
     table.attrs["reaches_tightest"] = reaches_tightest
     return table

@@ -57,7 +57,8 @@ def cut_findings(simulator: Simulator, k: FloatArray, tally: Tally) -> CutFindin
     cohort = Cohort(design.population, min(tally.examinees, most), Purpose.SIMULATE)
     first = simulator.outcomes(k, cohort)
     second = simulator.outcomes(k, cohort._replace(retake=True))
-    uncontrolled = simulator.outcomes(None, cohort) if (k < 1).any() else None
+    is_controlled = (k < 1).any() or design.is_priced
+    uncontrolled = simulator.unpriced().outcomes(None, cohort) if is_controlled else None
     sittings = LevelTable.of(first.estimates, second.estimates, design.cut)
     examinees = int(np.clip(tally.examinees, *_AT_A_CUT))
     rows = [

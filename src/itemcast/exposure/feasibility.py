@@ -219,6 +219,13 @@ class _CapSearch:
 
     def not_shown(self, verdict: Verdict) -> CapError:
         """The error for a fit that was within the cap, but that no check could confirm."""
+        if verdict.overlap and not verdict.overlap.holds:
+            higher = ceil(1030 * verdict.overlap.upper) / 1000
+            return CapError(
+                f"{self.simulator.bank.source}: {verdict.overlap} Rerun with "
+                f"`max_overlap={min(higher, 0.999):g}`, or add items.",
+                self._for_later(),
+            )
         was, it, raised = "was", "it", "a slightly higher `max_exposure`"
         finding = f"{verdict.describe_highest()}, and could be as high as {verdict.upper:.4f}"
         if caps := verdict.own_caps:

@@ -8,6 +8,7 @@ from numbers import Real
 import numpy as np
 
 from itemcast.arrays import FloatArray
+from itemcast.cat.block_runner import RanOutError
 from itemcast.cat.cohort import Cohort, Purpose, cohort_key
 from itemcast.cat.compiled.state import NO_ITEM, ItemLists
 from itemcast.cat.outcomes import Outcomes
@@ -93,6 +94,18 @@ def preknowledge(simulator: Simulator, k: FloatArray, friends: Sequence[int]) ->
             figures += [np.mean(each.estimates >= design.cut[0]) for each in both]
         found.append(Preknowledge(number, *map(float, figures)))
     return found
+
+
+def one_friends_gain(simulator: Simulator, k: FloatArray, theta: float) -> float:
+    """Among examinees of one ability, or NaN if k leaves some of them without items."""
+    design = simulator.design
+    pairs = ceil(max(_CANDIDATES * audit_sample_factor(simulator), _FEWEST_CANDIDATES) / 4)
+    try:
+        circles = _Circles(simulator, k, design.population.at(theta), pairs, 2, stream=2)
+        gains = circles.briefed_by(1)[1].estimates - circles.honest.estimates
+    except RanOutError:
+        return np.nan
+    return design.reporting.distance(float(gains.mean()))
 
 
 def passed_on(tests: ItemLists, seed: int, cohort: Cohort) -> ItemLists:

@@ -14,8 +14,9 @@ from itemcast.design.caps import cap_column_of
 from itemcast.design.model import Design
 from itemcast.exposure.blueprint_findings import BlueprintFindings
 from itemcast.exposure.cut_findings import CutFindings
+from itemcast.exposure.price_gain import PriceGain
 from itemcast.exposure.sittings import Sitting, share_ever_seen
-from itemcast.exposure.verdict import Verdict
+from itemcast.exposure.verdict import Overlap, Verdict
 
 LENGTH_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 
@@ -35,6 +36,7 @@ class Result:
         conditional: Whether the verdict covers every ability of a range, as well as the population.
         blueprint: What the tests showed of the constraints and enemies, if there are any.
         cuts: The accuracy and consistency of decisions, if there are cut scores.
+        price_gain: After calibrating priced selection, how it compares with `information`.
     """
 
     bank: Bank = field(repr=False)
@@ -48,6 +50,12 @@ class Result:
     conditional: bool = False
     blueprint: BlueprintFindings | None = None
     cuts: CutFindings | None = None
+    price_gain: PriceGain | None = None
+
+    @property
+    def is_controlled(self) -> bool:
+        """Whether k or prices hold any item back."""
+        return bool((self.k < 1).any() or (self.bank.pricing and self.bank.pricing.prices.any()))
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -84,6 +92,7 @@ class Result:
             "cap_holds": verdict.holds,
             "max_exposure_upper": verdict.upper,
             **shares,
+            **({} if verdict.overlap is None else _overlap_figures(verdict.overlap)),
             "sittings": [each.summary for each in self.sittings],
             "max_share_ever_seen": float(share_ever_seen(self.sittings).max()),
             "exempt": list(verdict.exempt),
@@ -98,6 +107,7 @@ class Result:
             "seed": self.design.seed,
             **(self.blueprint.summary if self.blueprint else {}),
             **(self.cuts.summary if self.cuts else {}),
+            **(self.price_gain.summary if self.price_gain else {}),
         }
         return defined_only(figures)
 
@@ -113,6 +123,14 @@ class Calibration(Result):
 
     examinees: int
     checks: int
+
+
+def _overlap_figures(overlap: Overlap) -> dict[str, float]:
+    return {
+        "max_overlap": overlap.cap,
+        "overlap_rate_upper": overlap.upper,
+        "overlap_rate_at_one_ability": overlap.at_one_ability,
+    }
 
 
 def defined_only(figures: dict[str, Any]) -> dict[str, Any]:

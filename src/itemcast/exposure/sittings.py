@@ -105,4 +105,5 @@ def verdict_on_all(sittings: Sequence[Sitting], design: Design) -> Verdict:
         cap_used=used[0] if used else None,
         ties=next((each.ties for each in verdicts if each.ties), None),
         own_caps=caps,
+        overlap=verdicts[0].overlap,
     )

@@ -79,6 +79,37 @@ class ItemCaps:
 
 
 @dataclass(frozen=True)
+class Overlap:
+    """The mean share of a first sitting that two examinees have in common, against its `cap`.
+
+    Attributes:
+        lower, upper: Bounds on the true `rate`, each with 95% confidence.
+        at_one_ability: The rate among examinees who all have the population's median `ability`.
+    """
+
+    cap: float
+    rate: float
+    lower: float
+    upper: float
+    at_one_ability: float
+    ability: float
+
+    @property
+    def holds(self) -> bool | None:
+        return True if self.upper <= self.cap else False if self.lower > self.cap else None
+
+    def __str__(self) -> str:
+        finding = {True: "holds", False: "does not hold", None: "is not shown to hold"}[self.holds]
+        ability = f"{self.ability:z.3g}".replace("-", "−")
+        return (
+            f"The overlap cap of {self.cap:g} {finding} in first sittings: the rate is "
+            f"{self.rate:.4f}, and with 95% confidence between {self.lower:.4f} and "
+            f"{self.upper:.4f}. Among examinees who all have the ability {ability}, it is "
+            f"{self.at_one_ability:.2f}."
+        )
+
+
+@dataclass(frozen=True)
 class Verdict:
     """Whether a cap holds, and for whom. `str(verdict)` says so in a few sentences.
 
@@ -103,6 +134,7 @@ class Verdict:
         ties: The effect of the tie rule, or None if it changes no item's exposure.
         own_caps: The figures under item-specific caps, if there are any. They then decide
             whether the cap holds, and `highest` doesn't.
+        overlap: The figures under `max_overlap`, if the design has one. `holds` covers it too.
 
     Examples:
         Without control, everyone gets the same first item.
@@ -135,6 +167,7 @@ class Verdict:
     unmodelled: tuple[str, ...] = ()
     ties: TieEffect | None = None
     own_caps: ItemCaps | None = None
+    overlap: Overlap | None = None
 
     @property
     def has_cap(self) -> bool:
@@ -143,6 +176,11 @@ class Verdict:
     @property
     def holds(self) -> bool | None:
         """Whether the cap holds: None if the examinees were too few to tell, True with no cap."""
+        parts = {self._exposure_holds, self.overlap is None or self.overlap.holds}
+        return False if False in parts else None if None in parts else True
+
+    @property
+    def _exposure_holds(self) -> bool | None:
         if self.forced:
             return False
         bounds, limit = (self.own_caps, 1) if self.own_caps else (self, self.cap)
@@ -158,6 +196,9 @@ class Verdict:
         if not self.has_cap:
             return [self._without_cap(), f"The test has {self.test}."]
         sentences = [self._finding()]
+        if self.overlap:
+            # A reader may stop at the first sentence.
+            sentences.insert(1 if self.overlap.holds else 0, str(self.overlap))
         if self.own_caps:
             sentences.append(self.own_caps.description)
         if self.forced:
@@ -198,14 +239,14 @@ class Verdict:
         if self.exempt and not self.highest:
             return f"{caps} {has} nothing to limit: every item that is given is exempt."
         whose = "item's" if self.passages_over is None else "item's or passage's"
-        if self.holds:
+        if self._exposure_holds:
             only = "independent items only, and for " if self.unmodelled else ""
             whom = only + self._whom
             return (
                 f"{caps} {holds} for {whom}: {worst}, and with 95% confidence no {whose} is above "
                 f"{upper}."
             )
-        if self.holds is None:
+        if self._exposure_holds is None:
             return (
                 f"{caps} {is_} neither shown to hold nor to fail for {self._whom}: {worst}, "
                 f"between {lower} and {upper}. More than {self.examinees:,} examinees would "

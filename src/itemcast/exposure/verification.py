@@ -15,6 +15,7 @@ from itemcast.control.precision import RISK, critical_value, size_for_one_se, up
 from itemcast.control.protocol import Control
 from itemcast.control.rates import Rates
 from itemcast.control.targets import ExposureTargets
+from itemcast.exposure.overlap import with_overlap
 from itemcast.exposure.verdict import Verdict, judge
 
 TRIES = 4
@@ -76,6 +77,7 @@ def fit_and_verify(
         k = fit.k.round(K_DECIMALS)
         rates = _fresh_rates(fit.simulator, targets, k, growth * sizes, attempt)
         verdict = judge(fit.simulator.test, targets, k, rates, cap, risk)
+        verdict = with_overlap(verdict, fit.simulator, k, rates.population, risk)
         check = Check(fit.simulator, k, rates, verdict, attempt)
         if verdict.holds:
             passed = Attempt(fit, check)

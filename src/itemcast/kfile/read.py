@@ -9,6 +9,7 @@ import numpy as np
 
 from itemcast.arrays import BoolArray, FloatArray
 from itemcast.bank.model import Bank
+from itemcast.bank.pricing import Pricing
 from itemcast.cat.strata import with_strata
 from itemcast.design.fields import SETTINGS
 from itemcast.design.model import Design
@@ -23,6 +24,7 @@ from itemcast.kfile.record import (
     FORMAT_COLUMN,
     IN_STRATUM,
     LABELS,
+    PRICE,
     STRATUM,
     Record,
     from_line,
@@ -83,6 +85,18 @@ class KFile:
                 for column, label in self.labels[row].items()
             )
         ]
+
+    def pricing_for(self, bank: Bank) -> Pricing | None:
+        if (rule := self.record.price_rule) is None:
+            return None
+        prices = self.table.numbers(PRICE)[self.table.rows(bank)]
+        if unfit := [bank.ids[i] for i in np.flatnonzero(~((prices >= 0) & (prices < 1e6)))]:
+            raise ItemcastError(
+                f"{self.table.name}: the column {PRICE} needs a number from 0 for "
+                f"{list_some(unfit)}. Restore it, or calibrate again.",
+                items=unfit,
+            )
+        return Pricing(prices, tuple(rule["thetas"]), tuple(rule["weights"]), rule["noise"])
 
     def in_recorded_strata(self, bank: Bank, design: Design) -> Bank:
         """The items stay in the strata that k was made for, whichever of them have left."""

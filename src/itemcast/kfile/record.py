@@ -23,11 +23,11 @@ FORMAT = 2
 test: a setting that a file lacks is at its default."""
 
 DESIGN, FORMAT_COLUMN, BANK_ROW, LABELS = "k_design", "k_format", "bank_row", "item_labels"
-CHECKSUM = "k_checksum"
+CHECKSUM, PRICE = "k_checksum", "price"
 STRATUM, IN_STRATUM = "stratum", "in stratum"
 """A column, and its copy among the labels, by which an edit shows."""
 
-CHECKED = re.compile(r"k|k_\d+|[abcd]|b\d+|scale|cap|bank_row")
+CHECKED = re.compile(r"k|k_\d+|[abcd]|b\d+|scale|cap|price|bank_row")
 """The columns of numbers that the checksum covers."""
 
 _DIGITS = 16
@@ -59,6 +59,8 @@ class Record:
     """The mean and SD that the bank's file stated, if it did."""
     holds: bool | None = None
     """The verdict on the recorded test."""
+    price_rule: dict[str, Any] | None = None
+    """Under priced selection: the `thetas`, `weights` and `noise` of its `Pricing`."""
 
     @property
     def has_design(self) -> bool:
@@ -79,6 +81,7 @@ class Record:
                 "cap_holds": self.holds,
             }
             | ({"bank_group": list(self.bank_group)} if self.bank_group else {})
+            | ({"price_rule": self.price_rule} if self.price_rule else {})
         )
 
     @classmethod
@@ -96,6 +99,7 @@ class Record:
                 int(settings.pop("bank_size")),
                 tuple(settings.pop("bank_group", None) or ()) or None,
                 settings.pop("cap_holds", None),
+                _price_rule(settings.pop("price_rule", None)),
             )
         except (AttributeError, KeyError, TypeError, ValueError):
             return None
@@ -146,12 +150,27 @@ def row_checksums(
         for name, value in sorted(record.settings.items())
         if value is not False and value not in (None, [])
     }
-    test = checksum_of([settings, record.conditional, record.bank_size, record.holds])
+    test = checksum_of(
+        [settings, record.conditional, record.bank_size, record.holds, record.price_rule]
+    )
     lines = ("\0".join([test, *row]).encode(errors="surrogatepass") for row in texts)
     digests = (sha256(line).hexdigest() for line in lines)
     offsets = np.array([int(digest[:12], 16) for digest in digests]) / 16**12
     weights = 1 + np.sqrt(np.arange(numbers.shape[1]) + np.pi) % 1
     return np.asarray((offsets + np.nan_to_num(numbers) @ weights) % 1)
+
+
+def _price_rule(stored: Any) -> dict[str, Any] | None:
+    if stored is None:
+        return None
+    thetas, weights = (list(map(float, stored[name])) for name in ("thetas", "weights"))
+    amounts = np.array([*weights, noise := float(stored["noise"])])
+    is_rising = len(thetas) == len(weights) > 0 and (np.diff(thetas) > 0).all()
+    if not (
+        is_rising and np.isfinite(thetas).all() and (amounts >= 0).all() and amounts.max() < 1e6
+    ):
+        raise ValueError
+    return {"thetas": thetas, "weights": weights, "noise": noise}
 
 
 def _digest_or(value: Any) -> Any:

@@ -79,7 +79,7 @@ def restore_test(
         with text_in({**file.record.settings, **user.stated}.get("encoding")):
             return _Restoring(source, user, file, earlier, for_delivery).test(conditional)
     bank, design = load_test(source, design, keywords)
-    stated = [*design.inherited, *design.given]
+    bank, stated = _priced(bank, design, None), [*design.inherited, *design.given]
     k = checked_k(np.ones(len(bank)) if exposure is None else exposure, bank)  # type: ignore[arg-type]
     found = [] if exposure is None else list(unrecorded("the k given", design))
     return RestoredTest(
@@ -91,6 +91,17 @@ def starting_k(start: KSource, bank: Bank) -> FloatArray:
     """A first guess, so the bank may have changed in any way. Its design plays no part."""
     table = _k_table(start)
     return checked_k(start, bank) if table is None else table.guess(bank)  # type: ignore[arg-type]
+
+
+def _priced(bank: Bank, design: Design, file: KFile | None) -> Bank:
+    """Prices come with k, and never from a `Bank` that an earlier result left them in."""
+    pricing = file.pricing_for(bank) if file and design.is_priced else None
+    if design.is_priced and pricing is None:
+        raise ItemcastError(
+            "`selection` priced needs prices, and only a k file that was calibrated with that "
+            "rule has them. Calibrate it, and give its k as `exposure`."
+        )
+    return bank if pricing is bank.pricing else replace(bank, pricing=pricing)
 
 
 def _k_table(source: KSource | None) -> KTable | None:
@@ -139,6 +150,7 @@ class _Restoring:
             )
         found = differences(file, bank, design, conditional, ignoring=self._unneeded)
         bank, notes = self.file.in_recorded_strata(bank, design), [*map(str, found), *notes]
+        bank = _priced(bank, design, self.file)
         return RestoredTest(
             bank, design, k, conditional, found, notes, self.user.stated.keys(), file
         )

@@ -11,6 +11,7 @@ import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from itemcast.bank.model import Bank
+from itemcast.bank.pricing import Pricing
 from itemcast.blueprint.columns_used import columns_used
 from itemcast.cat.content import content_sequence
 from itemcast.cat.strata import strata_of
@@ -28,6 +29,7 @@ from itemcast.kfile.record import (
     FORMAT_COLUMN,
     IN_STRATUM,
     LABELS,
+    PRICE,
     STRATUM,
     Digest,
     Record,
@@ -63,6 +65,8 @@ def item_columns(bank: Bank, design: Design) -> pd.DataFrame:
     columns: dict[str, Any] = {"ties": design.ties, BANK_ROW: np.arange(1, len(bank) + 1)}
     if design.cap_column is not None:
         columns = {K_FILE_COLUMN: item_caps(bank, design), **columns}
+    if bank.pricing:
+        columns = {PRICE: bank.pricing.prices, **columns}
     if design.selection == "a-stratified":
         columns[STRATUM] = 1 + strata_of(bank, design, content_sequence(bank, design))
         labels[IN_STRATUM] = tuple(map(str, columns[STRATUM]))
@@ -107,7 +111,12 @@ def record_of(
         len(bank),
         bank.population,
         holds,
+        _price_rule(bank.pricing) if bank.pricing else None,
     )
+
+
+def _price_rule(pricing: Pricing) -> dict[str, Any]:
+    return {"thetas": [*pricing.thetas], "weights": [*pricing.weights], "noise": pricing.noise}
 
 
 def settings_in_force(bank: Bank, design: Design) -> dict[str, Any]:

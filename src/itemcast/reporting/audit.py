@@ -188,7 +188,7 @@ def _assumptions(result: Result) -> list[str]:
         "Nobody knows any item beforehand, except where this page asks what happens if examinees "
         "pass items on.",
         "The live test selects, estimates and stops as stated"
-        + (", and applies the same k." if (result.k < 1).any() else "."),
+        + (", and applies the same k." if result.is_controlled else "."),
     ]
     if blueprint and blueprint.enforced:
         within = "" if blueprint.passages.empty else ", even within a passage"
@@ -224,9 +224,12 @@ def _describe_control(result: Result) -> str:
         cap = f"the caps in column {design.cap_column}"
     if result.conditional:
         cap += " at every ability"
-    if not (result.k < 1).any():
+    if not result.is_controlled:
         return f"no control, judged against {cap}" if design.has_cap else "no control and no cap"
+    method = "prices and Sympson–Hetter control" if design.is_priced else "Sympson–Hetter control"
+    if design.max_overlap is not None:
+        cap += f", and an overlap rate of at most {design.max_overlap:g}"
     if isinstance(result, Calibration):
-        return f"Sympson–Hetter control, with k calibrated for {cap}"
+        return f"{method}, with k calibrated for {cap}"
     judged = f"judged against {cap}" if design.has_cap else "with no cap"
-    return f"Sympson–Hetter control under the k given, {judged}"
+    return f"{method} under the k given, {judged}"

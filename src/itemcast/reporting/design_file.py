@@ -64,7 +64,7 @@ def how_to_repeat(result: Result) -> str:
             others.append(as_flag("friends", ",".join(friends)))
         if result.blueprint and not result.blueprint.enforced:
             others.append(as_flag("enforce", False))
-        if (result.k < 1).any():
+        if result.is_controlled:
             others.append(f"the same k as {as_flag('exposure')}")
     given = list_all(["the same bank", f"this file as {as_flag('design')}", *others])
     return f"run the same command with {given}"

@@ -144,7 +144,7 @@ class Replayer:
 
         Draws are counted for each item under each of the controls, as in `controls.k.ravel()`.
         """
-        if self.design.estimator != "eap" and self.design.selection != "posterior-information":
+        if self.design.estimator != "eap" and not self.design.rule.uses_posterior:
             allowance = allowance._replace(spacing=0.0)
         controls, size = self.controls, len(self._test.bank)
         out = self._empty(len(sittings), controls.k.size, with_estimates)
