@@ -199,4 +199,4 @@ def test_the_audit_comparison_and_monitor_take_prices(fitted):
     found = itemcast.monitor(
         BANK, exposure=fitted, log=log[["examinee", "position", "id", "response"]]
     )
-    assert not any(answer.alarm for answer in found.answers)
+    assert False not in [answer.is_well for answer in found.answers]

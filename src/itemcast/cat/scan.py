@@ -89,7 +89,9 @@ def with_pricing(scan: Scan, pricing: Pricing) -> Scan:
     discounts = (pricing.prices.max() - pricing.prices).astype(np.float32)
     values = weights * scan.information + discounts[scan.item].reshape(-1, 1, WIDTH)
     values[scan.information < 0] = _NO_ITEM - pricing.noise
-    return scan._replace(information=values, envelopes=_envelopes(values), noise=pricing.noise)
+    return scan._replace(
+        information=values, envelopes=_envelopes(values), noise=float(pricing.noise)
+    )
 
 
 def _nodes(posterior: Estimator) -> FloatArray:
