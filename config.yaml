@@ -75,6 +75,15 @@ search: # PySR. In `loss`, {cap} stands for design.max_exposure.
       optimizer_algorithm: NelderMead
       optimizer_iterations: 30
 
+controls: # Table 2: which exposure control costs least?
+  pools: [test1, test2]
+  examinees: 40000 # for each cell
+  tighter_caps: [0.16, 0.135, 0.11] # of Sympson–Hetter, besides design.max_exposure
+  accelerations: [0, 0.5, 1, 2] # of progressive and proportional selection
+  strata: [2, 4] # of a-stratified selection
+  overlaps: [0.16, 0.14, 0.12, 0.1] # max_overlap of priced selection
+  compared_at: [0.14, 0.12] # the overlap rates at which prices meet their best rival
+
 report: {} # its comparisons: see docs/configuration.md
 
 text: null # {items: questions.csv} also predicts difficulty from the text of items

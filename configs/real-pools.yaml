@@ -5,6 +5,8 @@ pools:
   training: {file: banks/naep_pool_training.csv, scale: 1.7}
   test1: {file: banks/naep_pool_test1.csv, scale: 1.7}
   test2: {file: banks/naep_pool_test2.csv, scale: 1.7}
+controls:
+  pools: [training, test1, test2, real_naep_math8]
 report:
   real_pools:
     naep_math8: {file: banks/naep_math8.csv, scale: 1.7}

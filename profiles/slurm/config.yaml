@@ -21,3 +21,4 @@ group-components: # short jobs that share one submission, side by side
   examples: 8
   choose: 8
   compare_limits: 8
+  control: 8

@@ -50,6 +50,9 @@ def test_the_shipped_config_is_the_papers_design(default_config):
         ({"search": {"paper": {"options": {"populatons": 9}}}}, "did you mean populations?"),
         ({"search": {"paper": {"options": {"populations": "many"}}}}, "populations is 'many'"),
         ({"generator": {"items": 60_000}}, "generator.items is 60000"),
+        ({"controls": {"pools": ["real_mine"]}}, "controls.pools: real_mine"),
+        ({"controls": {"overlaps": [14]}}, "controls.overlaps.0 is 14"),
+        ({"design": {"selection": "priced"}}, "design: a formula can't predict prices"),
         ({"report": {"examinees": 0}}, "report.examinees is 0"),
     ],
 )

@@ -44,6 +44,7 @@ def test_the_manual_gets_a_study_s_figures(finished, clone):
         "study.md",
         "predict.md",
         "predicted.svg",
+        "controls.svg",
     }
     readme, study = ((clone / name).read_text() for name in ("README.md", "docs/study.md"))
     for cell in pd.read_csv(finished.results / "table1.csv").itertuples():

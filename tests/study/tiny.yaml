@@ -8,4 +8,6 @@ calibration: {examinees: 300, precise_examinees: 3000}
 search:
   paper: {searches: 1, iterations: 1}
   relative: {searches: 1, iterations: 1}
+controls:
+  {pools: [test1], examinees: 500, tighter_caps: [], accelerations: [], strata: [], overlaps: [], compared_at: [0.18]}
 report: {examinees: 500, other_items: [120], other_lengths: [8], other_caps: [0.3]}

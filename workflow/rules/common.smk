@@ -7,6 +7,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from itemcast.errors import ItemcastError
 from itemcast.study import preparation
+from itemcast.study.controls import control_test, plan_controls
 from itemcast.study.fingerprint import job_fingerprint, locate
 from itemcast.study.plan import NAMED_POOLS, Study, plan_trials
 from itemcast.text import require_extra
@@ -53,7 +54,7 @@ wildcard_constraints:
 
 
 def final_outputs():
-    """Table 1's sources are listed too, so that a plain run restores any that was deleted."""
+    """The tables' sources are listed too, so that a plain run restores any that was deleted."""
     cells = expand(
         [
             "results/pools/{pool}.csv",
@@ -69,6 +70,11 @@ def final_outputs():
         *cells,
         *FORMULAS,
         "results/table1.csv",
+        *(
+            [*CONTROL_CELLS, "results/table2.csv"]
+            if "relative" in study.methods
+            else []
+        ),
         "results/report.html",
         *text_outputs(),
     ]
@@ -106,6 +112,15 @@ def pool_origin(wildcards):
         "recipe": study.pool_recipe(wildcards.pool),
         "seed": seed_for("pool", wildcards.pool),
     }
+
+
+def bank_file(wildcards):
+    real = REAL_BANKS.get(wildcards.bank)
+    return real.file if real else f"results/pools/{wildcards.bank}.csv"
+
+
+def bank_scale(wildcards):
+    return REAL_BANKS.get(wildcards.bank, study.design).scale
 
 
 def pool_design(wildcards):
@@ -157,6 +172,10 @@ def short_job_minutes(wildcards, attempt):
 def search_minutes(wildcards, attempt):
     """Several times what a search takes at the default settings, and more on each retry."""
     return attempt * (10 + study.search[wildcards.method].iterations // 5)
+
+
+def control_minutes(wildcards, attempt):
+    return attempt * (10 + study.controls.examinees // 200_000)
 
 
 def precise_minutes(wildcards, attempt):

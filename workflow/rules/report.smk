@@ -2,7 +2,7 @@ TEMPLATES = Path(workflow.basedir, "report")
 FIGURES = ["predicted", "size", "rounds", "exposure", "pools"]
 COMPARISONS = {}
 if "relative" in study.methods:
-    FIGURES += ["fresh", "limits"]
+    FIGURES += ["fresh", "limits", "controls"]
     COMPARISONS = {
         "fresh": rules.compare_fresh.output[0],
         "baselines": rules.compare_baselines.output[0],
@@ -10,6 +10,7 @@ if "relative" in study.methods:
         "times": rules.compare_cut_off.output.times,
         "examinees": rules.compare_examinees.output[0],
         "limits": expand(rules.compare_limits.output[0], trial=list(TRIALS)),
+        "table2": rules.table2.output[0],
     }
 
 

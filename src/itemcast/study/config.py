@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -70,6 +70,7 @@ Ordered = AfterValidator(_check_ordered)
 Items = Annotated[int, Field(ge=2, le=MAX_ITEMS)]
 Cap = Annotated[float, Field(ge=MIN_CAP, le=1)]
 BindingCap = Annotated[Cap, Field(lt=1)]
+Overlap = Annotated[float, Field(gt=0, lt=1)]
 PopulationSd = Literal[0] | Spread
 """0 is examinees of one ability."""
 
@@ -144,6 +145,18 @@ class ReportSettings(Section):
     """Banks to try the formulas on, by name."""
 
 
+class ControlSettings(Section):
+    """The controls of Table 2."""
+
+    pools: Annotated[tuple[str, ...], Distinct]
+    examinees: Examinees
+    tighter_caps: tuple[BindingCap, ...]
+    accelerations: tuple[Annotated[float, Field(ge=0, le=10)], ...]
+    strata: tuple[Annotated[int, Field(ge=2, le=20)], ...]
+    overlaps: tuple[Overlap, ...]
+    compared_at: tuple[Overlap, ...]
+
+
 class StudyConfig(Section):
     """Every key is described in config.yaml, which also holds the defaults."""
 
@@ -157,6 +170,7 @@ class StudyConfig(Section):
     learning_range: LearningRange | None
     calibration: CalibrationSettings
     search: dict[Method, SearchSettings]
+    controls: ControlSettings
     report: ReportSettings
     text: TextStage | None
 
@@ -187,6 +201,8 @@ class StudyConfig(Section):
             raise ValueError(str(error)) from None
         if design.scale is None:
             raise ValueError("scale is required: 1.7 or 1")
+        if design.is_priced:
+            raise ValueError("a formula can't predict prices, so only Table 2 has priced selection")
         if design.max_exposure == 1:
             raise ValueError("max_exposure must be below 1, or every k is 1")
         return design
@@ -194,6 +210,13 @@ class StudyConfig(Section):
     @model_validator(mode="after")
     def _check_pool_size(self) -> Self:
         check_pool_size(self.generator.items, self.design, "generator.items")
+        return self
+
+    @model_validator(mode="after")
+    def _check_control_pools(self) -> Self:
+        known = [*get_args(NamedPool), *(f"real_{name}" for name in self.report.real_pools)]
+        for name in sorted(set(self.controls.pools) - set(known)):
+            raise ItemcastError(f"controls.pools: {name} is not one of {', '.join(known)}")
         return self
 
 

@@ -40,17 +40,22 @@ def write_manual(clone: Path, results: Path, real_pools: Path | None = None) -> 
         },
         times=_read(results, "benchmarks/formula_seconds.csv"),
         limits=_read(results, *trials),
+        table2=_read(results, "table2.csv"),
+        compared_at=study.controls.compared_at,
     )
     blocks = markdown.study_blocks(_read(results, "table1.csv"), comparisons, formula)
     if real_pools:
         blocks["real-pools"] = markdown.table_1(_read(real_pools, "table1.csv"), published=False)
+        real_cells = _read(real_pools, "table2.csv")
+        blocks["real-savings"] = markdown.savings(real_cells, study.controls.compared_at)
         if banks := sorted(real_pools.glob("comparisons/limits/real_*.csv")):
             blocks["real-banks"] = markdown.trials(_read(Path(), *banks))
 
     paths = [clone / "README.md", *sorted(clone.glob("docs/*.md"))]
     pages = fill({path: decode(read_bytes(path), path) for path in paths}, blocks)
     files = {path: page.encode() for path, page in pages.items()}
-    files[clone / "docs/predicted.svg"] = read_bytes(results / "figures/predicted.svg")
+    for figure in ("predicted.svg", "controls.svg"):
+        files[clone / "docs" / figure] = read_bytes(results / "figures" / figure)
     changed = {
         path: data for path, data in files.items() if not path.exists() or path.read_bytes() != data
     }

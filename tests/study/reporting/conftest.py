@@ -32,6 +32,20 @@ def for_each(table, **columns):
     return pd.concat([pd.DataFrame(table).assign(**each) for each in combinations])
 
 
+def table2():
+    rows = [
+        ("none", "none", 0.35, 0),
+        ("information", "cap", 0.18, 0.03),
+        ("posterior-information", "cap", 0.18, 0.04),
+        ("progressive", "acceleration_2", 0.1, 0.07),
+        ("priced", "cap", 0.18, 0.02),
+        ("priced", "max_overlap_0.1", 0.1, 0.03),
+        ("known-ability", "cap", 0.13, 0.005),
+    ]
+    table = pd.DataFrame(rows, columns=["method", "setting", "overlap_rate", "cost"])
+    return table.assign(pool="test1", max_exposure=0.2, rmse=0.25 + table["cost"])
+
+
 def comparisons():
     populations = [*THETAS, "normal"]
     baselines = {"mean": 0.3, "inverse_load": 0.025, "precise": 0.01}
@@ -55,6 +69,8 @@ def comparisons():
         limits=cells(["study", "real_mine"], populations).assign(
             items=360, length=20, max_exposure=0.2, in_range=True
         ),
+        table2=table2(),
+        compared_at=(0.14,),
     )
 
 
@@ -70,6 +86,7 @@ def findings():
     rates = {"uncontrolled": [1.0, 0.0], "controlled": [0.21, 0.1]}
     counts = {f"pool_counts.{family}": 2 for family in ("learn", "validation", "fresh")}
     protocol = {"calibration.examinees": 1000, "calibration.patience": 3}
+    examinees = {"report.examinees": 1000, "controls.examinees": 1000}
     return Findings(
         design=Design(scale=1.7),
         methods=("paper", "relative"),
@@ -83,7 +100,7 @@ def findings():
         pools=dict.fromkeys(["training", "test1", "test2"], items),
         pool_files={"test2": "<b>mine</b>.csv"},
         comparisons=comparisons(),
-        settings={"seed": 5, "report.examinees": 1000, **counts, **protocol},
+        settings={"seed": 5, **examinees, **counts, **protocol},
         seeds={"training": 123},
         versions={"pysr": "0.16.8"},
     )

@@ -28,8 +28,19 @@ def test_the_prose_follows_the_findings(findings, render):
         "more from the terminals than from further pools",
         "saves little: it takes 380,000",
         "mine (360 items)",
+        "adds 0.030 to the RMSE of θ under Sympson–Hetter control, and 0.020 under priced",
+        "at overlap 0.14 0.0500 0.0250 50%",
+        "Progressive acceleration 2 0.200 0.100 0.3200 0.0700",
     ):
         assert phrase in text
+
+
+@pytest.mark.parametrize(("load", "said"), [("load", True), ("0.9 * load", False)])
+def test_pysr_is_said_to_add_nothing_only_if_it_did_not(findings, render, load, said):
+    findings.formulas["normal"] = {"relative": formula_of(f"1 / max(1, {load})")}
+    opening = render(findings).text[:400]
+    assert "a deterministic approximation of the simulation" in opening
+    assert ("PySR found nothing to add" in opening) == said
 
 
 def test_the_paper_alone_has_no_word_of_the_second_method(paper_alone, render):

@@ -45,7 +45,7 @@ def read_findings(study: Study, files: InputFiles) -> Findings:
         exposure=read_result(files.exposure),
         pools={Path(path).stem: read_result(path) for path in files.pools},
         pool_files={name: pool.file.name for name, pool in study.pools.items() if pool},
-        comparisons=_read_comparisons(files) if "relative" in study.methods else None,
+        comparisons=_read_comparisons(study, files) if "relative" in study.methods else None,
         settings={str(key): value for key, value in sorted(settings.items())},
         seeds={
             pool: study.seed_for("pool", pool) for pool in NAMED_POOLS if not study.pools.get(pool)
@@ -58,7 +58,7 @@ def read_findings(study: Study, files: InputFiles) -> Findings:
     )
 
 
-def _read_comparisons(files: InputFiles) -> Comparisons:
+def _read_comparisons(study: Study, files: InputFiles) -> Comparisons:
     return Comparisons(
         fresh=read_result(files.fresh),
         baselines=read_result(files.baselines),
@@ -66,6 +66,8 @@ def _read_comparisons(files: InputFiles) -> Comparisons:
         times=read_result(files.times),
         examinees=read_result(files.examinees),
         limits=pd.concat(map(read_result, files.limits), ignore_index=True),
+        table2=read_result(files.table2),
+        compared_at=study.controls.compared_at,
     )
 
 

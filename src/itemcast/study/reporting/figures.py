@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,18 +11,23 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 
 from itemcast.reporting.style import (
     BLUE,
+    GREEN,
     GREY,
     INK,
     MARKERS,
     ORANGE,
     PALE,
+    PURPLE,
     REFERENCE_LINE,
+    SKY,
     VERMILION,
     new_figure,
     styled,
     use_log_scale,
 )
+from itemcast.study.controls import KNOWN, NONE
 from itemcast.study.naming import ALL, NORMAL
+from itemcast.study.reporting.costs import METHODS, mean_cells
 from itemcast.study.reporting.findings import POOL_NAMES, Comparisons, Findings, theta_label
 from itemcast.study.reporting.published import PUBLISHED_RMSE, USABLE_ERROR
 from itemcast.study.reporting.summaries import pooled
@@ -29,6 +35,15 @@ from itemcast.study.reporting.summaries import pooled
 METHOD_LOOKS: dict[str, dict[str, Any]] = {
     "paper": {"color": ORANGE, "marker": "s"},
     "relative": {"color": BLUE, "marker": "o"},
+}
+CONTROL_LOOKS: dict[str, dict[str, Any]] = {
+    "a-stratified": {"color": PURPLE, "marker": "P"},
+    "posterior-information": {"color": ORANGE, "marker": "D"},
+    "information": {"color": VERMILION, "marker": "s"},
+    "progressive": {"color": GREEN, "marker": "^"},
+    "proportional": {"color": SKY, "marker": "v"},
+    "priced": {"color": BLUE, "marker": "o", "linewidth": 2.4, "markersize": 5},
+    KNOWN: {"color": GREY, "marker": "X", "linestyle": ":"},
 }
 CHANGES = {
     "items": ("items", "Items in the pool"),
@@ -50,7 +65,24 @@ def draw_figures(findings: Findings) -> dict[str, Figure]:
     if findings.comparisons:
         figures["fresh"] = _fresh(findings, findings.comparisons)
         figures["limits"] = _limits(findings, findings.comparisons)
+        figures["controls"] = draw_controls(findings.comparisons.table2)
     return figures
+
+
+@styled
+def draw_controls(table2: pd.DataFrame) -> Figure:
+    figure, axes = new_figure(height=4.2)
+    means = mean_cells(table2).sort_values("overlap_rate")
+    controlled = means[means["setting"] != NONE].dropna()
+    for method, look in CONTROL_LOOKS.items():
+        if len(cells := controlled[controlled["method"] == method]):
+            axes.plot(cells["overlap_rate"], cells["rmse"], label=METHODS[method], **look)
+    free = means[means["method"] == NONE].iloc[0]
+    label = f"{METHODS[NONE]} (overlap {free['overlap_rate']:.2f})"
+    axes.axhline(free["rmse"], label=label, **REFERENCE_LINE)
+    axes.set(xlabel="Overlap rate", ylabel="RMSE of θ")
+    figure.legend(loc="outside right center")
+    return figure
 
 
 def _predicted(findings: Findings) -> Figure:

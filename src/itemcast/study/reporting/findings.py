@@ -14,7 +14,7 @@ POOL_NAMES = {"training": "Training", "test1": "Test 1", "test2": "Test 2"}
 
 @dataclass(frozen=True, eq=False)
 class Comparisons:
-    """The tables in results/comparisons, which a study has if it runs `relative`."""
+    """The tables in results/comparisons and Table 2, which a study has if it runs `relative`."""
 
     fresh: pd.DataFrame
     baselines: pd.DataFrame
@@ -22,6 +22,9 @@ class Comparisons:
     times: pd.DataFrame
     examinees: pd.DataFrame
     limits: pd.DataFrame
+    table2: pd.DataFrame
+    compared_at: tuple[float, ...]
+    """The overlap rates at which Table 2 sets prices against their rivals."""
 
 
 @dataclass(frozen=True, eq=False)

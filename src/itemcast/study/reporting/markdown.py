@@ -8,7 +8,7 @@ from itemcast.formula.expression import Expression, Operation, size
 from itemcast.formula.stored import Formula
 from itemcast.reporting.page import number, percent
 from itemcast.study.naming import NORMAL
-from itemcast.study.reporting import summaries
+from itemcast.study.reporting import costs, summaries
 from itemcast.study.reporting.findings import POOL_NAMES, Comparisons, theta_label
 from itemcast.study.reporting.published import USABLE_ERROR
 from itemcast.study.reporting.summaries import Row
@@ -28,7 +28,32 @@ def study_blocks(cells: pd.DataFrame, comparisons: Comparisons, formula: Formula
         "examinees": _examinees(summaries.control_summary(comparisons)),
         "limits": trials(comparisons.limits),
         "head-start": _head_start(summaries.head_start(comparisons)),
+        "table-2": table_2(comparisons.table2),
+        "savings": savings(comparisons.table2, comparisons.compared_at),
     }
+
+
+def table_2(cells: pd.DataFrame) -> str:
+    means = costs.mean_cells(cells)
+    digits = {"max_exposure": 3, "overlap_rate": 3, "rmse": 4, "cost": 4}
+    names = means["method"].map(costs.METHODS).mask(means["method"].duplicated(), "")
+    rows = [
+        [
+            name,
+            cell["label"],
+            *(number(cell[measure], places) for measure, places in digits.items()),
+        ]
+        for name, cell in zip(names, means.to_dict("records"), strict=True)
+    ]
+    return _table(["Control", "Setting", "Highest exposure", "Overlap", "RMSE", "Cost"], rows)
+
+
+def savings(cells: pd.DataFrame, overlaps: Sequence[float]) -> str:
+    rows = [
+        [row["against"], number(row["rival"], 4), number(row["priced"], 4), percent(row["saving"])]
+        for row in costs.savings(cells, overlaps)
+    ]
+    return _table(["Prices against", "Its cost", "Cost of prices", "Saving"], rows)
 
 
 def table_1(cells: pd.DataFrame, published: bool = True) -> str:

@@ -6,11 +6,11 @@ from typing import Any
 
 from markupsafe import Markup
 
-from itemcast.formula.expression import Expression, size
+from itemcast.formula.expression import Expression, parse, size
 from itemcast.formula.methods import TERMINALS
 from itemcast.reporting.page import render_page
 from itemcast.study.naming import NORMAL
-from itemcast.study.reporting import summaries
+from itemcast.study.reporting import costs, summaries
 from itemcast.study.reporting.findings import POOL_NAMES, Comparisons, Findings, theta_label
 from itemcast.study.reporting.published import PUBLISHED_RMSE, USABLE_ERROR
 from itemcast.study.reporting.terms import as_expression, explain, load_in, simplified, terms_of
@@ -43,7 +43,21 @@ def study_page(findings: Findings, figures: Mapping[str, str | Path], template: 
         highest_exposure=findings.exposure.groupby("theta")[["uncontrolled", "controlled"]].max(),
         changed=summaries.changed_settings(findings),
         compared=comparisons and _compared(comparisons, tested),
+        costs=comparisons and _costs(comparisons),
     )
+
+
+def _costs(comparisons: Comparisons) -> dict[str, Any]:
+    cells = comparisons.table2
+    by_method = costs.mean_cells(cells).groupby("method")
+    return {
+        "pools": [
+            POOL_NAMES.get(pool, pool.removeprefix("real_")) for pool in cells["pool"].unique()
+        ],
+        "methods": costs.METHODS,
+        "cells": {method: rows.to_dict("records") for method, rows in by_method},
+        "savings": costs.savings(cells, comparisons.compared_at),
+    }
 
 
 def _paper_formulas(findings: Findings) -> list[dict[str, Any]]:
@@ -59,6 +73,7 @@ def _relative_formula(findings: Findings) -> dict[str, Any]:
     load = load_in(tree)
     return {
         "size": size(tree),
+        "is_flow_alone": simplified(tree) == simplified(parse("1 / max(1, load)", ["load"])),
         "math": _math(simplified(tree)),
         "terms": [
             {"math": _math(as_expression(*term)), "sentence": explain(*term)}
