@@ -243,3 +243,9 @@ def test_a_start_of_a_kind_that_k_was_not_made_for_is_refused(fitted):
     assert engine.start(first_estimate=1.5).estimate == 1.5
     with refused("first_estimate"):
         engine.start()
+
+
+def test_constraints_without_a_length_row_keep_the_default_length():
+    test = {"scale": 1.7, "length": 20, "max_exposure": 1, "constraints": ROWS[1:]}
+    k = simulate(ITEMS, examinees=5, **test).items
+    assert Engine(ITEMS, exposure=k).design.length == 20

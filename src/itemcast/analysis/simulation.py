@@ -175,7 +175,7 @@ def simulate(
         refuse_too_few_items(simulator.test)
         targets, cap = ExposureTargets.of(simulator.test, conditional), design.max_exposure
         if examinees is None:
-            examinees = round(DEFAULT_EXAMINEES * targets.sample_factor)
+            examinees = round(DEFAULT_EXAMINEES * max(targets.sample_factor, 0.01))
             _check_sizes(examinees, traces, per_examinee, design)
         runs = (3 if design.cut else 2) if per_examinee else 1
         counter.expect(

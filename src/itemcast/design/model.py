@@ -101,7 +101,9 @@ class Design(Fields):
         """The others that are not at their defaults. They came from a k file or from the bank."""
         rows = self.constraints if isinstance(self.constraints, tuple) else ()
         from_row = ("length", "min_length") if stated_lengths(rows) else ()
-        return {
+        # Constraints without a length row need the length, even if it is the default.
+        needed = {"length": self.length} if rows and not from_row else {}
+        return ({} if "length" in self.model_fields_set else needed) | {
             name: value
             for name, value in self
             if name not in (*self.model_fields_set, *from_row)
