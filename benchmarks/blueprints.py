@@ -18,6 +18,7 @@ from tables import figure, print_machine, print_table
 
 import itemcast
 from itemcast.arrays import FloatArray
+from itemcast.bank.model import Bank
 from itemcast.blueprint.highs import all_rows
 from itemcast.cat.cohort import Cohort
 from itemcast.cat.items import information
@@ -150,8 +151,14 @@ def enemies_row(pairs: int) -> list[str]:
     ]
 
 
+def forced_ids(bank: Bank, design: Design) -> list[str] | None:
+    """TestDesign's examples put some items in every test, so no cap can cover those."""
+    return [each.id for each in Simulator(bank, design).test.forced] or None
+
+
 def calibration_row(shared: Path, name: str, cap: float) -> list[str]:
     bank, design = read_example(shared, name, max_exposure=cap)
+    design = design.replace(exempt=forced_ids(bank, design))
     itemcast.simulate(bank, design, examinees=1)
     start = time.perf_counter()
     result = itemcast.calibrate(bank, design)

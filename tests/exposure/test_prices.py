@@ -200,3 +200,21 @@ def test_the_audit_comparison_and_monitor_take_prices(fitted):
         BANK, exposure=fitted, log=log[["examinee", "position", "id", "response"]]
     )
     assert False not in [answer.is_well for answer in found.answers]
+
+
+def test_overlap_is_never_left_unchecked_where_no_item_has_a_cap():
+    bank = three_parameter_bank(80, 3, limit=("1",) * 80)
+    for cap in (1, 0.25):
+        with refused("max_overlap"):
+            calibrate(bank, length=6, cap_column="limit", max_exposure=cap, max_overlap=0.15)
+
+
+@pytest.mark.slow
+def test_the_monitor_finds_overlap_over_its_cap_while_exposure_is_within_its_own():
+    made = calibrate(BANK, length=6, max_exposure=0.9, max_overlap=0.12, margin=0.1)
+    for sd, is_over in ((1, False), (0.1, True)):
+        tally = simulate(BANK, exposure=made, population_sd=sd, examinees=20_000).tally
+        counts = pd.DataFrame({"id": BANK.ids, "count": tally.given})
+        found = itemcast.monitor(BANK, exposure=made, counts=counts, examinees=20_000)
+        assert found.summary["overlap_rate"] == pytest.approx(tally.overlap_rate)
+        assert (found.exposure.overlap.lower > 0.12, found.summary["over_cap"]) == (is_over, [])

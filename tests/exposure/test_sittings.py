@@ -13,7 +13,16 @@ from refusals import refused
 from scipy.stats import norm
 from scripted import any_engine, finish
 
-from itemcast import CapError, Design, Engine, UnverifiedError, calibrate, simulate, write_table
+from itemcast import (
+    CapError,
+    Design,
+    Engine,
+    UnverifiedError,
+    calibrate,
+    monitor,
+    simulate,
+    write_table,
+)
 from itemcast.cat.items import probabilities
 
 BANK = three_parameter_bank(80)
@@ -202,3 +211,17 @@ def test_a_stored_retake_resumes_under_its_own_k(windows, tmp_path):
             engine.start(sitting=2, exclude=nothing)
     with pytest.raises(UnverifiedError):
         Engine(BANK, exposure=windows.items.assign(k_2=windows.items["k_2"].round(1)))
+
+
+@pytest.mark.slow
+def test_the_monitor_names_retakes_that_are_not_blocked_or_not_told_apart(windows):
+    def log(seed):
+        plain = simulate(BANK, exposure=windows, sittings=1, seed=seed, examinees=300, traces=300)
+        return plain.traces[["examinee", "position", "id", "response"]]
+
+    both = pd.concat([log(1).assign(sitting=1), log(2).assign(sitting=2)])
+    found = monitor(BANK, exposure=windows, log=both)
+    again = both[both.duplicated(["examinee", "id"])]["examinee"].nunique()
+    assert (found.rule.cause.kind, found.rule.tests_broken) == ("items repeated", again)
+    with refused("log_columns"):
+        monitor(BANK, exposure=windows, log=both[["examinee", "id", "response"]])

@@ -159,6 +159,8 @@ def _verified(
 ) -> Check:
     control, cap = control_for(simulator.design), simulator.design.max_exposure
     if targets.pool.lowest_cap(cap) == 1:
+        if simulator.design.max_overlap is not None:
+            raise ItemcastError("`max_overlap` needs a cap on exposure too, and no item has one")
         return check_without_control(simulator, targets)
     refuse_forced(simulator, targets.pool)
     bound = cap_lower_bound(simulator, targets)

@@ -51,7 +51,8 @@ def reasons_to_doubt(test: RestoredTest, has_k: bool) -> list[Difference]:
     if test.file.record.holds:
         return test.differences or list(_spot_check(test, test.file))
     found = "did not hold" if test.file.record.holds is False else "was not shown to hold"
-    message = f"The cap {found} in the test that {test.file.table.name} records."
+    what = "The cap" if test.design.max_overlap is None else "The cap on exposure or on overlap"
+    message = f"{what} {found} in the test that {test.file.table.name} records."
     return [*test.differences, Difference(Change.NOT_VERIFIED, message)]
 
 
@@ -82,6 +83,8 @@ def refusal(test: RestoredTest, reasons: list[Difference], has_k: bool) -> Unver
     conditional = ["--conditional"] if test.conditional else []
     recorded = dict(_recorded_population(test))
     names = (design.inherited.keys() | design.given.keys()) - recorded.keys()
+    if "selection" in names and not design.is_priced:
+        names.discard("max_overlap")
     settings = [*_flags(design, names), *(as_flag(*each) for each in recorded.items())]
     steps = [
         "To set k for this test, run",

@@ -59,7 +59,7 @@ def _check_test(design: Fields) -> None:
         raise ValueError(
             f"`max_exposure` is {design.max_exposure:g}, but is a share: write 0.2 for 20%"
         )
-    if design.max_overlap is not None and not design.has_cap:
+    if design.max_overlap is not None and design.max_exposure == 1:
         raise ValueError("`max_overlap` needs a cap on exposure too; give a `max_exposure` below 1")
     if design.min_length > design.length:
         raise ValueError(f"`min_length` {design.min_length} is above `length` {design.length}")

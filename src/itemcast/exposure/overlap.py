@@ -15,6 +15,8 @@ from itemcast.control.precision import RISK, upper_critical_value
 from itemcast.exposure.verdict import Overlap, Verdict
 
 _SAMPLED, _SAMPLED_UNDER_CONSTRAINTS = 4_000, 500
+_ABILITIES = np.array([0.025, 0.16, 0.5, 0.84, 0.975])
+"""As quantiles of the population."""
 
 
 def with_overlap(
@@ -27,20 +29,19 @@ def with_overlap(
     size = _SAMPLED_UNDER_CONSTRAINTS if simulator.test.shadow else _SAMPLED
     cohort = Cohort(design.population, size, Purpose.OVERLAP)
     tests = simulator.outcomes(k, cohort, with_items=True).items
-    median = float(design.population.quantiles(np.array([0.5]))[0])
+    thetas = np.unique(design.population.quantiles(_ABILITIES).round(1))
+    groups = [Cohort(design.population.at(theta), size // 4, Purpose.OVERLAP) for theta in thetas]
     try:
-        (alike,) = simulator.run_cohorts(
-            k, [cohort._replace(population=design.population.at(median))]
-        )
-        at_median = alike.overlap_rate
+        alike = np.array([each.overlap_rate for each in simulator.run_cohorts(k, groups)])
     except RanOutError:
-        at_median = np.nan
+        alike = np.full(len(thetas), np.nan)
     rate, reach = 0.5, 0.5
     if tally.examinees > 1:
         rate = tally.overlap_rate
         reach = upper_critical_value(risk) * sqrt(overlap_variance(tests, tally.examinees))
     bounds = max(rate - reach, 0), min(rate + reach, 1)
-    overlap = Overlap(design.max_overlap, rate, *bounds, at_median, design.reporting.score(median))
+    ability = design.reporting.score(float(thetas[alike.argmax()]))
+    overlap = Overlap(design.max_overlap, rate, *bounds, float(alike.max()), ability)
     return replace(verdict, overlap=overlap)
 
 

@@ -84,7 +84,8 @@ class Overlap:
 
     Attributes:
         lower, upper: Bounds on the true `rate`, each with 95% confidence.
-        at_one_ability: The rate among examinees who all have the population's median `ability`.
+        at_one_ability: The rate among examinees who all have one `ability`, the worst of five
+            across the middle 95% of the population.
     """
 
     cap: float
@@ -104,8 +105,8 @@ class Overlap:
         return (
             f"The overlap cap of {self.cap:g} {finding} in first sittings: the rate is "
             f"{self.rate:.4f}, and with 95% confidence between {self.lower:.4f} and "
-            f"{self.upper:.4f}. Among examinees who all have the ability {ability}, it is "
-            f"{self.at_one_ability:.2f}."
+            f"{self.upper:.4f}. Among examinees of one ability it reaches "
+            f"{self.at_one_ability:.2f}, at {ability}."
         )
 
 

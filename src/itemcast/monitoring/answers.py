@@ -104,6 +104,11 @@ def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) 
         f"{top['lower']:.3f} to {top['upper']:.3f})"
         + (f", against a cap of {top['cap']:g}." if len(capped) else ".")
     ]
+    if overlap := exposure.overlap:
+        side = "over" if overlap.lower > overlap.cap else "against"
+        sentences.append(
+            f"The overlap rate is {overlap.rate:.3f}, {side} a cap of {overlap.cap:g}."
+        )
     is_slight = table["over_cap"] & ~table["beyond_tolerance"]
     is_late = (table["over_cap_since"] != "") & ~is_slight
     if is_late.any():

@@ -22,6 +22,7 @@ from itemcast.monitoring.exposure import (
     check_exposure,
     simulated_count,
     with_outside_rows,
+    with_overlap,
 )
 from itemcast.monitoring.leaks.check import MOST_TESTS
 from itemcast.monitoring.log.counts import Counts, read_counts
@@ -146,6 +147,7 @@ def monitor(
             found = _of_log(simulator, ks, conditional, tolerances, read, counter)
     outside, cap = found.rule.outside_items, design.max_exposure
     rates = with_outside_rows(found.exposure, outside, found.examinees, cap, tolerances.exposure)
+    rates = with_overlap(rates, found.examinees, design, tolerances.exposure)
     return replace(found, exposure=rates, notes=[*notes, *found.notes])
 
 

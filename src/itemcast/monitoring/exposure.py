@@ -14,6 +14,7 @@ from itemcast.cat.simulator import Simulator
 from itemcast.cat.tally import Tally
 from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.precision import critical_value
+from itemcast.design.model import Design
 from itemcast.exposure.ability_profile import audit_sample_factor
 from itemcast.monitoring.alarms import RISK_PER_QUESTION, clopper_pearson
 from itemcast.monitoring.log.model import Log
@@ -93,6 +94,12 @@ class RetakeExcess(NamedTuple):
     """Whether exposure is too high, as the rule gives it, though not in first sittings."""
 
 
+class ObservedOverlap(NamedTuple):
+    rate: float
+    lower: float
+    cap: float
+
+
 @dataclass(frozen=True, eq=False)
 class ExposureFindings:
     as_expected: bool | None
@@ -112,6 +119,7 @@ class ExposureFindings:
     in_retakes: RetakeExcess | None = None
     hides_retakes: bool = False
     """Whether rates were held only to the caps, since the log's retakes aren't known."""
+    overlap: ObservedOverlap | None = None
 
 
 def exposure_counts(log: Log, targets: ItemsAndPassages, first: int = 0) -> IntArray:
@@ -232,6 +240,26 @@ def with_retakes(
     is_cause = bool(is_foreseen and 2 * is_theirs.sum() > table["beyond_tolerance"].sum())
     excess = RetakeExcess(table["id"][over].tolist(), counts[over[0]] / tests, sitting, is_cause)
     return replace(found, in_retakes=excess)
+
+
+def with_overlap(
+    found: ExposureFindings, examinees: int, design: Design, tolerance: float
+) -> ExposureFindings:
+    """Adds the overlap rate of all the tests, if the design caps it.
+
+    Counts don't show how overlap varies between examinees, so its variance is taken at the most
+    that their range allows (Bhatia & Davis, 2000, American Mathematical Monthly, 107, 353–357).
+    """
+    given = found.table["count"][found.table["kind"] != "passage"].to_numpy(float)
+    if design.max_overlap is None or examinees < 2 or not given.any():
+        return found
+    rate = float(given @ (given - 1) / ((examinees - 1) * given.sum()))
+    most = np.sort(given)[-design.length :].sum() / given.sum()
+    variance = 4 * rate * max(most - rate, 0) / examinees + 2 / examinees**2
+    lower = rate - critical_value(_PART_SHARE * RISK_PER_QUESTION, 1) * variance**0.5
+    verdict = False if lower > (1 + tolerance) * design.max_overlap else found.as_expected
+    overlap = ObservedOverlap(rate, lower, design.max_overlap)
+    return replace(found, as_expected=verdict, overlap=overlap)
 
 
 def with_outside_rows(

@@ -184,6 +184,7 @@ class Monitoring:
             "checked": list(rule.checked),
             "not_checked": list(rule.unchecked),
             "max_exposure": float(capped["rate"].max()),
+            "overlap_rate": self.exposure.overlap and self.exposure.overlap.rate,
             "over_cap": table["id"][table["over_cap"]].tolist(),
             "over_cap_in_retakes": in_retakes.ids if in_retakes else [],
             "retakers_cause_excess": bool(in_retakes and in_retakes.causes_alarm),

@@ -32,6 +32,16 @@ class History(NamedTuple):
         places = np.arange(lengths.max(initial=0))
         return np.where(places < lengths[:, None], firsts[:, None] + places, -1)
 
+    def seen_before(self) -> BoolArray:
+        """By row: whether the examinee had this item in an earlier sitting."""
+        person = np.arange(len(self.previous))
+        while (has_earlier := self.previous[person] >= 0).any():
+            person[has_earlier] = self.previous[person[has_earlier]]
+        sitting = np.arange(len(person)).repeat(np.diff(self.first_row))
+        pairs = person[sitting] * np.int64(self.items.max() + 1) + self.items
+        _, first, same = np.unique(pairs, return_index=True, return_inverse=True)
+        return np.asarray(sitting[first][same] != sitting)
+
 
 @dataclass(frozen=True, eq=False)
 class Log:

@@ -53,7 +53,22 @@ def read_log(
     _drop_repeats(rows)
     unknown_rows, notes = _drop_unscored(rows, bank, window_start)
     notes += _check_scores(rows, bank) + inferred
-    return _windowed(rows, window_start, scale, unknown_rows, notes)
+    log = _windowed(rows, window_start, scale, unknown_rows, notes)
+    if longest and not log.is_ordered and "sitting" not in log.columns:
+        _refuse_merged_tests(log, longest)
+    return log
+
+
+def _refuse_merged_tests(log: Log, longest: int) -> None:
+    """Retakes that can't be told apart would count as one test, with twice the exposure."""
+    too_long = log.lengths[log.lengths > longest]
+    if too_long.sum() > _MOST_UNREADABLE * len(log.items):
+        raise ItemcastError(
+            f"{log.source}: a test has at most {longest} items, but the log has more for "
+            f"{counted(len(too_long), 'examinee')}. If they took it more than once, export a "
+            "sitting, position or date, and name it in `log_columns`. Otherwise the engine gives "
+            "longer tests than k was made for."
+        )
 
 
 def _drop_unplaced(rows: Rows) -> None:

@@ -51,17 +51,18 @@ def could_be(role: str, table: LongTable, places: Mapping[str, int], top_score: 
             fits = _counts_within(numbers, tests[rows])
         else:
             varies = _varies_within(numbers, tests[rows], ids.codes[rows])
-            fits = varies and (numbers > top_score).mean() <= _STRAY
+            has_few_codes = len(np.unique(numbers)) <= top_score + 1
+            fits = varies and (has_few_codes or (numbers > top_score).mean() <= _STRAY)
         if fits:
             found.append(place)
     return found
 
 
 def _counts_within(numbers: IndexArray, tests: IndexArray) -> bool:
-    """Positions start again in each test, and run on from 0 or 1 without repeats."""
+    """Positions start again in each test, and run on from a low number without repeats."""
     rows = pd.DataFrame({"test": tests, "number": numbers})
     longest = rows["test"].value_counts().max()
-    starts_again = numbers.min() <= 1 and (numbers > 2 * longest).mean() <= _STRAY
+    starts_again = numbers.min() <= longest and (numbers > 2 * longest).mean() <= _STRAY
     is_row_number = rows["number"].is_unique and rows["test"].nunique() > 1
     return bool(starts_again and not is_row_number and rows.duplicated().mean() <= _STRAY)
 

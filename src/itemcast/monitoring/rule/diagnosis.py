@@ -48,6 +48,7 @@ class Diagnosis:
         """The most direct evidence comes first, since one fault can fail several checks."""
         return (
             self._constraints()
+            or self._unblocked()
             or self._picks()
             or self._unknown_items()
             or self._draws()
@@ -61,6 +62,20 @@ class Diagnosis:
             return None
         count, sitting, row, constraint = broken
         return self._broken(wording.CONSTRAINTS, count, sitting, row, f"it broke {constraint}")
+
+    def _unblocked(self) -> RuleFindings | None:
+        """k for later sittings was made with their earlier items blocked."""
+        log, sittings = self.tests.log, self.tests.design.sittings
+        is_covered = (log.numbers > 1) & (log.numbers <= sittings)
+        if not is_covered.any():
+            return None
+        is_repeat = log.history.seen_before()[-len(log.items) :] & is_covered[log.sitting_of_row]
+        broken = np.unique(log.sitting_of_row[is_repeat])
+        if len(broken) <= MOST_UNSEEN * is_covered.sum():
+            return None
+        row = int(is_repeat.argmax() - log.first_row[broken[0]])
+        what = "it gave an item of an earlier sitting"
+        return self._broken(wording.NOT_BLOCKED, len(broken), int(broken[0]), row, what)
 
     def _picks(self) -> RuleFindings | None:
         tests, replayed = self.tests, self.tests.replayed

@@ -22,6 +22,11 @@ OTHER_K_IN_RETAKES = Cause(
     "retakes are not given the k of their own sitting",
     advice="Tell the engine which sitting each test is, and check that it has every column of k.",
 )
+NOT_BLOCKED = Cause(
+    CauseKind.REPEATS,
+    "retakers' earlier items are not blocked",
+    advice="Give the engine each retaker's earlier items to exclude.",
+)
 RATES = Cause(CauseKind.RATES, "k is ignored, or the engine has other k or another design")
 RETURNING = Cause(CauseKind.RETURNING, "rejected items return at later positions")
 FIRST_DRAW = Cause(CauseKind.TIES, "the first item is drawn under another tie rule, or without k")
