@@ -54,6 +54,18 @@ def test_after_a_shift_k_is_for_the_current_examinees(made):
 
 
 @pytest.mark.slow
+def test_a_shift_that_has_passed_needs_no_new_k(made):
+    parts = [traces(made, 2000, mean, n + 1) for n, mean in enumerate([0, 1, 0])]
+    log = pd.concat(
+        each.assign(examinee=each["examinee"] + 2000 * n) for n, each in enumerate(parts)
+    )
+    log["date"] = np.datetime64("2026-01-01") + (log["examinee"].to_numpy() - 1) // 50
+    result = itemcast.monitor(made.bank, exposure=made, log=log)
+    assert result.population.has_returned
+    assert (result.summary["population_moved"], result.answers[2].action) == (False, "")
+
+
+@pytest.mark.slow
 def test_k_from_a_short_log_holds_the_cap(made):
     logs = (traces(made, 300, 0.6, seed) for seed in range(6))
     results = [itemcast.monitor(made.bank, exposure=made, log=log) for log in logs]

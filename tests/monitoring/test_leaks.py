@@ -1,6 +1,7 @@
 """Leaks, against the examinees and the items that made the responses."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from itemcast.cat.items import probabilities
 from itemcast.cat.simulator import Simulator
 from itemcast.cli import main
 from itemcast.monitoring.ability_distribution import Posteriors, Preknowledge
+from itemcast.monitoring.leaks import check
 from itemcast.monitoring.leaks.check import check_leaks
 from itemcast.monitoring.leaks.mixture import Mixture
 from itemcast.monitoring.log.read import read_log
@@ -133,3 +135,68 @@ def test_suspects_are_listed_only_on_request(leaking, tmp_path, monkeypatch, cap
     first = pd.read_csv("out/suspects.csv").head(50)
     assert (first["examinee"].str[7:].astype(int) <= 900).mean() > 0.9
     assert (first["leaked_top_scores"] == first["leaked_given"]).mean() > 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("size", "share"), [(111, 0.1), (89, 0.25)])
+def test_a_leak_of_most_items_in_use_is_not_fitted_inside_out(size, share):
+    bank = itemcast.read_bank(Path(__file__).parents[2] / "examples/bank.csv", 1.7)
+    made = itemcast.calibrate(bank, length=20, max_exposure=0.2, margin=0.15)
+    items = np.argsort(-made.items["exposure_rate"].to_numpy())[:size]
+    known = np.where(np.arange(5000)[:, None] < share * 5000, items, -1)
+    cohort = Cohort(made.design.population, 5000, 41, known=known)
+    table = Simulator(bank, made.design).trace(made.k, cohort, 5000)
+    log = read_log(table[["examinee", "position", "id", "response"]], bank)
+    leak = check_leaks(bank, log, Posteriors.of(bank, made.design, log), 0).found
+    assert (leak.suspects["examinee"].astype(int) <= share * 5000).mean() > 0.85
+    assert np.isin(leak.items, np.array(bank.ids)[items]).mean() > 0.8
+
+
+@pytest.mark.slow
+def test_rival_fits_raise_an_alarm_and_name_nothing(leaking, monkeypatch):
+    search = check.likeliest_leaks
+
+    def with_its_opposite(*arguments):
+        best = max(search(*arguments), key=lambda each: each.log_evidence)
+        return [best, replace(best, log_odds=-best.log_odds, log_evidence=best.log_evidence - 1)]
+
+    monkeypatch.setattr(check, "likeliest_leaks", with_its_opposite)
+    made, log, _ = leaking
+    result = itemcast.monitor(made.bank, exposure=made, log=log)
+    assert (result.answers[3].is_well, result.summary["leak_found"]) == (False, True)
+    assert result.summary["leaked_items"] == []
+    assert result.suspects.empty
+    assert result.items["leak_chance"].isna().all()
+    assert itemcast.monitor_page(result)
+
+
+def with_retakers(made, items, retakes, informed):
+    """After 3,000 honest first sittings. The first few retakers know the items."""
+    rows, parts = np.flatnonzero(np.isin(made.bank.ids, list(items))), []
+    for sitting, count, knowing in (1, 3000, 0), (2, retakes, informed):
+        known = np.where(np.arange(count)[:, None] < knowing, rows, -1)
+        cohort = Cohort(made.design.population, count, sitting, known=known)
+        log = Simulator(made.bank, made.design).trace(made.k, cohort, count)
+        log = log.assign(sitting=sitting, examinee=log["examinee"] + 3000 * (sitting - 1))
+        parts.append(log[["examinee", "sitting", "position", "id", "response"]])
+    return itemcast.monitor(made.bank, exposure=made, log=pd.concat(parts))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("informed", [600, 2000])
+def test_a_leak_among_retakers_alone_is_found(leaking, informed):
+    made, _, items = leaking
+    result = with_retakers(made, items, 2000, informed)
+    assert (result.answers[3].is_well, result.summary["leak_in_retakes"]) == (False, True)
+    named = set(result.summary["leaked_items"])
+    assert len(named & items) >= 10 > 2 >= len(named - items)
+    who, chances = result.suspects["examinee"].astype(int), result.suspects["chance_informed"]
+    assert who.between(3001, 3000 + informed).sum() == pytest.approx(chances.sum(), rel=0.1)
+    assert itemcast.monitor_page(result)
+
+
+@pytest.mark.slow
+def test_too_few_retakes_are_said_to_be_left_out(leaking):
+    result = with_retakers(leaking[0], leaking[2], 50, 0)
+    assert result.answers[3].is_well
+    assert "first sittings only" in result.answers[3].text

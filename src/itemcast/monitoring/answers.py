@@ -23,6 +23,10 @@ _FOR_RETAKERS = (
     "To hold the cap among retakers too, calibrate with `sittings`, and with a `retake` and "
     "`growth` that describe them, and tell the engine which sitting each test is."
 )
+_OTHER_RETAKERS = (
+    "This k allows for retakers, but not for these. Set it again, with a `retake` and `growth` "
+    "that describe them."
+)
 _DRIFTS_NAMED = 3
 _RATES_NAMED = 3
 _FEW_BROKEN = 0.01
@@ -52,12 +56,13 @@ def answers(
     leaked = True if leaks and leaks.found else False if leaks and leaks.missable else None
     changed = True if leaked or drifted else None if None in (leaked, drifted) else False
     is_explained = rule.follows is False or bool(moved or leaked)
+    is_explained |= bool(population and population.has_returned)
     questions = {
         "Does the engine follow the rule?": (rule.follows, True, _rule(rule, examinees)),
         "Is exposure as expected?": (
             exposure.as_expected,
             True,
-            _exposure(exposure, is_explained, rule.is_inexact),
+            _exposure(exposure, is_explained, rule.is_inexact, design.sittings),
         ),
         "Has the population moved?": (moved, False, _population(population, design)),
         "Has an item leaked or drifted?": (changed, False, _items(drift, leaks, drift_tolerance)),
@@ -94,7 +99,9 @@ def _rule(rule: RuleFindings, examinees: int) -> tuple[str, str]:
     return text, f"{action} Until then, k is not known to hold the cap."
 
 
-def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) -> tuple[str, str]:
+def _exposure(
+    exposure: ExposureFindings, is_explained: bool, is_inexact: bool, sittings: int
+) -> tuple[str, str]:
     table = exposure.table
     capped = table[table["cap"] < 1]
     ranked = capped["rate"] / capped["cap"] if len(capped) else table["rate"]
@@ -141,8 +148,9 @@ def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) 
         sentences.append("There are too few examinees to rule out twice the cap.")
     elif exposure.as_expected and exposure.detectable <= 1:
         sentences.append(f"A rate of {exposure.detectable:.3f} would have raised an alarm.")
+    for_retakers = _OTHER_RETAKERS if excess and excess.sitting <= sittings else _FOR_RETAKERS
     if exposure.as_expected is not False:
-        return " ".join(sentences), _FOR_RETAKERS if excess else ""
+        return " ".join(sentences), for_retakers if excess else ""
     action = (
         "Check that the engine has this k and this design, and that the log is whole. Then "
         "set k for the examinees who now take the test."
@@ -155,7 +163,7 @@ def _exposure(exposure: ExposureFindings, is_explained: bool, is_inexact: bool) 
     if exposure.hides_retakes:
         action = f"Retakers may cause this. {_FOR_RETAKERS}"
     elif excess and excess.causes_alarm:
-        action = _FOR_RETAKERS
+        action = for_retakers
     if is_explained:
         action = "Deal with what was found in the other answers, which may explain this."
     return " ".join(sentences), action
@@ -186,6 +194,8 @@ def _population(population: PopulationFindings | None, design: Design) -> tuple[
             f"{expected.rate[target]:.3f} ({expected.targets.kind(target)} "
             f"{shorten(expected.targets.ids[target])})."
         )
+    if population.has_returned:
+        text += " It had moved before then, but is back, so the present k can stay."
     if population.is_reshaped:
         text += " Its shape has changed, which explains the rates that depart."
     if population.depends_on_retakes:
@@ -216,29 +226,58 @@ def _items(
     leak, (text, action) = _leak(leaks), _drift(drift, tolerance)
     if not leaks.found:
         return f"{text} {leak}", action
-    return f"{leak} {text}", (
+    if not leaks.found.items:
+        return f"{leak} {text}", (
+            "Ask who had access to the most exposed items, and monitor again with a longer log."
+        )
+    action = (
         "Review these items, and who had access to them. If they leaked, retire them with "
-        "`exclude` and set k again. `suspects` lists the tests that look informed, as evidence for "
-        "an inquiry and not as proof."
+        "`exclude` and set k again."
     )
+    if len(leaks.found.suspects):
+        action += (
+            " `suspects` lists the tests that look informed, as evidence for an inquiry and not as "
+            "proof."
+        )
+    return f"{leak} {text}", action
 
 
-def _leak(leaks: LeakFindings) -> str:
-    if found := leaks.found:
+def _leak(leaks: LeakFindings, group: str = "") -> str:
+    if leaks.groups:
+        return " ".join(_leak(each, name) for name, each in leaks.groups.items())
+    among = f" in {group}" if group else ""
+    if (found := leaks.found) and not found.items:
+        return (
+            f"Some examinees{among} seem to know items beforehand. Fits that point to different "
+            "items or examinees are about as likely, so no items and no suspects are named."
+        )
+    if found:
+        items, named = counted(len(found.items), "item"), list_some(found.items)
+        if found.share is None:
+            return (
+                f"Retakers as a whole find {items} much easier than first-timers do: {named}. Most "
+                "of them may know these, so none stands out as a suspect."
+            )
         low, high = (_percent(share) for share in found.share)
         return (
-            f"About {low} to {high} of examinees do much better on "
-            f"{counted(len(found.items), 'item')} than on the rest: {list_some(found.items)}. "
-            "That is a leak, or a group that finds these items easier."
+            f"About {low} to {high} of examinees{among} do much better on {items} than on the "
+            f"rest: {named}. That is a leak, or a group that finds these items easier."
         )
-    if missable := leaks.missable:
+    if (missable := leaks.missable) and group == "retakes":
+        share = _percent(missable.share)
+        return f"No leak is shown in retakes, where one to under about {share} could be missed."
+    if missable:
         return (
-            "No group of examinees is shown to know items beforehand. The log could have missed a "
-            f"leak of {missable.items} items to under about {_percent(missable.share)} of them, or "
-            "to more if the items are fewer, seldom given or only partly remembered."
+            f"No group of examinees{among} is shown to know items beforehand. The log could have "
+            f"missed a leak of {missable.items} items to under about {_percent(missable.share)} of "
+            "them, or to more if the items are fewer, seldom given or only partly remembered."
         )
     if leaks.depends_on_blanks:
-        return f"A group of examinees may know some items. {_DEPENDS_ON_BLANKS}"
+        return f"A group of examinees{among} may know some items. {_DEPENDS_ON_BLANKS}"
+    if group == "retakes":
+        return "This covers first sittings only: the retakes are too few to rule out a leak."
+    if group:
+        return f"The {group} are so few that a leak to a quarter of them could have been missed."
     return "The log is so small that it could have missed a leak to a quarter of the examinees."
 
 

@@ -16,7 +16,7 @@ from itemcast.errors import ItemcastError
 from itemcast.exposure.verdict import dependence_warning, unmodelled_columns
 from itemcast.kfile.restore import KSource, restore_test
 from itemcast.monitoring.ability_distribution import MOST_SITTINGS
-from itemcast.monitoring.alarms import Tolerances
+from itemcast.monitoring.alarms import LEAK_RISK, Tolerances
 from itemcast.monitoring.exposure import (
     ExpectedExposure,
     check_exposure,
@@ -29,7 +29,8 @@ from itemcast.monitoring.log.counts import Counts, read_counts
 from itemcast.monitoring.log.model import UNANSWERED, Log
 from itemcast.monitoring.log.read import read_log
 from itemcast.monitoring.log_exposure import LogExposure
-from itemcast.monitoring.responses import check_responses
+from itemcast.monitoring.population import as_of_latest
+from itemcast.monitoring.responses import FEWEST_RETAKES, check_responses, check_retakes
 from itemcast.monitoring.result import Monitoring
 from itemcast.monitoring.retakers import expected_by_sitting
 from itemcast.monitoring.rule import wording
@@ -192,12 +193,16 @@ def _of_log(
     k, rule = ks[0], check_rule(simulator, ks, log, tolerances)
     rates = LogExposure(simulator, ks, log, rule, tolerances.exposure)
     firsts, their_rule = rates.first_sittings, rule.of_tests(rates.is_first)
+    risk = LEAK_RISK / 2 if len(log) - len(firsts) >= FEWEST_RETAKES else LEAK_RISK
     # These products are small, and BLAS's threads would only wait on one another.
     with threadpool_limits(1, "blas"):
         found = check_responses(
-            bank, design, k, conditional, firsts, their_rule, tolerances, progress
+            bank, design, k, conditional, firsts, their_rule, tolerances, progress, risk
         )
-    population, latest, drift, leaks = found or (None, None, None, None)
+        population, latest, drift, leaks = found or (None, None, None, None)
+        if drift and leaks and len(firsts) < len(log):
+            later = log.only(~rates.is_first), rule.of_tests(~rates.is_first)
+            leaks = leaks.with_retakes(check_retakes(bank, design, *later, tolerances, drift))
     no_priors = lacks_priors(design, log)
     items_changed = (drift and drift.drifting) or (leaks and leaks.found)
     if rule.follows is None and population and not (items_changed or no_priors):
@@ -206,12 +211,12 @@ def _of_log(
     if population and not no_priors and not (leaks and leaks.found):
         population = rates.with_shape(population, exposure)
     if population and latest:
-        population = replace(latest, moved=population.moved or latest.moved)
+        population = as_of_latest(population, latest, exposure)
     if population and rule.hides_retakes:
         population = replace(population, moved=None, depends_on_retakes=True)
     notes = list(log.notes)
     if len(firsts) < len(log) and log.has_responses:
-        notes.append(f"The population, drift and leaks rest on the {len(firsts):,} first sittings.")
+        notes.append(f"The population and drift rest on the {len(firsts):,} first sittings.")
     if len(firsts) > MOST_SITTINGS:
         notes.append(f"The population and drift rest on the latest {MOST_SITTINGS:,} tests.")
     if leaks and len(firsts) > MOST_TESTS:

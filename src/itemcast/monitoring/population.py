@@ -51,6 +51,8 @@ class PopulationFindings:
     tests: int
     since: str = ""
     """If the population changed within the log: the first day of those tests."""
+    has_returned: bool = False
+    """Whether it had moved earlier in the log, but the present k suits the latest stretch."""
     is_reshaped: bool = False
     """Whether it has moved in its shape alone."""
     depends_on_blanks: bool = False
@@ -126,6 +128,17 @@ def with_shape(
         table["change"] * np.sign(gap) > np.maximum(gap.abs(), tolerance * table["cap"]) / 2
     )
     return replace(found, moved=True, is_reshaped=True) if is_explained.mean() > 0.5 else found
+
+
+def as_of_latest(
+    whole: PopulationFindings, latest: PopulationFindings, exposure: ExposureFindings
+) -> PopulationFindings:
+    """A move that the whole log shows is over once the latest stretch shows none, and k holds."""
+    expected = latest.expected
+    holds = expected is not None and (expected.rate <= exposure.table["cap"]).all()
+    if whole.moved and latest.moved is False and holds:
+        return replace(latest, has_returned=True)
+    return replace(latest, moved=whole.moved or latest.moved)
 
 
 def _abilities(design: Design, log: Log, posteriors: Posteriors) -> pd.DataFrame:

@@ -165,6 +165,7 @@ class Monitoring:
         expected = population.expected if population else None
         capped = table[table["cap"] < 1] if (table["cap"] < 1).any() else table
         detectable, missable = self.exposure.detectable, self.leaks and self.leaks.missable
+        retakes = self.leaks.groups.get("retakes") if self.leaks else None
         return {
             "alarm": self.alarm,
             "follows_rule": rule.follows,
@@ -174,7 +175,9 @@ class Monitoring:
             "population_sd": population and scale.distance(population.sd),
             "drifting_items": self.drift and self.drift.drifting,
             "leaked_items": self.leak.items if self.leak else [],
-            "leak_share": self.leak and list(self.leak.share),
+            "leak_share": list(self.leak.share) if self.leak and self.leak.share else None,
+            "leak_found": bool(self.leak),
+            "leak_in_retakes": bool(retakes and retakes.found),
             "detectable_leak": missable and missable._asdict(),
             "population_since": (population and population.since) or None,
             "likely_cause": rule.cause and str(rule.cause.kind),

@@ -1,6 +1,6 @@
 """Says whether a log shows a leak, of which items and to how many, or what it could have missed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from math import log as ln
 from typing import NamedTuple
 
@@ -34,6 +34,8 @@ _LEAST_DOUBT = 0.15
 """In the log of the share, since the recall is only one of three."""
 _PLAUSIBLE = 3.0
 """In log evidence: how far behind the best a recall may be, and still widen the share's bounds."""
+_RIVAL_GAP, _RIVAL_PART = 5.0, 0.15
+"""How far behind a fit is still a rival: in log evidence, or as a part of it, for its error."""
 _BENCHMARK_ITEMS = 20
 _BENCHMARK_SETS = 7
 _MOST_STATED = 0.25
@@ -52,13 +54,19 @@ class Missable(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Leak:
     items: list[str]
-    """The likeliest first."""
-    share: tuple[float, float]
-    fitted: Preknowledge
+    """The likeliest first. Empty if fits that disagree are about as likely."""
+    share: tuple[float, float] | None
+    """None then too, and if the items are easier for the whole group."""
+    fitted: Preknowledge | None
     chances: FloatArray
     """That each item of the bank has leaked. NaN for those that weren't judged."""
     suspects: pd.DataFrame
     """The tests that are more likely informed than not, the likeliest first."""
+
+    @classmethod
+    def without_suspects(cls, bank: Bank, items: list[str]) -> "Leak":
+        chances = np.full(len(bank), np.nan)
+        return cls(items, None, None, chances, pd.DataFrame(columns=SUSPECT_COLUMNS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,20 +79,53 @@ class LeakFindings:
     bank_error: float = 0.0
     """The SD of the errors in b, from their median, so that a few drifted items don't count."""
     depends_on_blanks: bool = False
+    groups: dict[str, "LeakFindings"] = field(default_factory=dict)
+    """In a log with retakes: the findings in first sittings and in retakes, which these join."""
+
+    def with_retakes(self, retakes: "LeakFindings") -> "LeakFindings":
+        leaks = [each.found for each in (self, retakes) if each.found]
+        found = leaks[0] if leaks else None
+        if len(leaks) > 1:
+            first, later = leaks
+            tables = [each.suspects for each in leaks if len(each.suspects)] or [first.suspects]
+            suspects = pd.concat(tables).sort_values(
+                "chance_informed", ascending=False, kind="stable", ignore_index=True
+            )
+            items = list(dict.fromkeys(first.items + later.items))
+            chances = np.fmax(first.chances, later.chances)
+            found = replace(first, items=items, chances=chances, suspects=suspects)
+        missable = None if found or retakes.depends_on_blanks else self.missable
+        groups = {"first sittings": self, "retakes": retakes}
+        return replace(self, found=found, missable=missable, groups=groups)
 
 
-def check_leaks(bank: Bank, log: Log, posteriors: Posteriors, seed: int) -> LeakFindings:
+def check_leaks(
+    bank: Bank, log: Log, posteriors: Posteriors, seed: int, risk: float = LEAK_RISK
+) -> LeakFindings:
     model = Mixture(bank, log, posteriors, MOST_TESTS)
     if model.count < _FEWEST_ITEMS:
         return LeakFindings()
     (sound, information), random = model.without_leak(), np.random.default_rng(seed)
     candidates = likeliest_leaks(sound, information, random)
-    evidence = float(logsumexp([each.log_evidence for each in candidates]) - ln(len(RECALLS)))
-    leak = _describe(bank, log, model, candidates) if evidence > -ln(LEAK_RISK) else None
+    candidates.sort(key=lambda each: each.log_evidence)
+    by_recall = {each.recall: each.log_evidence for each in candidates}
+    evidence = float(logsumexp(list(by_recall.values())) - ln(len(RECALLS)))
+    leak = _describe(bank, log, model, candidates) if evidence > -ln(risk) else None
     error = float(np.median(np.abs(sound.adjustments[: model.count]))) / _MEDIAN_PER_SD
-    if leak and len(leak.items) >= _SMALLEST_LEAK:
-        return LeakFindings(leak, None, evidence, error)
-    return LeakFindings(None, _missable(sound, information, random), evidence, error)
+    if not leak or len(leak.items) < _SMALLEST_LEAK:
+        return LeakFindings(None, _missable(sound, information, random, risk), evidence, error)
+    if any(_is_rival(each, candidates[-1], risk) for each in candidates[:-1]):
+        leak = replace(Leak.without_suspects(bank, []), fitted=leak.fitted)
+    return LeakFindings(leak, None, evidence, error)
+
+
+def _is_rival(other: Candidate, best: Candidate, risk: float) -> bool:
+    """Whether it is about as likely, and points mostly to other items or other examinees."""
+    gap = max(_RIVAL_GAP, _RIVAL_PART * best.log_evidence)
+    if other.log_evidence < max(best.log_evidence - gap, -ln(risk)):
+        return False
+    pairs = (expit(other.log_odds), expit(best.log_odds)), (other.fit.informed, best.fit.informed)
+    return any(2 * np.minimum(a, b).sum() < min(a.sum(), b.sum()) for a, b in pairs)
 
 
 def _describe(bank: Bank, log: Log, model: Mixture, candidates: list[Candidate]) -> Leak:
@@ -119,7 +160,9 @@ def _suspects(bank: Bank, log: Log, fit: Fit, named: IndexArray) -> pd.DataFrame
     return pd.DataFrame(dict(zip(SUSPECT_COLUMNS, columns, strict=True)))
 
 
-def _missable(sound: Fit, information: Information, random: np.random.Generator) -> Missable | None:
+def _missable(
+    sound: Fit, information: Information, random: np.random.Generator, risk: float
+) -> Missable | None:
     """For items drawn as often as they are given, from the evidence that their leak would leave.
 
     That is the Kullback–Leibler divergence of these tests with the leak from them without it, less
@@ -140,6 +183,6 @@ def _missable(sound: Fit, information: Information, random: np.random.Generator)
         by_set.append((xlogy(ratios, ratios) - ratios + 1).sum(axis=1) + shrinkage)
     # In a short log, one lucky test can inflate a set's figure.
     divergences = np.median(by_set, axis=0)
-    needed = -ln(LEAK_RISK) - log_prior_of_set(size, model.count)
+    needed = -ln(risk) - log_prior_of_set(size, model.count)
     is_caught = divergences - _Z_OF_POWER * np.sqrt(2 * divergences) > needed
     return Missable(size, float(f"{shares[is_caught][0]:.2g}")) if is_caught.any() else None

@@ -7,6 +7,7 @@ keeps that mean however the search went. The adjustments are fitted and not aver
 bound is approximate, and benchmarks/monitoring.py measures it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy.special import betaln, expit, logit, logsumexp
 
 from itemcast.arrays import FloatArray
 from itemcast.monitoring.ability_distribution import Preknowledge
-from itemcast.monitoring.leaks.mixture import PER_ITEM, Fit, Information
+from itemcast.monitoring.leaks.mixture import PER_ITEM, Fit, Information, Mixture
 
 RECALLS = 0.98, 0.75, 0.5
 """The chance that an informed examinee knows a leaked item is one of these."""
@@ -30,6 +31,9 @@ _OVERSHOT = 10.0
 _CLEAR = 100.0
 _MUCH_EASIER, _MAJORITY = 0.6, 0.7
 _DRAWS = 8
+_EM_STEPS = 12
+_HANDICAP = 3.0
+"""In log evidence, for the broad start, so that a second try adds little to the risk."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,33 +53,76 @@ class Candidate:
 def likeliest_leaks(
     sound: Fit, information: Information, random: np.random.Generator
 ) -> list[Candidate]:
-    """One for each recall, until the evidence falls. Leaving one out only lowers their sum."""
+    """From each start, one for each recall until the evidence falls.
+
+    Leaving one out only lowers their sum.
+    """
     model, without = sound.model, sound.objective + sound.gain_in_reach(information)
 
-    def weighed(
+    def weighed(found: Candidate, handicap: float = 0) -> Candidate:
+        if found.fit.objective > without + _CLEAR:
+            # A large leak changes the information, and the share would settle too soon.
+            found = _search(*found.fit.refitted(Information.at(found.fit), 2), found.recall, 0)
+        evidence = _log_marginal_likelihood(found, random) - without
+        # For a large set the draws can all fall far short, and a worse fit would take the lead.
+        size = found.leak.chances.sum() / found.recall
+        plain = found.fit.objective - without + log_prior_of_set(size, model.count)
+        if plain > _CLEAR:
+            evidence = max(evidence, plain)
+        return replace(found, log_evidence=evidence - handicap)
+
+    def from_items(
         adjustments: FloatArray, share: float, leaked: FloatArray, recall: float
     ) -> Candidate:
         start = model.at(adjustments, Preknowledge(share, recall * leaked))
-        found = _search(*start.refitted(information, 2), recall, _HELD_ROUNDS)
-        if found.fit.objective > without + _CLEAR:
-            # A large leak changes the information, and the share would settle too soon.
-            found = _search(*found.fit.refitted(Information.at(found.fit), 2), recall, 0)
-        return replace(found, log_evidence=_log_marginal_likelihood(found, random) - without)
+        return weighed(_search(*start.refitted(information, 2), recall, _HELD_ROUNDS))
 
     # A leaked item looks a little easier to everyone, which tells the search where to start.
     ease = -(sound.adjustments / information.covariance.diagonal() ** 0.5)[: model.count]
     leaked = expit(ease / max(ease.std(), 1e-9) + logit(_FIRST_LEAKED))
-    found: list[Candidate] = []
-    for recall in RECALLS:
-        found.append(weighed(sound.adjustments, _FIRST_SHARE / recall**2, leaked, recall))
-        if len(found) > 1 and found[-1].log_evidence < max(found[-2].log_evidence, 0):
-            break
+    found = _by_recall(
+        lambda recall: from_items(sound.adjustments, _FIRST_SHARE / recall**2, leaked, recall), 2
+    )
     # If most examinees know some items, the others look as if they knew all the rest.
     is_easier = sound.adjustments[: model.count] < -_MUCH_EASIER
     if is_easier.any() and max(each.log_evidence for each in found) > 0:
-        most = weighed(0 * sound.adjustments, _MAJORITY, is_easier.astype(float), RECALLS[0])
-        found[0] = max(found[0], most, key=lambda each: each.log_evidence)
+        found.append(
+            from_items(0 * sound.adjustments, _MAJORITY, is_easier.astype(float), RECALLS[0])
+        )
+    broad = _broad_start(model)
+    at_broad = Information.at(broad)
+    return found + _by_recall(
+        lambda recall: weighed(_search(broad, at_broad, recall, 0), _HANDICAP), 1
+    )
+
+
+def _by_recall(search: Callable[[float], Candidate], fewest: int) -> list[Candidate]:
+    found: list[Candidate] = []
+    for recall in RECALLS:
+        before = max(found[-1].log_evidence, 0) if found else 0
+        found.append(search(recall))
+        if len(found) >= fewest and found[-1].log_evidence < before:
+            break
     return found
+
+
+def _broad_start(model: Mixture) -> Fit:
+    """A few examinees may know any item: EM from even chances, with the bank as it is.
+
+    Those who know most of their test pass for very able, and the items that they miss for hard.
+    Free adjustments would settle on that, and take the honest and able for the informed.
+    """
+    banked = np.zeros(len(model.precision))
+    fit = model.at(banked, Preknowledge(0.1, np.full(model.count, 0.5)))
+    for _ in range(_EM_STEPS):
+        assert fit.leak
+        chances = fit.leak.chances
+        slope = model.sum_by_item(model.item_of_row, fit.row_scores[-1])
+        met = model.sum_by_item(model.item_of_row, fit.informed[model.by_answer.indices])
+        chances = (chances + chances * (1 - chances) * slope / (met + 1e-3)).clip(0.02, RECALLS[0])
+        share = float(fit.informed.mean().clip(LEAST_SHARE, MOST_SHARE))
+        fit = model.at(banked, Preknowledge(share, chances))
+    return fit
 
 
 def _search(fit: Fit, information: Information, recall: float, held: int) -> Candidate:
