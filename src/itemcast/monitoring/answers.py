@@ -244,7 +244,8 @@ def _items(
 
 def _leak(leaks: LeakFindings, group: str = "") -> str:
     if leaks.groups:
-        return " ".join(_leak(each, name) for name, each in leaks.groups.items())
+        found_first = sorted(leaks.groups.items(), key=lambda pair: not pair[1].found)
+        return " ".join(_leak(each, name) for name, each in found_first)
     among = f" in {group}" if group else ""
     if (found := leaks.found) and not found.items:
         return (
