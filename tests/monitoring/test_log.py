@@ -249,6 +249,18 @@ def test_positions_under_an_unknown_name_are_asked_about():
     assert contents(read_log(log, BANK, columns=named)) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("role", "values"),
+    [
+        ("response", [2, 1, 2, 2, 1]),
+        ("response", [100, 0, 100, 0, 0]),
+        ("position", [3, 4, 5, 3, 4]),
+    ],
+)
+def test_a_column_under_another_coding_is_asked_about_too(role, values):
+    assert refusal(LOG.drop(columns=role).assign(column_x=values)).settings == ("log_columns",)
+
+
 def test_columns_that_are_neither_positions_nor_scores_raise_no_question():
     others = {"female": [1, 1, 1, 0, 0], "area": [1, 0, 0, 0, 1], "seconds": [31, 8, 12, 40, 9]}
     log = LOG[["examinee", "id"]].assign(row=range(1, 6), **others)
