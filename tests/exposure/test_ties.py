@@ -77,8 +77,9 @@ def test_identical_items_get_the_same_k(fitted):
 def test_calibration_does_not_depend_on_the_order_of_rows(fitted):
     again = calibrate(shuffled(RASCH), fitted.design)
     expected, found = (each.items.set_index("id").sort_index() for each in (fitted, again))
+    of_order = ["bank_row", "k_checksum"]
     pd.testing.assert_frame_equal(
-        found.drop(columns="bank_row"), expected.drop(columns="bank_row"), check_exact=True
+        found.drop(columns=of_order), expected.drop(columns=of_order), check_exact=True
     )
 
 
