@@ -52,7 +52,8 @@ def designs(shared: Path) -> Iterator[list[str]]:
         bank, design = read_example(shared, name, max_exposure=cap)
         tests[name] = bank, design.replace(exempt=forced_ids(bank, design))
     for name, test in tests.items():
-        gain = itemcast.calibrate(*test, selection="priced", margin=0.1).price_gain
+        margin = 0.25 if name == "reading" else 0.1
+        gain = itemcast.calibrate(*test, selection="priced", margin=margin).price_gain
         figures = (gain.information, gain.priced, gain.margin) if gain else ()
         yield [name, gain.measure if gain else "no cap", *(f"{each:.4g}" for each in figures)]
 
