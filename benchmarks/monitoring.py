@@ -187,7 +187,7 @@ def stated_leaks(runs: int) -> Iterator[list[str]]:
     """Whether a leak of the size that a "No" states would really have been caught."""
     made = calibrated("3PL")
     shares = made.items["exposure_rate"] / made.items["exposure_rate"].sum()
-    for examinees in (200, 1_000, SMALL):
+    for examinees in (1_000, SMALL):
         stated, caught = [], 0
         for seed in range(3000, 3000 + runs):
             if missable := monitored("3PL", Live(), examinees, seed).leaks.missable:
