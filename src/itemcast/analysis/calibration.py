@@ -54,7 +54,7 @@ def calibrate(
 
     The cap is shown to hold, with 95% confidence over all items at once, on examinees who played
     no part in fitting k. Items with k < 0.9 average at least 97% of it, under the
-    default margin. Under constraints it covers passages too, and exempts what every test holds.
+    default margin. Under constraints it covers passages too, but not what is exempt.
 
     Args:
         bank: A file, a DataFrame or a `Bank`.

@@ -16,7 +16,7 @@ from itemcast.errors import ItemcastError
 from itemcast.limits import MAX_EXAMINEE_ROWS, MAX_RESPONSE_CELLS
 from itemcast.messages import counted, list_some, shorten, suggest
 from itemcast.tables import Source
-from itemcast.tables.columns import is_blank, parse_numbers
+from itemcast.tables.columns import TRUTHS, is_blank, parse_numbers
 from itemcast.tables.long import Cells, LongTable
 
 _CELLS_IN_PART = 2_000_000
@@ -121,7 +121,7 @@ class _Scoring:
         count = len(next(iter(columns.values())).codes)
         by_item = np.full((len(self._bank), count), BLANK, np.int8)
         for item, cells in columns.items():
-            texts = [_TRUTH.get(text.casefold(), text) for text in cells.texts]
+            texts = [TRUTHS.get(text.casefold(), text) for text in cells.texts]
             numbers = parse_numbers(texts)
             answered = np.array([not is_blank(text) for text in texts], bool)
             if (unread := answered & (np.isinf(numbers) | (numbers != numbers.round()))).any():
@@ -167,6 +167,3 @@ class _Scoring:
             f"'{shorten(text)}'. {fix}",
             items=[self._bank.ids[each] for each in items],
         )
-
-
-_TRUTH = {"true": "1", "false": "0"}

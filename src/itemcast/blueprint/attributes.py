@@ -17,9 +17,7 @@ from itemcast.errors import ItemcastError
 from itemcast.messages import list_some, shorten
 from itemcast.spaces import trimmed
 from itemcast.tables import read_numbers
-from itemcast.tables.columns import parse_number
-
-TRUTHS = {"true": "1", "false": "0"}
+from itemcast.tables.columns import TRUTHS, parse_number
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from itemcast.arrays import FloatArray
-from itemcast.blueprint.attributes import TRUTHS, Column
+from itemcast.blueprint.attributes import Column
 from itemcast.errors import ItemcastError
 from itemcast.messages import shorten
-from itemcast.tables.columns import parse_number
+from itemcast.tables.columns import TRUTHS, parse_number
 
 
 class Constant(NamedTuple):

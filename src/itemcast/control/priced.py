@@ -3,19 +3,16 @@
 from dataclasses import replace
 from math import ceil
 
-import numpy as np
-
 from itemcast.arrays import FloatArray
 from itemcast.cat.simulator import Simulator
 from itemcast.control.fit import Fit
 from itemcast.control.prices import fit_prices
-from itemcast.control.sympson_hetter import Schedule, SympsonHetter, fit_k
+from itemcast.control.sympson_hetter import SympsonHetter, fit_k, schedule_for
 from itemcast.control.targets import ExposureTargets
 from itemcast.errors import ItemcastError
 
 _OVERLAP_MARGIN = 0.6
 """As a share of the cap's margin. A mean over all items is measured better than any one rate."""
-_GIVEN_IN_A_ROUND = 200
 
 
 class Priced:
@@ -61,9 +58,10 @@ class Priced:
 def _with_k(simulator: Simulator, targets: ExposureTargets, cap: float) -> Fit:
     if targets.grid:
         return SympsonHetter().first_fit(simulator, targets, cap, None)
-    given = _GIVEN_IN_A_ROUND * np.clip(targets.sample_factor**0.5, 0.4, 1)
-    schedule = Schedule(ceil(given / targets.pool.lowest_cap(cap)), 1, 20, growth=1.15)
-    schedule = replace(schedule, refine_examinees=15 * schedule.examinees)
+    usual = schedule_for(targets, cap)
+    schedule = replace(
+        usual, patience=1, max_rounds=20, memory=0.8, refine_examinees=15 * usual.examinees
+    )
     return fit_k(simulator, schedule, targets=targets, cap=cap, under_cap=True)
 
 

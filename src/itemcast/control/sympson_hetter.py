@@ -62,7 +62,7 @@ class SympsonHetter:
     def rough_fit(
         self, simulator: Simulator, targets: ExposureTargets, cap: float, effort: float = 0.5
     ) -> Fit:
-        examinees = ceil(effort * _schedule(targets, cap).examinees)
+        examinees = ceil(effort * schedule_for(targets, cap).examinees)
         schedule = Schedule(examinees, patience=3, max_rounds=20, refine_examinees=8 * examinees)
         start = _first_guess(targets, cap)
         return fit_k(simulator, schedule, targets=targets, start=start, cap=cap, under_cap=True)
@@ -70,7 +70,7 @@ class SympsonHetter:
     def first_fit(
         self, simulator: Simulator, targets: ExposureTargets, cap: float, start: FloatArray | None
     ) -> Fit:
-        schedule = _schedule(targets, cap)
+        schedule = schedule_for(targets, cap)
         rounds = 15 if targets.grid or targets.sample_factor < 1 else 30
         schedule = replace(schedule, refine_examinees=rounds * schedule.examinees)
         start = _first_guess(targets, cap) if start is None else start
@@ -78,7 +78,7 @@ class SympsonHetter:
 
     def refit(self, fit: Fit, effective_size: float, attempt: int) -> Fit:
         targets, cap, examinees = fit.targets, fit.cap, ceil(effective_size / _POOLED_SHARE)
-        schedule = replace(_schedule(targets, cap), patience=attempt, refine_examinees=examinees)
+        schedule = replace(schedule_for(targets, cap), patience=attempt, refine_examinees=examinees)
         return fit_k(
             fit.simulator,
             schedule,
@@ -96,7 +96,7 @@ def _first_guess(targets: ExposureTargets, cap: float) -> FloatArray:
     return targets.pool.strictest(caps, caps, np.minimum)[targets.pool.controlled_as]
 
 
-def _schedule(targets: ExposureTargets, cap: float) -> Schedule:
+def schedule_for(targets: ExposureTargets, cap: float) -> Schedule:
     """Rounds in which an item at the lowest cap is given 200 times, or 80 at each grid point.
 
     They grow slowly, since errors in k take many rounds to work down to the items selected last.

@@ -93,8 +93,7 @@ def check_without_control(simulator: Simulator, targets: ExposureTargets) -> Che
     """Measure a test that has no cap below 1, which leaves nothing to fit."""
     k, cap = np.ones(len(simulator.bank)), simulator.design.max_exposure
     rates = _fresh_rates(simulator, targets, k, np.zeros_like(targets.design_effects), 1)
-    verdict = judge(simulator.test, targets, k, rates, cap)
-    return Check(simulator, k, rates, with_overlap(verdict, simulator, k, rates.population), 1)
+    return Check(simulator, k, rates, judge(simulator.test, targets, k, rates, cap), 1)
 
 
 def usual_examinees(targets: ExposureTargets, cap: float) -> int:

@@ -11,7 +11,7 @@ import pandas as pd
 from itemcast.arrays import FloatArray, IntArray
 from itemcast.cat.cohort import Purpose
 from itemcast.cat.simulator import Simulator
-from itemcast.cat.tally import Tally
+from itemcast.cat.tally import Tally, overlap_rate
 from itemcast.control.items_and_passages import ItemsAndPassages
 from itemcast.control.precision import critical_value
 from itemcast.design.model import Design
@@ -250,10 +250,10 @@ def with_overlap(
     Counts don't show how overlap varies between examinees, so its variance is taken at the most
     that their range allows (Bhatia & Davis, 2000, American Mathematical Monthly, 107, 353–357).
     """
-    given = found.table["count"][found.table["kind"] != "passage"].to_numpy(float)
+    given = found.table["count"][found.table["kind"] != "passage"].to_numpy(np.int64)
     if design.max_overlap is None or examinees < 2 or not given.any():
         return found
-    rate = float(given @ (given - 1) / ((examinees - 1) * given.sum()))
+    rate = overlap_rate(given, examinees)
     most = np.sort(given)[-design.length :].sum() / given.sum()
     variance = 4 * rate * max(most - rate, 0) / examinees + 2 / examinees**2
     lower = rate - critical_value(_PART_SHARE * RISK_PER_QUESTION, 1) * variance**0.5

@@ -13,6 +13,7 @@ from itemcast.arrays import FloatArray
 from itemcast.errors import ItemcastError
 from itemcast.messages import shorten
 
+TRUTHS = {"true": "1", "false": "0"}
 _BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"})
 _NOT_IN_A_NAME = re.compile(r"[\s_.\-()]+")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
